@@ -1,0 +1,1 @@
+//! A compiler for a typed API-description language.
