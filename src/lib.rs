@@ -1,1 +1,2 @@
 //! A compiler for a typed API-description language.
+pub mod generate;

@@ -1,0 +1,16 @@
+//! Turns a checked API into the files of a cargo project.
+
+mod error;
+mod host;
+pub mod names;
+mod output;
+mod parameters;
+pub mod runtime;
+pub mod text;
+mod writer;
+
+pub use error::Error;
+pub use host::Host;
+pub use output::Output;
+pub use parameters::{Parameter, Parameters};
+pub use writer::Written;

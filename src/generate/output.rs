@@ -1,0 +1,87 @@
+//! The files of a generated project, held in memory until all of them are ready.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Error, Written, writer};
+
+/// Generated files by relative path, with `/` between folders.
+#[derive(Debug, Default)]
+pub struct Output {
+    files: BTreeMap<String, Vec<u8>>,
+    inputs: Vec<PathBuf>,
+}
+
+impl Output {
+    /// Adds a file. Its path must be new, and stay inside the output folder.
+    pub fn add(&mut self, path: &str, contents: impl Into<Vec<u8>>) -> Result<(), Error> {
+        if !is_inside(path) || path == writer::LEDGER {
+            return Err(Error::BadPath(path.to_owned()));
+        }
+        match self.files.entry(path.to_owned()) {
+            Entry::Occupied(_) => return Err(Error::Repeated(path.to_owned())),
+            Entry::Vacant(entry) => entry.insert(contents.into()),
+        };
+        Ok(())
+    }
+
+    /// Copies the files under `folder`, hidden ones aside, to the output folder `to`.
+    pub fn copy_folder(&mut self, folder: &Path, to: &str) -> Result<(), Error> {
+        for (name, path) in files_under(folder)? {
+            self.add(&format!("{to}/{name}"), fs::read(&path).map_err(Error::io(&path))?)?;
+        }
+        self.inputs.push(folder.to_owned());
+        Ok(())
+    }
+
+    /// The contents of one file.
+    pub fn get(&self, path: &str) -> Option<&[u8]> {
+        self.files.get(path).map(Vec::as_slice)
+    }
+
+    /// Every file, in order of path.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.files.iter().map(|(path, contents)| (path.as_str(), contents.as_slice()))
+    }
+
+    /// The folders that were copied, which a build script should watch.
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+
+    /// Brings `folder` up to date: wholly, or on an error not at all.
+    ///
+    /// Only files that an earlier run wrote, and that nobody has edited since, are replaced or
+    /// removed. Unchanged files are not touched.
+    pub fn write(&self, folder: &Path) -> Result<Written, Error> {
+        writer::write(self, folder)
+    }
+}
+
+/// Whether `path` names a file below a folder, and the same one on every system.
+pub(super) fn is_inside(path: &str) -> bool {
+    let is_plain = |part: &str| {
+        !matches!(part, "" | "." | "..")
+            && !part.contains(|c: char| c.is_control() || matches!(c, '\\' | ':'))
+    };
+    path.split('/').all(is_plain)
+}
+
+/// The visible files under `folder`, each with its relative name.
+pub(super) fn files_under(folder: &Path) -> Result<Vec<(String, PathBuf)>, Error> {
+    let walk = walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
+    let is_visible =
+        |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_visible) {
+        let entry = entry.map_err(|error| Error::io(folder)(error.into()))?;
+        if entry.file_type().is_file() {
+            let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+            let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+            files.push((parts.join("/"), entry.path().to_owned()));
+        }
+    }
+    Ok(files)
+}

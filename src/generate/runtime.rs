@@ -1,0 +1,54 @@
+//! The run-time crates, embedded so that generated projects need no registry copy of them.
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::{Error, Output};
+
+static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
+
+/// A crate that generated code links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    /// `apic-record`: value encoding, the recorder and, with the feature `state`, the model's types.
+    Record,
+    /// `apic-tools`: the reader and the trace command line. It needs [`Runtime::Record`].
+    Tools,
+}
+
+impl Runtime {
+    /// The package's name, and its folder in a generated project.
+    pub fn package(self) -> &'static str {
+        match self {
+            Self::Record => "apic-record",
+            Self::Tools => "apic-tools",
+        }
+    }
+
+    /// Adds the package to `output`.
+    pub fn add_to(self, output: &mut Output) -> Result<(), Error> {
+        let package = self.package();
+        let folder = package.trim_start_matches("apic-");
+        for (name, contents) in RUNTIME.get_dir(folder).map(embedded_files).unwrap_or_default() {
+            output.add(&format!("{package}/src{}", &name[folder.len()..]), contents)?;
+        }
+        // `cargo package` drops `crates/`, so the tables come from a copy that a test keeps equal.
+        let tables = RUNTIME.get_file(format!("dependencies/{package}.toml"));
+        let tables = tables.and_then(|file| file.contents_utf8()).unwrap_or_default();
+        let version = env!("CARGO_PKG_VERSION");
+        let manifest = format!(
+            "# Written by apic. Do not edit.\n[package]\nname = \"{package}\"\n\
+             version = \"{version}\"\nedition = \"2024\"\npublish = false\n\n\
+             [lib]\ntest = false\ndoctest = false\n\n{tables}"
+        );
+        output.add(&format!("{package}/Cargo.toml"), manifest)
+    }
+}
+
+/// The files under an embedded folder, each with its path from the embedded root.
+pub(super) fn embedded_files(folder: &'static Dir) -> Vec<(String, &'static [u8])> {
+    let files = |entry: &'static DirEntry| match entry {
+        DirEntry::Dir(folder) => embedded_files(folder),
+        DirEntry::File(file) => vec![(file.path().to_string_lossy().into_owned(), file.contents())],
+    };
+    folder.entries().iter().flat_map(files).collect()
+}

@@ -1,0 +1,198 @@
+//! Moves an [`Output`] into a folder without ever losing a user's file or the last good output.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::output::is_inside;
+use super::{Error, Output};
+
+/// The file in which apic notes what it wrote.
+pub(super) const LEDGER: &str = ".apic-files";
+
+/// What a run did to the output folder.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Written {
+    /// Files created or replaced.
+    pub changed: Vec<String>,
+    /// Files of an earlier run that this one no longer generates.
+    pub removed: Vec<String>,
+    /// Files that are no longer generated but have been edited, and so were left in place.
+    pub abandoned: Vec<String>,
+}
+
+pub(super) fn write(output: &Output, folder: &Path) -> Result<Written, Error> {
+    let before = Ledger::read(folder)?;
+    let (written, after) = plan(output, folder, &before)?;
+    if written.changed.is_empty() && written.removed.is_empty() && before == after {
+        return Ok(written);
+    }
+
+    fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    let stage = tempfile::Builder::new().prefix(".apic-").tempdir_in(folder);
+    let stage = stage.map_err(Error::io(folder))?;
+    let staged = |role: &str, index: usize| stage.path().join(format!("{role}{index}"));
+
+    // Until the last move the ledger lists both versions, so a killed run can be repeated.
+    let both = Ledger(before.0.union(&after.0).cloned().collect()).text();
+    let after = after.text();
+    let steps: Vec<(&str, Option<&[u8]>)> = [(LEDGER, Some(both.as_bytes()))]
+        .into_iter()
+        .chain(written.removed.iter().map(|name| (name.as_str(), None)))
+        .chain(written.changed.iter().map(|name| (name.as_str(), output.get(name))))
+        .chain([(LEDGER, Some(after.as_bytes()))])
+        .collect();
+    for (index, (name, contents)) in steps.iter().enumerate() {
+        if let Some(contents) = contents {
+            fs::write(staged("new", index), contents).map_err(Error::io(&folder.join(name)))?;
+        }
+    }
+
+    let mut moves = Moves::default();
+    for (index, (name, contents)) in steps.iter().enumerate() {
+        let path = folder.join(name);
+        let new = contents.map(|_| staged("new", index));
+        if let Err(error) = moves.replace(&path, new, staged("old", index)) {
+            moves.undo();
+            return Err(Error::io(&path)(error));
+        }
+    }
+    for name in &written.removed {
+        // Removing a folder fails, as it should, when anything is left in it.
+        let parents = Path::new(name).ancestors().skip(1).filter(|p| *p != Path::new(""));
+        parents.for_each(|parent| drop(fs::remove_dir(folder.join(parent))));
+    }
+    Ok(written)
+}
+
+/// Decides what to change, and what the ledger says afterwards.
+fn plan(output: &Output, folder: &Path, before: &Ledger) -> Result<(Written, Ledger), Error> {
+    let (mut written, mut after, mut foreign) = (Written::default(), Ledger::default(), Vec::new());
+    for (name, contents) in output.files() {
+        let hash = fingerprint(contents);
+        match inspect(folder, name)? {
+            Found::File(found) if found == hash && !before.lists(name) => continue,
+            Found::File(found) if found == hash => {}
+            Found::File(found) if before.owns(name, found) => written.changed.push(name.into()),
+            Found::Nothing => written.changed.push(name.into()),
+            Found::File(_) => foreign.push(folder.join(name)),
+            Found::Obstacle(path) => foreign.push(path),
+        }
+        after.0.insert((name.to_owned(), hash));
+    }
+    if !foreign.is_empty() {
+        foreign.dedup();
+        return Err(Error::Foreign(foreign));
+    }
+    let names: BTreeSet<_> = before.0.iter().map(|(name, _)| name).collect();
+    for name in names.into_iter().filter(|name| output.get(name).is_none()) {
+        match inspect(folder, name)? {
+            Found::File(found) if before.owns(name, found) => written.removed.push(name.clone()),
+            Found::Nothing => {}
+            Found::File(_) | Found::Obstacle(_) => written.abandoned.push(name.clone()),
+        }
+    }
+    Ok((written, after))
+}
+
+enum Found {
+    Nothing,
+    File(u128),
+    /// A link, or a file and a folder in each other's place.
+    Obstacle(PathBuf),
+}
+
+/// Looks at `name` without following links, which could lead out of `folder`.
+fn inspect(folder: &Path, name: &str) -> Result<Found, Error> {
+    let mut path = folder.to_owned();
+    let mut parts = name.split('/').peekable();
+    while let Some(part) = parts.next() {
+        path.push(part);
+        let metadata = match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Found::Nothing),
+            other => other.map_err(Error::io(&path))?,
+        };
+        if !(if parts.peek().is_some() { metadata.is_dir() } else { metadata.is_file() }) {
+            return Ok(Found::Obstacle(path));
+        }
+    }
+    Ok(Found::File(fingerprint(&fs::read(&path).map_err(Error::io(&path))?)))
+}
+
+/// A hash that ignores the style of line ends in text, which version control may convert.
+fn fingerprint(contents: &[u8]) -> u128 {
+    match str::from_utf8(contents) {
+        Ok(text) if text.contains('\r') => xxh3_128(text.replace("\r\n", "\n").as_bytes()),
+        _ => xxh3_128(contents),
+    }
+}
+
+/// The paths that apic wrote, each with the fingerprint of what it wrote there.
+#[derive(Default, PartialEq, Eq)]
+struct Ledger(BTreeSet<(String, u128)>);
+
+impl Ledger {
+    const HEADER: &str = "# The files that apic wrote here. It replaces and removes no others.";
+
+    fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(LEDGER);
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(Error::io(&path))?,
+        };
+        let mut lines = text.lines();
+        if lines.next() != Some(Self::HEADER) {
+            return Err(Error::Foreign(vec![path]));
+        }
+        let entry = |line: &str| {
+            let (hash, name) = line.split_once(' ').filter(|(_, name)| is_inside(name))?;
+            Some((name.to_owned(), u128::from_str_radix(hash, 16).ok()?))
+        };
+        Ok(Self(lines.filter_map(entry).collect()))
+    }
+
+    fn text(&self) -> String {
+        let lines = self.0.iter().map(|(name, hash)| format!("{hash:032x} {name}\n"));
+        format!("{}\n{}", Self::HEADER, lines.collect::<String>())
+    }
+
+    fn owns(&self, name: &str, hash: u128) -> bool {
+        self.0.contains(&(name.to_owned(), hash))
+    }
+
+    fn lists(&self, name: &str) -> bool {
+        self.0.range((name.to_owned(), 0)..=(name.to_owned(), u128::MAX)).next().is_some()
+    }
+}
+
+/// The renames made so far, so that they can be taken back.
+#[derive(Default)]
+struct Moves(Vec<(PathBuf, PathBuf)>);
+
+impl Moves {
+    /// Moves what is at `path` to `backup`, and then `new` to `path`.
+    fn replace(&mut self, path: &Path, new: Option<PathBuf>, backup: PathBuf) -> io::Result<()> {
+        if path.is_file() {
+            self.rename(path.to_owned(), backup)?;
+        }
+        if let (Some(new), Some(parent)) = (new, path.parent()) {
+            fs::create_dir_all(parent)?;
+            self.rename(new, path.to_owned())?;
+        }
+        Ok(())
+    }
+
+    fn rename(&mut self, from: PathBuf, to: PathBuf) -> io::Result<()> {
+        fs::rename(&from, &to)?;
+        self.0.push((from, to));
+        Ok(())
+    }
+
+    /// Goes on past failures: the error worth reporting is the one that made this necessary.
+    fn undo(self) {
+        self.0.into_iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
+    }
+}
