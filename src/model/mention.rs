@@ -1,0 +1,58 @@
+use super::{AliasId, Api, ClassId, Decl, TypeId, UnionId};
+use super::{DefineId, EnumId, FunctionId, GenericId, GlobalId, LabelId, LocalId};
+use crate::source::{FileId, Span};
+
+/// A name in the source, and what it names. A declaration's own name is not a mention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention {
+    pub span: Span,
+    pub target: Target,
+}
+
+/// Something that a name can stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Type(TypeId),
+    Alias(AliasId),
+    Entry(EnumId, u32),
+    Field(ClassId, u32),
+    Variant(UnionId, u32),
+    Label(LabelId),
+    Define(DefineId),
+    Global(GlobalId),
+    Function(FunctionId),
+    Generic(GenericId),
+    Param(FunctionId, u32),
+    Local(FunctionId, LocalId),
+    /// A file, by its path in an `import` or by a named import's name.
+    File(FileId),
+}
+
+impl Target {
+    /// The declaration, which locals, files and builtin types lack.
+    pub fn decl(self, api: &Api) -> Option<&Decl> {
+        Some(match self {
+            Self::Type(ty) => return api.type_decl(ty),
+            Self::Alias(id) => &api[id].decl,
+            Self::Entry(id, index) => &api[id].entries.get(index as usize)?.decl,
+            Self::Field(id, index) => &api[id].fields.get(index as usize)?.decl,
+            Self::Variant(id, index) => &api[id].variants.get(index as usize)?.decl,
+            Self::Label(id) => &api[id].decl,
+            Self::Define(id) => &api[id].decl,
+            Self::Global(id) => &api[id].decl,
+            Self::Function(id) => &api[id].decl,
+            Self::Generic(id) => &api[id].decl,
+            Self::Param(id, index) => &api[id].params.get(index as usize)?.decl,
+            Self::Local(..) | Self::File(_) => return None,
+        })
+    }
+
+    /// The name where it is declared. Generic instances and inheritors share it with the original.
+    pub fn definition(self, api: &Api) -> Option<Span> {
+        match self {
+            Self::Local(function, local) => Some(api[function].locals[local].span),
+            Self::File(file) => Some(Span::new(file, 0, 0)),
+            _ => self.decl(api).map(|decl| decl.name_span),
+        }
+    }
+}

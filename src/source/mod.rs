@@ -1,0 +1,9 @@
+//! Source text: spans, the map of loaded files, and the trait that loads them.
+
+mod files;
+mod map;
+mod span;
+
+pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, ReadError, Text, normalize};
+pub use map::{Location, Position, SourceFile, SourceMap};
+pub use span::{FileId, Span};
