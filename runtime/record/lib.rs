@@ -1,1 +1,19 @@
-//! What a recorded program links.
+//! What a recorded program links: the encoding of values and the recorder.
+//!
+//! It knows no particular API. Generated code calls [`Recorder::call`] before each real call and
+//! writes the arguments with an [`Encoder`]; a [`Decoder`] reads them back.
+
+mod decode;
+mod encode;
+pub mod format;
+mod os;
+mod recent;
+mod recorder;
+
+pub use decode::{Blob, DecodeError, Decoder, MAX_DEPTH, Payloads, Readback};
+pub use encode::Encoder;
+pub use format::ADAPTER;
+pub use recent::Recent;
+pub use recorder::{
+    Affinity, Builder, Description, KEEP_RESULTS_VARIABLE, Recorder, TRACE_VARIABLE, trace_paths,
+};

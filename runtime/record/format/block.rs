@@ -1,0 +1,194 @@
+//! Blocks: runs of records in their final order.
+
+use super::segment::{Kind, Packed};
+use super::{first_words, put_varint, take_varint};
+
+const NEW_RECEIVER: u64 = 1;
+const NEW_THREAD: u64 = 2;
+const HAS_PAYLOADS: u64 = 4;
+const OUTCOME: u64 = 8;
+const RESERVED: u64 = 16;
+const FLAG_BITS: u32 = 5;
+
+/// A call, or the outcome of one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record<'a> {
+    pub command: u16,
+    pub is_outcome: bool,
+    pub thread: u32,
+    pub receiver: u64,
+    /// The file positions of the payloads that the arguments refer to, eight bytes each.
+    pub payloads: &'a [u8],
+    pub args: &'a [u8],
+}
+
+/// How many calls of each sort come before some point of a trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub calls: u64,
+    pub presents: u64,
+    pub readbacks: u64,
+}
+
+/// What a block's header says about its records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BlockInfo {
+    pub start: Counts,
+    pub end: Counts,
+    /// No object with an id this high has been created by the end of the block.
+    pub id_limit: u64,
+}
+
+impl BlockInfo {
+    /// Reads a block header's own fields.
+    pub fn parse(fields: &[u8]) -> Option<Self> {
+        let [a, b, c, d, e, f, id_limit] = first_words(fields)?;
+        let counts = |calls, presents, readbacks| Counts { calls, presents, readbacks };
+        Some(Self { start: counts(a, b, c), end: counts(d, e, f), id_limit })
+    }
+
+    /// A block with this header and these records.
+    pub fn pack<'a>(&self, records: &'a [u8]) -> Packed<'a> {
+        let mut packed = Packed::compressed(Kind::BLOCK, records);
+        let counts = [self.start, self.end].map(|at| [at.calls, at.presents, at.readbacks]);
+        let words = counts.as_flattened().iter().chain([&self.id_limit]);
+        packed.header.fields = words.flat_map(|word| word.to_le_bytes()).collect();
+        packed
+    }
+}
+
+/// Which commands can end a frame, by command number.
+#[derive(Clone, Debug, Default)]
+pub struct FrameMarks(Vec<[bool; 2]>);
+
+impl FrameMarks {
+    /// Marks these commands.
+    pub fn new(presents: &[u16], readbacks: &[u16]) -> Self {
+        let mut marks = Vec::new();
+        for (sort, commands) in [presents, readbacks].into_iter().enumerate() {
+            for command in commands.iter().copied().map(usize::from) {
+                marks.resize(marks.len().max(command + 1), [false; 2]);
+                marks[command][sort] = true;
+            }
+        }
+        Self(marks)
+    }
+
+    /// Adds one call of `command` to `counts`.
+    #[inline]
+    pub fn count(&self, command: u16, counts: &mut Counts) {
+        counts.calls += 1;
+        if let Some(&[present, readback]) = self.0.get(usize::from(command)) {
+            counts.presents += u64::from(present);
+            counts.readbacks += u64::from(readback);
+        }
+    }
+}
+
+/// Gathers records into one block after another.
+#[derive(Debug, Default)]
+pub struct BlockBuilder {
+    marks: FrameMarks,
+    info: BlockInfo,
+    bytes: Vec<u8>,
+    thread: u32,
+    receiver: u64,
+}
+
+impl BlockBuilder {
+    /// A builder whose first block follows `start`.
+    pub fn new(marks: FrameMarks, start: Counts) -> Self {
+        Self { marks, info: BlockInfo { start, end: start, id_limit: 0 }, ..Self::default() }
+    }
+
+    /// The records of the current block.
+    #[inline]
+    pub fn records(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The header of the current block.
+    pub fn info(&self, id_limit: u64) -> BlockInfo {
+        BlockInfo { id_limit, ..self.info }
+    }
+
+    /// Adds a record.
+    #[inline]
+    pub fn push(&mut self, record: Record) {
+        let flag = |flag, is_set| if is_set { flag } else { 0 };
+        let head = u64::from(record.command) << FLAG_BITS
+            | flag(NEW_RECEIVER, record.receiver != self.receiver)
+            | flag(NEW_THREAD, record.thread != self.thread)
+            | flag(HAS_PAYLOADS, !record.payloads.is_empty())
+            | flag(OUTCOME, record.is_outcome);
+        put_varint(&mut self.bytes, head);
+        if head & NEW_RECEIVER != 0 {
+            // A difference, since ids only grow and would otherwise never repeat for LZ4.
+            let step = record.receiver.wrapping_sub(self.receiver) as i64;
+            put_varint(&mut self.bytes, ((step << 1) ^ (step >> 63)) as u64);
+            self.receiver = record.receiver;
+        }
+        if head & NEW_THREAD != 0 {
+            put_varint(&mut self.bytes, record.thread.into());
+            self.thread = record.thread;
+        }
+        if head & HAS_PAYLOADS != 0 {
+            put_varint(&mut self.bytes, record.payloads.len() as u64 / 8);
+            self.bytes.extend_from_slice(record.payloads);
+        }
+        put_varint(&mut self.bytes, record.args.len() as u64);
+        self.bytes.extend_from_slice(record.args);
+        if !record.is_outcome {
+            self.marks.count(record.command, &mut self.info.end);
+        }
+    }
+
+    /// Starts the next block.
+    pub fn next_block(&mut self) {
+        self.info.start = self.info.end;
+        self.bytes.clear();
+        (self.thread, self.receiver) = (0, 0);
+    }
+}
+
+/// A position in a block's records.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BlockCursor {
+    position: usize,
+    thread: u32,
+    receiver: u64,
+}
+
+impl BlockCursor {
+    /// Whether every record has been read.
+    #[inline]
+    pub fn is_done(&self, records: &[u8]) -> bool {
+        self.position >= records.len()
+    }
+
+    /// Reads the next record. Gives `None` at the end, or at a record that is malformed.
+    #[inline]
+    pub fn read<'a>(&mut self, records: &'a [u8]) -> Option<Record<'a>> {
+        let rest = &mut records.get(self.position..)?;
+        let head = take_varint(rest).filter(|head| head & RESERVED == 0)?;
+        let command = u16::try_from(head >> FLAG_BITS).ok()?;
+        if head & NEW_RECEIVER != 0 {
+            let zigzag = take_varint(rest)?;
+            self.receiver = self.receiver.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg());
+        }
+        if head & NEW_THREAD != 0 {
+            self.thread = take_varint(rest)?.try_into().ok()?;
+        }
+        let payloads = if head & HAS_PAYLOADS != 0 { take_counted(rest, 8)? } else { &[] };
+        let args = take_counted(rest, 1)?;
+        self.position = records.len() - rest.len();
+        let Self { thread, receiver, .. } = *self;
+        Some(Record { command, is_outcome: head & OUTCOME != 0, thread, receiver, payloads, args })
+    }
+}
+
+#[inline]
+fn take_counted<'a>(rest: &mut &'a [u8], item_size: usize) -> Option<&'a [u8]> {
+    let count = usize::try_from(take_varint(rest)?).ok()?;
+    rest.split_off(..count.checked_mul(item_size)?)
+}

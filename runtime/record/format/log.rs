@@ -1,0 +1,84 @@
+//! Appending segments to a trace file.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use super::segment::{Kind, Packed, Segment};
+use super::{FIRST_SEGMENT, MAGIC, VERSION};
+use crate::os;
+
+/// Bodies up to this size are copied behind their header, to save a system call.
+const ONE_WRITE: usize = 16 << 10;
+
+/// Creates a file that did not exist, and that only its owner can read.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create_new(true).open(path)
+}
+
+/// A trace file that is being written.
+#[derive(Debug)]
+pub struct Log {
+    file: File,
+    end: u64,
+}
+
+impl Log {
+    /// Starts a trace of this schema in an empty file.
+    pub fn start(file: File, schema: &str) -> io::Result<Self> {
+        let mut log = Self { file, end: FIRST_SEGMENT };
+        log.write_at(0, [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat(), &[])?;
+        log.append(&Packed::compressed(Kind::SCHEMA, schema.as_bytes()))?;
+        Ok(log)
+    }
+
+    /// The file.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// The length of the file.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Adds a segment. After an error, the file is as it was.
+    pub fn append(&mut self, packed: &Packed) -> io::Result<Segment> {
+        let segment = Segment { offset: self.end, header: packed.header.clone() };
+        if let Err(error) = self.replace(self.end, packed) {
+            // Readers ignore a torn last segment, so this may fail too.
+            let _ = self.file.set_len(self.end);
+            return Err(error);
+        }
+        self.end = segment.end();
+        Ok(segment)
+    }
+
+    /// Writes a segment over one of the same size.
+    pub fn replace(&mut self, offset: u64, packed: &Packed) -> io::Result<()> {
+        self.write_at(offset, packed.header.encode(offset), &packed.body)
+    }
+
+    /// Says that the trace is whole.
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.append(&Packed::plain(Kind::END, Vec::new())).map(drop)
+    }
+
+    /// Writes `head` and then `body` at `offset`.
+    pub(crate) fn write_at(&self, offset: u64, mut head: Vec<u8>, body: &[u8]) -> io::Result<()> {
+        let mut file = &self.file;
+        let len = (head.len() + body.len()) as u64;
+        os::check_size_limit(offset + len)?;
+        file.seek(SeekFrom::Start(offset))?;
+        if body.len() <= ONE_WRITE {
+            head.extend_from_slice(body);
+            return file.write_all(&head);
+        }
+        os::preallocate(file, offset, len);
+        file.write_all(&head)?;
+        file.write_all(body)
+    }
+}

@@ -1,0 +1,73 @@
+//! The trace file's layout, as `docs/trace-format.md` specifies it.
+//!
+//! The recorder and the trace tools share this module. Generated code needs none of it.
+
+pub mod block;
+pub mod lane;
+pub mod log;
+pub mod segment;
+
+/// The first bytes of every trace. The version follows as four bytes.
+pub const MAGIC: &[u8; 12] = b"\x89apictrace\r\n";
+
+/// The format version that this code writes and reads.
+pub const VERSION: u32 = 1;
+
+/// Where the first segment starts.
+pub const FIRST_SEGMENT: u64 = 16;
+
+/// The key of the notes that say why a trace lacks something.
+pub const INCOMPLETE: &str = "incomplete";
+
+/// The key of the notes that name the adapters that the program used.
+pub const ADAPTER: &str = "adapter";
+
+/// The hash that identifies payloads. Its low half is the checksum of segments and readbacks.
+pub fn content_hash(bytes: &[u8]) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}
+
+/// Appends an unsigned LEB128 number.
+#[inline]
+pub(crate) fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// Takes an unsigned LEB128 number from the front of `bytes`.
+#[inline]
+pub(crate) fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    let mut shift = 0;
+    loop {
+        let byte = *bytes.split_off_first()?;
+        if shift == 63 && byte > 1 {
+            return None;
+        }
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+        shift += 7;
+    }
+}
+
+/// The little-endian 64-bit words of `bytes`.
+pub fn words(bytes: &[u8]) -> impl ExactSizeIterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word))
+}
+
+/// The first `N` words of `bytes`.
+#[inline]
+fn first_words<const N: usize>(bytes: &[u8]) -> Option<[u64; N]> {
+    Some(bytes.as_chunks().0.first_chunk::<N>()?.map(u64::from_le_bytes))
+}
+
+/// An error for bytes that break the format.
+pub fn damaged(offset: u64, what: &str) -> std::io::Error {
+    let message = format!("the trace is damaged at byte {offset}: {what}");
+    std::io::Error::new(std::io::ErrorKind::InvalidData, message)
+}

@@ -1,0 +1,120 @@
+//! Merging the lanes into blocks.
+
+use std::io;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::thread;
+
+use super::ring::{self, Consumer, LARGE_RING, Producer, SMALL_RING};
+use super::session::{Session, lock};
+use crate::format::block::{BlockBuilder, Counts, FrameMarks, Record};
+use crate::format::lane;
+use crate::format::segment::MAX_BODY;
+use crate::os;
+
+/// A block ends once its records fill this much.
+const BLOCK_SIZE: usize = 1 << 20;
+
+/// How many lanes get a large ring.
+const LARGE_LANES: usize = 4;
+
+/// Owns the reading ends of the lanes, and writes the blocks.
+pub(super) struct Merger {
+    pub lanes: Vec<Consumer>,
+    block: BlockBuilder,
+    blocks: u64,
+}
+
+impl Merger {
+    pub fn new(marks: FrameMarks) -> Self {
+        Self { lanes: Vec::new(), block: BlockBuilder::new(marks, Counts::default()), blocks: 0 }
+    }
+
+    pub fn add_lane(&mut self, session: &Session) -> io::Result<Producer> {
+        let count = self.lanes.len() + 1;
+        let add = |capacity| session.with_log(|log| ring::add(log, count as u32, capacity));
+        let large = (count <= LARGE_LANES).then(|| add(LARGE_RING).ok()).flatten();
+        let (producer, mut consumer) = large.map_or_else(|| add(SMALL_RING), Ok)?;
+        consumer.checkpoint(self.blocks, 0);
+        consumer.release(self.blocks);
+        self.lanes.push(consumer);
+        self.lanes.iter().for_each(|lane| lane.set_lane_count(count));
+        Ok(producer)
+    }
+
+    /// Moves every call that has been published so far into blocks.
+    pub fn drain(&mut self, session: &Session) -> io::Result<()> {
+        // A call with a lower key took it before this tick, so whatever had to come before that
+        // call was published before this tick too, and will be seen below.
+        let limit = (session.clock.fetch_add(1, AcqRel) + 1) * 2;
+        while !self.write_block(session, limit, None)? {}
+        Ok(())
+    }
+
+    /// Writes a record that is too large for a lane, after everything published so far.
+    #[cold]
+    pub fn write_alone(&mut self, session: &Session, record: Record) -> io::Result<()> {
+        if (record.args.len() + record.payloads.len()) as u64 > MAX_BODY - 64 {
+            return Err(io::Error::other("a call has over 64 MiB of arguments besides its data"));
+        }
+        self.drain(session)?;
+        self.write_block(session, 0, Some(record)).map(drop)
+    }
+
+    /// Writes a block of the entries below `limit`, and says whether it took them all.
+    fn write_block(
+        &mut self,
+        session: &Session,
+        limit: u64,
+        extra: Option<Record>,
+    ) -> io::Result<bool> {
+        // Closed lanes read as empty, so a producer that waits for room must learn of it here.
+        session.with_log(|_| Ok(()))?;
+        let Self { lanes, block, blocks } = self;
+        if !block.records().is_empty() {
+            return Err(io::Error::other("an earlier block could not be written"));
+        }
+        let mut pending: Vec<_> = lanes.iter_mut().map(Consumer::pending).collect();
+        let took_all = lane::merge(&mut pending, limit, |record| {
+            block.push(record);
+            block.records().len() < BLOCK_SIZE
+        });
+        extra.into_iter().for_each(|record| block.push(record));
+        if block.records().is_empty() {
+            return Ok(true);
+        }
+        let left: Vec<_> = pending.iter().map(lane::Pending::left).collect();
+        lanes.iter_mut().zip(left).for_each(|(lane, left)| lane.checkpoint(*blocks + 1, left));
+        let packed = block.info(session.next_id.load(Relaxed)).pack(block.records());
+        if let Err(error) = session.append(&packed) {
+            // Stopping under the lock makes this the error that the user is told of.
+            let kind = error.kind();
+            session.or_stop::<()>(Err(error));
+            return Err(kind.into());
+        }
+        *blocks += 1;
+        lanes.iter_mut().for_each(|lane| lane.release(*blocks));
+        block.next_block();
+        Ok(took_all)
+    }
+}
+
+/// Asks the background thread to drain the lanes. Without one, their producers do.
+pub(super) fn wake(session: &'static Session) {
+    session.drain_wanted.store(true, Relaxed);
+    let drainer = session.drainer.get_or_init(|| {
+        let builder = thread::Builder::new().name("apic-record".into());
+        Some(builder.spawn(move || run(session)).ok()?.thread().clone())
+    });
+    drainer.iter().for_each(thread::Thread::unpark);
+}
+
+fn run(session: &Session) {
+    os::block_signals();
+    while session.is_recording() {
+        if session.drain_wanted.swap(false, Relaxed) {
+            session.or_stop(lock(&session.merger).drain(session));
+        } else {
+            thread::park();
+        }
+    }
+}

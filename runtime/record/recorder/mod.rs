@@ -1,0 +1,159 @@
+//! Recording calls so that they survive a crash.
+//!
+//! Each thread writes to its own lane, a ring in a shared mapping of the trace file, so a call
+//! belongs to the kernel before the real call starts. A background thread merges the lanes into
+//! compressed blocks. `docs/trace-format.md` explains the order and the recovery.
+
+mod builder;
+mod close;
+mod drain;
+mod lease;
+mod payloads;
+mod process;
+mod ring;
+mod session;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+pub use builder::{Builder, KEEP_RESULTS_VARIABLE, TRACE_VARIABLE, trace_paths};
+use lease::Order;
+use session::Session;
+
+use crate::Encoder;
+use crate::format::INCOMPLETE;
+use crate::format::block::Record;
+
+/// What the recorder must know of an API.
+#[derive(Debug)]
+pub struct Description {
+    /// The schema as JSON, which starts each trace.
+    pub schema: &'static str,
+    /// The commands with the role `present`.
+    pub presents: &'static [u16],
+    /// The commands with the role `readback`.
+    pub readbacks: &'static [u16],
+}
+
+/// Which thread last used an object. See [`Recorder::call_on`].
+#[derive(Debug, Default)]
+pub struct Affinity(AtomicU32);
+
+/// Writes one trace. No method panics or fails: trouble stops the recording, with one message.
+///
+/// The trace is finished when the process exits, unless [`Self::finish`] did so earlier.
+#[derive(Clone, Copy)]
+pub struct Recorder(&'static Session);
+
+impl Recorder {
+    /// Sets up a recording to `path`, or to a numbered file beside it if that exists.
+    pub fn builder(description: &'static Description, path: impl Into<PathBuf>) -> Builder {
+        Builder::new(description, path.into())
+    }
+
+    /// Starts recording if `APIC_TRACE` names a file. Says so on stderr if that fails.
+    pub fn from_env(description: &'static Description) -> Option<Self> {
+        let started = Builder::from_env(description)?.start();
+        started.inspect_err(|error| warn(format_args!("not recording: {error}"))).ok()
+    }
+
+    /// An id for a new object, which is never 0 and never given again.
+    #[inline]
+    pub fn new_id(&self) -> u64 {
+        self.0.next_id.fetch_add(1, Relaxed)
+    }
+
+    /// Records a call that is about to be made. `receiver` is 0 for a command without one.
+    ///
+    /// On return the call would survive the process being killed, and no lock is held.
+    #[inline]
+    pub fn call(&self, command: u16, receiver: u64, write: impl FnOnce(&mut Encoder)) {
+        self.record(Record { command, receiver, ..Record::default() }, Order::Global, write);
+    }
+
+    /// Like [`Self::call`] but cheaper, for a command that changes nothing but its receiver.
+    ///
+    /// Such calls have no set order among themselves unless they share a thread or `affinity`.
+    #[inline]
+    pub fn call_on(
+        &self,
+        affinity: &Affinity,
+        command: u16,
+        receiver: u64,
+        write: impl FnOnce(&mut Encoder),
+    ) {
+        let record = Record { command, receiver, ..Record::default() };
+        self.record(record, Order::Receiver(affinity), write);
+    }
+
+    /// Records how this thread's innermost unfinished call of `command` ended.
+    #[inline]
+    pub fn outcome(&self, command: u16, receiver: u64, write: impl FnOnce(&mut Encoder)) {
+        let record = Record { command, receiver, is_outcome: true, ..Record::default() };
+        self.record(record, Order::Global, write);
+    }
+
+    #[inline]
+    fn record(&self, record: Record, order: Order, write: impl FnOnce(&mut Encoder)) {
+        if !self.is_recording() {
+            return self.0.explain_silence();
+        }
+        if let Some(mut lease) = lease::take(self.0) {
+            write(lease.encoder());
+            lease::commit(lease, record, order);
+        }
+    }
+
+    /// Adds a fact about the recording, such as a library's version. Repeats are ignored.
+    ///
+    /// `key` must not hold `=`.
+    pub fn note(&self, key: &str, value: &str) {
+        self.0.note(key, value);
+    }
+
+    /// Flags the trace as lacking something, and warns once for each reason.
+    pub fn mark_incomplete(&self, reason: &str) {
+        if self.0.note(INCOMPLETE, reason) {
+            warn(format_args!("the trace will be incomplete: {reason}"));
+        }
+    }
+
+    /// Whether readbacks keep their bytes, in which case presented frames should be read too.
+    #[inline]
+    pub fn keeps_results(&self) -> bool {
+        self.0.keep_results
+    }
+
+    /// False once the trace is finished or cannot be written, and in the child of a fork.
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.0.is_recording()
+    }
+
+    /// Whether this process is a fork of the one that records, and needs a recorder of its own.
+    pub fn is_inherited(&self) -> bool {
+        self.0.is_inherited()
+    }
+
+    /// The file that is being written.
+    pub fn path(&self) -> &'static Path {
+        &self.0.path
+    }
+
+    /// Ends the trace. Later calls are ignored.
+    pub fn finish(&self) {
+        close::finish(self.0);
+    }
+}
+
+impl std::fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Recorder").field(&self.path()).finish()
+    }
+}
+
+/// Writes a line to stderr, which `eprintln!` would panic over if it is closed.
+fn warn(message: std::fmt::Arguments) {
+    let _ =
+        std::io::Write::write_all(&mut std::io::stderr(), format!("apic: {message}\n").as_ref());
+}

@@ -1,0 +1,182 @@
+//! What the threads of one recording share.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::Thread;
+
+use super::drain::Merger;
+use super::payloads::Known;
+use super::ring::Producer;
+use super::{Description, warn};
+use crate::format::INCOMPLETE;
+use crate::format::block::FrameMarks;
+use crate::format::log::Log;
+use crate::format::segment::{Kind, Packed, Segment};
+
+const RECORDING: u8 = 0;
+const ENDED: u8 = 1;
+/// In the child of a fork, before and after it has been told that it is not recorded.
+const INHERITED: u8 = 2;
+const INHERITED_AND_TOLD: u8 = 3;
+
+/// The room set aside for saying why recording stopped, when the file can no longer grow.
+const LAST_WORDS: usize = 160;
+
+const MAX_NOTES: usize = 1024;
+const MAX_NOTE_LEN: usize = 4096;
+
+/// A value on cache lines of its own, so that writing it does not slow readers of its neighbours.
+#[repr(align(128))]
+pub(super) struct Apart<T>(pub T);
+
+impl<T> std::ops::Deref for Apart<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Locks are taken in the order of the fields.
+pub(super) struct Session {
+    state: AtomicU8,
+    pub description: &'static Description,
+    pub path: PathBuf,
+    pub keep_results: bool,
+    /// Orders the calls of different threads.
+    pub clock: Apart<AtomicU64>,
+    pub next_id: Apart<AtomicU64>,
+    pub merger: Apart<Mutex<Merger>>,
+    /// `None` once nothing more may be written.
+    pub log: Mutex<Option<Log>>,
+    pub known_payloads: Apart<Mutex<Known>>,
+    /// The lanes that no thread holds.
+    pub idle: Mutex<Vec<Producer>>,
+    notes: Mutex<HashSet<(String, String)>>,
+    last_words_offset: u64,
+    /// The background thread, which starts when a lane first fills.
+    pub drainer: OnceLock<Option<Thread>>,
+    pub drain_wanted: AtomicBool,
+    pub next: OnceLock<&'static Session>,
+}
+
+impl Session {
+    pub fn start(
+        description: &'static Description,
+        path: PathBuf,
+        file: File,
+        keep_results: bool,
+    ) -> io::Result<Self> {
+        let mut log = Log::start(file, description.schema)?;
+        let last_words = log.append(&Packed::plain(Kind::PADDING, vec![0; LAST_WORDS]))?;
+        let marks = FrameMarks::new(description.presents, description.readbacks);
+        Ok(Self {
+            state: AtomicU8::new(RECORDING),
+            description,
+            path,
+            keep_results,
+            clock: Apart(AtomicU64::new(0)),
+            next_id: Apart(AtomicU64::new(1)),
+            merger: Apart(Mutex::new(Merger::new(marks))),
+            log: Mutex::new(Some(log)),
+            known_payloads: Apart(Mutex::default()),
+            idle: Mutex::default(),
+            notes: Mutex::default(),
+            last_words_offset: last_words.offset,
+            drainer: OnceLock::new(),
+            drain_wanted: AtomicBool::new(false),
+            next: OnceLock::new(),
+        })
+    }
+
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.state.load(Relaxed) == RECORDING
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.state.load(Relaxed) >= INHERITED
+    }
+
+    /// Ends the recording, and says whether this call was the one that did.
+    pub fn end(&self) -> bool {
+        let ended = self.change_state(RECORDING, ENDED);
+        if ended && let Some(Some(drainer)) = self.drainer.get() {
+            drainer.unpark();
+        }
+        ended
+    }
+
+    /// Keeps the child of a fork away from its parent's file and locks.
+    pub fn disown(&self) {
+        self.change_state(RECORDING, INHERITED);
+    }
+
+    /// Tells the child of a fork, once, why its calls go unrecorded.
+    #[cold]
+    pub fn explain_silence(&self) {
+        if self.state.load(Relaxed) == INHERITED && self.change_state(INHERITED, INHERITED_AND_TOLD)
+        {
+            warn(format_args!("calls on objects inherited through a fork are not recorded"));
+        }
+    }
+
+    fn change_state(&self, from: u8, to: u8) -> bool {
+        self.state.compare_exchange(from, to, AcqRel, Acquire).is_ok()
+    }
+
+    /// Runs `write` on the file, unless that has been closed.
+    pub fn with_log<T>(&self, write: impl FnOnce(&mut Log) -> io::Result<T>) -> io::Result<T> {
+        write(lock(&self.log).as_mut().ok_or_else(|| io::Error::other("the trace is closed"))?)
+    }
+
+    pub fn append(&self, packed: &Packed) -> io::Result<Segment> {
+        self.with_log(|log| log.append(packed))
+    }
+
+    /// Gives up recording after an error, on every thread, since a trace must have no holes.
+    pub fn or_stop<T>(&self, result: io::Result<T>) -> Option<T> {
+        let error = match result {
+            Ok(value) => return Some(value),
+            Err(error) => error,
+        };
+        if self.end() {
+            let path = self.path.display();
+            warn(format_args!("recording stopped, so {path} is incomplete: {error}"));
+            let room = LAST_WORDS - INCOMPLETE.len() - 1;
+            let mut reason = format!("recording stopped: {error}");
+            reason.truncate(reason.floor_char_boundary(room));
+            reason.push_str(&" ".repeat(room - reason.len()));
+            if let Some(mut log) = lock(&self.log).take() {
+                // If even this fails, the trace still shows that it was never finished.
+                let _ = log.replace(self.last_words_offset, &Packed::note(INCOMPLETE, &reason));
+            }
+        }
+        None
+    }
+
+    /// Adds a note, and says whether it was new.
+    pub fn note(&self, key: &str, value: &str) -> bool {
+        if !self.is_recording() {
+            return false;
+        }
+        let value = &value[..value.floor_char_boundary(MAX_NOTE_LEN)];
+        let is_new = {
+            let mut notes = lock(&self.notes);
+            let has_room = notes.len() < MAX_NOTES || notes.iter().all(|(known, _)| known != key);
+            has_room && notes.insert((key.to_owned(), value.to_owned()))
+        };
+        is_new && self.or_stop(self.append(&Packed::note(key, value))).is_some()
+    }
+}
+
+/// Locks without a panic, which a recorded program must never see.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
