@@ -1,5 +1,7 @@
 //! A compiler for a typed API-description language.
-pub mod generate;
 
+pub mod analyze;
+pub mod generate;
+pub mod lower;
 pub mod model;
 pub mod source;

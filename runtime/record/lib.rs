@@ -9,6 +9,8 @@ pub mod format;
 mod os;
 mod recent;
 mod recorder;
+#[cfg(feature = "state")]
+pub mod state;
 
 pub use decode::{Blob, DecodeError, Decoder, MAX_DEPTH, Payloads, Readback};
 pub use encode::Encoder;

@@ -3,6 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::analyze::uses::UnknownCommand;
+use crate::model::Api;
+use crate::source::Span;
+
 /// Why generating or writing a project failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,6 +19,9 @@ pub enum Error {
     /// The description asks for something that the target cannot do.
     #[error("{0}")]
     Unsupported(String),
+    /// `--only` names something that is no command.
+    #[error(transparent)]
+    UnknownCommand(#[from] UnknownCommand),
     /// An output path would leave the output folder, or is not portable.
     #[error("{0:?} is not a plain relative path inside the output folder")]
     BadPath(String),
@@ -36,6 +43,22 @@ pub enum Error {
 }
 
 impl Error {
+    /// A problem at `span` of the description.
+    pub fn unsupported(api: &Api, span: Span, message: impl Into<String>) -> Self {
+        Self::Unsupported(format!("{}: {}", api.sources.location(span), message.into()))
+    }
+
+    /// A problem at `span`, reached through the expanded `calls`.
+    pub fn inlining(
+        api: &Api,
+        span: Span,
+        message: String,
+        calls: impl Iterator<Item = Span>,
+    ) -> Self {
+        let calls = calls.map(|call| format!("\n  inlined at {}", api.sources.location(call)));
+        Self::unsupported(api, span, message + &calls.collect::<String>())
+    }
+
     /// For `map_err`: names the path that an operation failed on.
     pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }

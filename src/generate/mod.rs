@@ -2,10 +2,13 @@
 
 mod error;
 mod host;
+pub mod model;
 pub mod names;
 mod output;
 mod parameters;
+mod project;
 pub mod runtime;
+pub mod schema;
 pub mod text;
 mod writer;
 
@@ -13,4 +16,5 @@ pub use error::Error;
 pub use host::Host;
 pub use output::Output;
 pub use parameters::{Parameter, Parameters};
+pub use project::{Job, Options, Target, generate, run};
 pub use writer::Written;

@@ -68,6 +68,11 @@ impl Names {
         self.used.insert(identifier.clone(), 1);
         identifier
     }
+
+    /// Frees `identifier`, whose scope has ended.
+    pub fn release(&mut self, identifier: &str) {
+        self.used.remove(identifier);
+    }
 }
 
 /// A cargo package name for an API: lower-case ASCII words joined by `-`.

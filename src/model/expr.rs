@@ -146,7 +146,10 @@ pub enum ExprKind {
     Len(Box<Expr>),
     Switch(Box<Switch<Expr>>),
     /// An expanded call, made only by the inlining pass. A `return` inside ends just this block.
-    Inlined(Block),
+    Inlined {
+        callee: FunctionId,
+        body: Block,
+    },
     /// Stands for an expression that has an error. A checked API has none.
     Error,
 }

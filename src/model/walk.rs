@@ -121,7 +121,7 @@ macro_rules! children {
                     }
                 }
                 ExprKind::Switch(switch) => switch!(switch, Expr),
-                ExprKind::Inlined(block) => $visit($Node::Block(block)),
+                ExprKind::Inlined { body: block, .. } => $visit($Node::Block(block)),
                 ExprKind::Bool(_)
                 | ExprKind::Int(_)
                 | ExprKind::Float(_)

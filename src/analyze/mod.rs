@@ -1,0 +1,3 @@
+//! Passes that learn about a checked API without changing it.
+
+pub mod uses;

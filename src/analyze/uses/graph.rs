@@ -1,0 +1,112 @@
+//! The graphs of calls and of types.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::model::{
+    Api, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Id, Node, Type, TypeId,
+};
+
+/// Items that all reach one another.
+pub struct Component<T> {
+    pub members: Vec<Id<T>>,
+    /// False for a lone item that does not reach itself.
+    pub is_cycle: bool,
+}
+
+/// The strongly connected components of `count` items, each after those that it `needs`.
+pub fn components<T>(count: usize, needs: impl Fn(Id<T>) -> Vec<Id<T>>) -> Vec<Component<T>> {
+    let mut graph = DiGraph::<(), ()>::with_capacity(count, count);
+    let nodes: Vec<_> = (0..count).map(|_| graph.add_node(())).collect();
+    for &from in &nodes {
+        for to in needs(Id::from_index(from.index())) {
+            graph.add_edge(from, nodes[to.index()], ());
+        }
+    }
+    let component = |nodes: Vec<NodeIndex>| Component {
+        is_cycle: nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]),
+        members: nodes.iter().map(|node| Id::from_index(node.index())).collect(),
+    };
+    kosaraju_scc(&graph).into_iter().map(component).collect()
+}
+
+/// The types that `ty` is declared or built with.
+pub fn type_parts(api: &Api, ty: TypeId) -> Vec<TypeId> {
+    match api[ty] {
+        Type::Class(id) => api[id].fields.iter().map(|field| field.ty).collect(),
+        Type::Union(id) => api[id].variants.iter().map(|variant| variant.ty).collect(),
+        Type::Callback(id) => api[id].params.iter().map(|p| p.ty).chain([api[id].result]).collect(),
+        Type::Pseudonym(id) => vec![api[id].target],
+        Type::Pointer { to: part, .. }
+        | Type::Slice(part)
+        | Type::Array { element: part, .. }
+        | Type::Reference(part)
+        | Type::Optional(part) => vec![part],
+        Type::Map { key, value, .. } => vec![key, value],
+        Type::Builtin(_) | Type::Enum(_) | Type::Error => Vec::new(),
+    }
+}
+
+/// The globals that an initial value reads, itself or through the defaults of classes it builds.
+pub fn globals_read(api: &Api, value: &Expr) -> Vec<GlobalId> {
+    let (mut globals, mut classes, mut pending) = (Vec::new(), Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        Node::Expr(value).walk(&mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Global(id), .. }) => globals.push(*id),
+            Node::Expr(Expr { kind: ExprKind::Class { class, .. }, .. })
+                if !classes.contains(class) =>
+            {
+                classes.push(*class);
+                pending
+                    .extend(api[*class].fields.iter().filter_map(|field| field.default.as_ref()));
+            }
+            _ => {}
+        });
+    }
+    globals
+}
+
+/// Which functions call which.
+pub struct CallGraph {
+    /// Callees come before their callers.
+    pub(super) components: Vec<Component<Function>>,
+    component_of: Vec<usize>,
+    reaches_extern: Vec<bool>,
+}
+
+impl CallGraph {
+    pub fn new(api: &Api) -> Self {
+        let callees_of = |function: &Function| {
+            let mut callees = Vec::new();
+            Node::Block(&function.body).walk(&mut |node| {
+                if let Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) = node {
+                    callees.push(*function);
+                }
+            });
+            callees
+        };
+        let callees: Vec<_> = api.functions.values().map(callees_of).collect();
+        let components = components(callees.len(), |id| callees[id.index()].clone());
+        let (mut component_of, mut reaches_extern) =
+            (vec![0; callees.len()], vec![false; callees.len()]);
+        for (number, Component { members, .. }) in components.iter().enumerate() {
+            let mut called = members.iter().flat_map(|id| &callees[id.index()]);
+            let reaches = called
+                .any(|&id| api[id].kind == FunctionKind::Extern || reaches_extern[id.index()]);
+            for id in members {
+                (component_of[id.index()], reaches_extern[id.index()]) = (number, reaches);
+            }
+        }
+        Self { components, component_of, reaches_extern }
+    }
+
+    /// Whether `function` calls an extern, however indirectly.
+    pub fn reaches_extern(&self, function: FunctionId) -> bool {
+        self.reaches_extern[function.index()]
+    }
+
+    /// Whether a call from `caller` to `callee` can lead back to `caller`.
+    pub fn is_recursive(&self, caller: FunctionId, callee: FunctionId) -> bool {
+        self.component_of[caller.index()] == self.component_of[callee.index()]
+    }
+}

@@ -1,0 +1,111 @@
+//! The state model, as a folder of modules that any crate can hold or `include!`.
+
+mod bridge;
+mod types;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use tera::Context;
+
+use super::schema::Schema;
+use super::text::doc_comment;
+use super::{Error, Job};
+use crate::analyze::uses::{Analysis, find_commands};
+use crate::lower::{Program, SourceMap, Timing};
+use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
+
+/// Adds the model's modules to `folder`, with `mod.rs` as their root. They need `apic_record` with
+/// its feature `state`.
+///
+/// With a `schema`, `State` also gets `apply`, which runs one call of a trace.
+pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(), Error> {
+    let program = Program::new(job.api)?;
+    let selection = Selection::new(job.api, &job.options.only)?;
+    let methods = |kind| {
+        let ids = selection.functions.iter().filter(|&&id| program.api[id].kind == kind);
+        ids.flat_map(|&id| Method::all(&program, id)).collect::<Vec<_>>()
+    };
+
+    let mut module = |name: &str, fill: &dyn Fn(&mut Context) -> Result<(), Error>| {
+        let mut context = job.context();
+        fill(&mut context)?;
+        let text = job.host.render(&format!("model/{name}.rs.tera"), &context, &mut job.output)?;
+        let (code, map) = SourceMap::extract(&text);
+        if map != SourceMap::default() {
+            job.output.add(&format!("{folder}/{name}.rs.map"), map.to_json())?;
+        }
+        job.output.add(&format!("{folder}/{name}.rs"), code)
+    };
+    module("types", &|context| types::declarations(&program, &selection, context))?;
+    module("state", &|context| {
+        context.insert("globals", &types::globals(&program, &selection.globals));
+        context.insert("initialiser", &program.initialiser(&selection.globals));
+        Ok(())
+    })?;
+    for (name, kind) in [
+        ("commands", FunctionKind::Command),
+        ("subroutines", FunctionKind::Subroutine),
+        ("externs", FunctionKind::Extern),
+    ] {
+        module(name, &|context| {
+            context.insert("methods", &methods(kind));
+            Ok(())
+        })?;
+    }
+    if let Some(schema) = schema {
+        module("trace", &|context| bridge::fill(&program, schema, &selection, context))?;
+    }
+    module("mod", &|context| {
+        context.insert("has_trace", &schema.is_some());
+        Ok(())
+    })
+}
+
+/// The part of an API that is generated. Each list is in order of id.
+struct Selection {
+    functions: Vec<FunctionId>,
+    globals: Vec<GlobalId>,
+    types: BTreeSet<TypeId>,
+}
+
+impl Selection {
+    fn new(api: &Api, only: &[String]) -> Result<Self, Error> {
+        if only.is_empty() {
+            let is_emitted = |&id: &FunctionId| match api[id].kind {
+                FunctionKind::Command => !api[id].is_imported,
+                _ => !api[id].is_inline(),
+            };
+            let functions = api.functions.ids().filter(is_emitted).collect();
+            let types = api.types.iter().map(|(id, _)| id).collect();
+            return Ok(Self { functions, globals: api.globals.ids().collect(), types });
+        }
+        let uses = Analysis::new(api).needed_by(&find_commands(api, only)?);
+        let globals = uses.reads.union(&uses.writes).copied().collect();
+        Ok(Self { functions: uses.functions.into_iter().collect(), globals, types: uses.types })
+    }
+}
+
+#[derive(Serialize)]
+struct Method {
+    docs: String,
+    code: String,
+}
+
+impl Method {
+    /// The methods for one function: two for a command that has work on both sides of its fence.
+    fn all(program: &Program<'_>, id: FunctionId) -> Vec<Self> {
+        let function = &program.api[id];
+        let name = program.api.qualified_name(function);
+        let docs = match function.decl.docs.trim() {
+            "" => format!("`{name}`"),
+            docs => docs.to_owned(),
+        };
+        let mut methods = vec![Self { docs: doc_comment(&docs, 4), code: program.method(id) }];
+        if function.kind == FunctionKind::Command && program.timing(id) == Timing::Around {
+            let docs = format!("`{name}` up to the real call. Returns what must run after it.");
+            methods.push(Self { docs: doc_comment(&docs, 4), code: program.first_half(id) });
+        }
+        methods
+    }
+}

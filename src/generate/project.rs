@@ -1,0 +1,104 @@
+//! From a checked API to the whole project of one target.
+
+use std::path::PathBuf;
+
+use tera::Context;
+
+use super::runtime::Runtime;
+use super::{Error, Host, Output, Parameters, model, names};
+use crate::lower::inline;
+use crate::model::Api;
+
+/// What to generate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Target {
+    /// The types and the state model.
+    #[default]
+    Model,
+}
+
+impl Target {
+    /// The folders of `templates/` that it renders.
+    fn templates(self) -> &'static [&'static str] {
+        match self {
+            Self::Model => &["shared", "model"],
+        }
+    }
+}
+
+/// How to generate.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub target: Target,
+    pub parameters: Parameters,
+    /// The qualified names of the commands to keep, with only what they need. Empty keeps all.
+    pub only: Vec<String>,
+    /// A folder of templates that replace the built-in ones of the same names.
+    pub templates: Option<PathBuf>,
+}
+
+/// One run of the generator, which a target fills with files.
+pub struct Job<'a> {
+    /// Its inline calls have been expanded.
+    pub api: &'a Api,
+    pub options: &'a Options,
+    pub host: Host,
+    pub output: Output,
+}
+
+/// The files of the project for `api`.
+pub fn generate(api: Api, options: &Options) -> Result<Output, Error> {
+    run(api, options, |job| match options.target {
+        Target::Model => model_project(job),
+    })
+}
+
+/// Prepares a job, and lets `fill` add whichever files it wants.
+pub fn run(
+    mut api: Api,
+    options: &Options,
+    fill: impl FnOnce(&mut Job<'_>) -> Result<(), Error> + Send,
+) -> Result<Output, Error> {
+    inline::expand(&mut api)?;
+    let host = Host::new(options.target.templates(), options.templates.as_deref())?;
+    let mut job = Job { api: &api, options, host, output: Output::default() };
+    fill(&mut job)?;
+    Ok(job.output)
+}
+
+impl Job<'_> {
+    /// What every template is given: `api`, `package` (a cargo name for it) and `parameters`.
+    pub fn context(&self) -> Context {
+        let mut context = Context::new();
+        context.insert("api", &self.api.name);
+        context.insert("package", &names::package(&self.api.name));
+        context.insert("parameters", &self.options.parameters);
+        context
+    }
+
+    /// Renders `template` to the file `path`.
+    pub fn emit(&mut self, template: &str, path: &str, context: &Context) -> Result<(), Error> {
+        self.host.emit(template, path, context, &mut self.output)
+    }
+
+    /// The `glue` folder beside the description, if there is one.
+    pub fn glue(&self) -> Option<PathBuf> {
+        let root = self.api.sources.paths().next()?;
+        Some(root.with_file_name("glue")).filter(|folder| folder.is_dir())
+    }
+
+    /// Adds what every stand-alone project has: the run-time crates, and settings for rustfmt.
+    pub fn add_scaffold(&mut self, runtimes: &[Runtime]) -> Result<(), Error> {
+        runtimes.iter().try_for_each(|runtime| runtime.add_to(&mut self.output))?;
+        self.emit("shared/rustfmt.toml.tera", "rustfmt.toml", &self.context())
+    }
+}
+
+fn model_project(job: &mut Job<'_>) -> Result<(), Error> {
+    job.options.parameters.expect_only(&[])?;
+    job.add_scaffold(&[Runtime::Record])?;
+    job.emit("model/Cargo.toml.tera", "Cargo.toml", &job.context())?;
+    job.emit("model/lib.rs.tera", "src/lib.rs", &job.context())?;
+    model::add(job, "src/model", None)
+}
