@@ -1,3 +1,9 @@
-//! Passes that learn about a checked API without changing it.
+//! What can be worked out from a resolved model.
 
+mod effects;
+mod fence;
+mod memory;
 pub mod uses;
+
+pub use fence::place_fences;
+pub use memory::Memory;

@@ -16,6 +16,15 @@ impl Api {
     /// Folds literals, entries, labels and defines, and operators and casts on those. Integers wrap,
     /// and a division by zero has no value.
     pub fn constant<'a>(&self, expr: &'a Expr) -> Option<Constant<'a>> {
+        self.fold(expr, false)
+    }
+
+    /// Like [`Api::constant`], but an operation that would wrap has no value.
+    pub fn exact_constant<'a>(&self, expr: &'a Expr) -> Option<Constant<'a>> {
+        self.fold(expr, true)
+    }
+
+    fn fold<'a>(&self, expr: &'a Expr, is_exact: bool) -> Option<Constant<'a>> {
         let scalar = self.scalar(expr.ty)?;
         let value = match &expr.kind {
             ExprKind::Bool(value) => Constant::Bool(*value),
@@ -28,15 +37,17 @@ impl Api {
                 Constant::Int(self[*owner].entries.get(*index)?.value)
             }
             ExprKind::Label(id) => Constant::Int(self[*id].value),
-            ExprKind::Define { value, .. } => self.constant(value)?,
-            ExprKind::Cast(value) => self.constant(value)?,
-            ExprKind::Unary { op, operand } => unary(*op, self.constant(operand)?)?,
+            ExprKind::Define { value, .. } => self.fold(value, is_exact)?,
+            ExprKind::Cast(value) => self.fold(value, is_exact)?,
+            ExprKind::Unary { op, operand } => unary(*op, self.fold(operand, is_exact)?)?,
             ExprKind::Binary { op, left, right } => {
-                binary(*op, self.constant(left)?, self.constant(right)?)?
+                binary(*op, self.fold(left, is_exact)?, self.fold(right, is_exact)?)?
             }
             _ => return None,
         };
-        convert(value, scalar)
+        let converted = convert(value, scalar)?;
+        let is_arithmetic = matches!(expr.kind, ExprKind::Binary { .. }) && scalar.is_integer();
+        (!(is_exact && is_arithmetic) || converted == value).then_some(converted)
     }
 }
 

@@ -1,0 +1,90 @@
+//! The `apic` command line. Each command is a file with an `Args` that has a `run`.
+
+mod check;
+mod dump;
+mod explain;
+mod session;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use session::Session;
+
+use crate::diagnostic::printable;
+
+macro_rules! commands {
+    ($($variant:ident $module:ident,)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            fn run(self, session: &Session) -> Result<(), Failure> {
+                match self {
+                    $(Self::$variant(args) => args.run(session),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Check check,
+    Dump dump,
+    Explain explain,
+}
+
+/// Compiles a typed API description into code that records, replays and models calls to that API.
+#[derive(Parser)]
+#[command(name = "apic", version, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    session: Session,
+}
+
+/// Why a command did not succeed. `?` turns any error into one.
+enum Failure {
+    /// The input has errors, which have been shown. Exits with 1.
+    Reported,
+    /// Exits with 1.
+    Error(Box<dyn std::error::Error>),
+    /// The command was used wrongly. Exits with 2.
+    Usage(String),
+}
+
+impl<E: std::error::Error + 'static> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Error(Box::new(error))
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let Cli { command, session } = Cli::parse();
+    let fail = |message: &str, status| {
+        let lines: Vec<_> = message.lines().map(printable).collect();
+        // With nowhere to write, the status still tells.
+        _ = io::Write::write_all(
+            &mut io::stderr(),
+            format!("error: {}\n", lines.join("\n")).as_bytes(),
+        );
+        ExitCode::from(status)
+    };
+    crate::with_stack(|| match command.run(&session) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Reported) => ExitCode::FAILURE,
+        Err(Failure::Error(error)) if error.downcast_ref().is_some_and(is_closed_pipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(Failure::Error(error)) => fail(&error.to_string(), 1),
+        Err(Failure::Usage(message)) => fail(&message, 2),
+    })
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}

@@ -1,0 +1,170 @@
+//! Syntax trees to the model: names, types and bodies.
+//!
+//! Checking goes on after an error. What failed gets the type `ERROR`, which fits everywhere and is
+//! never complained about, so one mistake gives one message.
+
+mod access;
+mod annotations;
+mod builtins;
+mod calls;
+mod casts;
+mod classes;
+mod constants;
+mod cycles;
+mod declare;
+mod defines;
+mod enums;
+mod expr;
+mod frame;
+mod functions;
+mod generics;
+mod initializers;
+mod literals;
+mod loops;
+mod names;
+mod operators;
+mod pseudonyms;
+mod report;
+mod stmt;
+mod switch;
+mod types;
+mod unknowns;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostic::Diagnostic;
+use crate::model::{Api, Mention, TypeId};
+use crate::source::FileId;
+use crate::syntax::ast;
+use frame::{Context, Frame};
+
+/// Files that share one namespace: the root's, or those behind a named import.
+#[derive(Debug, Default)]
+pub struct Module<'a> {
+    /// What the names of its declarations start with, such as `shapes.`. Empty for the root.
+    pub prefix: String,
+    pub root: FileId,
+    /// In the order in which they are merged.
+    pub files: Vec<FileId>,
+    /// Each named import's position among the modules, unless it failed to load.
+    pub imports: FxHashMap<&'a str, Option<usize>>,
+    /// Whether a file failed to load, so that any name may have been declared in it.
+    pub is_incomplete: bool,
+}
+
+/// Fills `api` from `modules`, each of which comes after those that it imports. `files` is in the
+/// order of the source map. Mentions are recorded only if there is a list to take them.
+pub fn resolve<'a>(
+    api: Api,
+    files: &'a [ast::File<'a>],
+    modules: &'a [Module<'a>],
+    diagnostics: &mut Vec<Diagnostic>,
+    mentions: Option<&mut Vec<Mention>>,
+) -> Api {
+    let mut resolver = Resolver {
+        api,
+        files,
+        modules,
+        errors: diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
+        damaged_words: report::damaged_words(files),
+        mentions: mentions.is_some().then(Vec::new),
+        ..Resolver::default()
+    };
+    for module in 0..modules.len() {
+        resolver.module(module);
+    }
+    resolver.check_cycles();
+    diagnostics.append(&mut resolver.diagnostics);
+    if let Some((all, mut found)) = mentions.zip(resolver.mentions) {
+        all.append(&mut found);
+    }
+    resolver.api
+}
+
+/// How far something that is resolved on demand has got. Meeting a busy one again is a cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Fresh,
+    Busy,
+    Done,
+}
+
+#[derive(Default)]
+struct Resolver<'a> {
+    api: Api,
+    files: &'a [ast::File<'a>],
+    modules: &'a [Module<'a>],
+    /// One for each module that has been declared.
+    scopes: Vec<names::Scope<'a>>,
+    /// The position of each field, entry and variant in its type.
+    members: FxHashMap<(TypeId, &'a str), usize>,
+    frame: Frame<'a>,
+
+    // The syntax and progress of declarations, each parallel to its arena in `api`.
+    enums: Vec<enums::Source<'a>>,
+    classes: Vec<classes::Source<'a>>,
+    pseudonyms: Vec<pseudonyms::Source<'a>>,
+    aliases: Vec<pseudonyms::Source<'a>>,
+    defines: Vec<defines::Source<'a>>,
+    generics: Vec<generics::Source<'a>>,
+
+    define_uses: FxHashMap<defines::Use, defines::Value>,
+    instances: generics::Instances,
+    inherited_members: usize,
+    /// How many expressions and on-demand declarations are being resolved, one inside another.
+    depth: u32,
+
+    diagnostics: Vec<Diagnostic>,
+    /// How many errors were found, those of earlier passes included.
+    errors: usize,
+    limits_reported: FxHashSet<String>,
+    suggestions_made: u32,
+    /// Words in text that did not parse. Any of them may have been declared there.
+    damaged_words: FxHashSet<&'a str>,
+    mentions: Option<Vec<Mention>>,
+}
+
+impl Resolver<'_> {
+    /// Each step needs only what the steps before it settled, so declaration order is free.
+    fn module(&mut self, module: usize) {
+        self.frame = Frame::new(module, Context::Initial);
+        let declared = self.declare_module();
+
+        declared.enums.iter().for_each(|&id| self.enum_shape(id));
+        declared.enums.iter().for_each(|&id| self.enum_values(id));
+        declared.pseudonyms.iter().for_each(|&id| self.settle_pseudonym(id));
+        declared
+            .aliases
+            .iter()
+            .for_each(|&id| _ = self.alias_target(id, self.api[id].decl.name_span));
+        declared.labels.iter().for_each(|&(id, ty, entry)| self.label(id, ty, entry));
+
+        declared.classes.iter().for_each(|&id| self.class_shape(id));
+        declared.unions.iter().for_each(|&(id, variants)| self.union(id, variants));
+        declared
+            .globals
+            .iter()
+            .for_each(|&(id, global)| self.api[id].ty = self.value_type(global.ty, "a global"));
+        declared.callbacks.iter().for_each(|&(id, callback)| self.callback(id, callback));
+        declared.functions.iter().for_each(|&(id, function)| self.signature(id, function));
+        self.check_commands_differ(&declared.functions);
+        declared.generics.iter().for_each(|&id| self.generic_header(id));
+
+        declared.defines.iter().for_each(|&id| self.define(id));
+        self.annotate(&declared);
+        declared.classes.iter().for_each(|&id| self.class_defaults(id));
+        for &(id, global) in &declared.globals {
+            self.api[id].initial = global.value.map(|value| self.check(value, self.api[id].ty));
+        }
+        declared.enums.iter().for_each(|&id| self.copy_inherited_entries(id));
+        declared.classes.iter().for_each(|&id| self.copy_inherited_fields(id));
+
+        declared
+            .functions
+            .iter()
+            .for_each(|&(id, function)| self.body(id, function, Frame::new(module, Context::Body)));
+        self.instance_bodies();
+        self.warn_of_repeated_names();
+    }
+}

@@ -1,0 +1,237 @@
+//! What the grammar's actions call: allocates nodes and bounds the height of their trees.
+
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+
+use super::MAX_NESTING;
+use super::ast::*;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, Span};
+
+/// Where a declaration starts, and the annotations in front of it.
+#[derive(Clone, Copy)]
+pub struct Head<'a> {
+    pub start: u32,
+    pub annotations: &'a [&'a Annotation<'a>],
+}
+
+pub struct Builder<'a> {
+    arena: &'a Bump,
+    file: FileId,
+    text: &'a str,
+    items: Vec<&'a Item<'a>>,
+    /// The end of the last whole item.
+    pub parsed_to: u32,
+    /// The outermost trees that were cut off for their height.
+    too_deep: RefCell<Vec<Span>>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(arena: &'a Bump, file: FileId, text: &'a str) -> Self {
+        Self { arena, file, text, items: Vec::new(), parsed_to: 0, too_deep: RefCell::default() }
+    }
+
+    pub fn finish(self, diagnostics: &mut Vec<Diagnostic>) -> Vec<&'a Item<'a>> {
+        diagnostics.extend(self.too_deep.into_inner().into_iter().map(|span| {
+            let message = format!("this nests more than {MAX_NESTING} levels deep");
+            Diagnostic::error(Code::LIMIT, span, message)
+                .note("each operator, suffix and `else if` of a chain counts as a level")
+                .help("move parts of it into locals, defines or subroutines")
+        }));
+        self.items
+    }
+
+    pub fn alloc<T>(&self, node: T) -> &'a T {
+        self.arena.alloc(node)
+    }
+
+    pub fn list<T: Copy>(&self, nodes: Vec<T>) -> &'a [T] {
+        self.arena.alloc_slice_copy(&nodes)
+    }
+
+    pub fn span(&self, start: u32, end: u32) -> Span {
+        Span::new(self.file, start, end)
+    }
+
+    pub fn text(&self, start: u32, end: u32) -> &'a str {
+        &self.text[start as usize..end as usize]
+    }
+
+    pub fn name(&self, start: u32, end: u32) -> &'a Name<'a> {
+        self.alloc(Name { text: self.text(start, end), span: self.span(start, end) })
+    }
+
+    pub fn item(&mut self, item: &'a Item<'a>, end: u32) {
+        self.items.push(item);
+        self.parsed_to = end;
+    }
+
+    pub fn decl(&self, head: Head<'a>, name: &'a Name<'a>, end: u32) -> Decl<'a> {
+        Decl { annotations: head.annotations, name, span: self.span(head.start, end) }
+    }
+
+    pub fn import(
+        &self,
+        head: Head<'a>,
+        name: Option<&'a Name<'a>>,
+        path: &'a Name<'a>,
+        end: u32,
+    ) -> &'a Item<'a> {
+        let span = self.span(head.start, end);
+        self.alloc(Item::Import(Import { annotations: head.annotations, name, path, span }))
+    }
+
+    pub fn labels(
+        &self,
+        head: Head<'a>,
+        ty: &'a Name<'a>,
+        entries: Vec<&'a Entry<'a>>,
+        end: u32,
+    ) -> &'a Item<'a> {
+        self.alloc(Item::Labels { decl: self.decl(head, ty, end), entries: self.list(entries) })
+    }
+
+    pub fn function(
+        &self,
+        head: Head<'a>,
+        keyword: FunctionKeyword,
+        signature: &'a Signature<'a>,
+        body: Option<&'a Block<'a>>,
+        end: u32,
+    ) -> &'a Item<'a> {
+        let decl = self.decl(head, signature.name, end);
+        self.alloc(Item::Function(Function { decl, keyword, signature, body }))
+    }
+
+    pub fn param(
+        &self,
+        mut head: Head<'a>,
+        is_this: bool,
+        ty: &'a Type<'a>,
+        after_type: Head<'a>,
+        name: &'a Name<'a>,
+        end: u32,
+    ) -> &'a Param<'a> {
+        if !after_type.annotations.is_empty() {
+            head.annotations = self.list([head.annotations, after_type.annotations].concat());
+        }
+        self.alloc(Param { decl: self.decl(head, name, end), is_this, ty })
+    }
+
+    pub fn named_type(
+        &self,
+        import: Option<&'a Name<'a>>,
+        name: &'a Name<'a>,
+        args: &'a [&'a Type<'a>],
+        start: u32,
+        end: u32,
+    ) -> &'a Type<'a> {
+        self.ty(TypeKind::Named { import, name, args }, start, end)
+    }
+
+    pub fn ty(&self, kind: TypeKind<'a>, start: u32, end: u32) -> &'a Type<'a> {
+        let below = match kind {
+            TypeKind::Named { args, .. } => tallest(args, |arg| arg.height),
+            TypeKind::Pointer { to: inner, .. } | TypeKind::Slice(inner) => inner.height,
+            TypeKind::Array { element, len } => element.height.max(len.height),
+            TypeKind::Damaged => 0,
+        };
+        let span = self.span(start, end);
+        let kind = if self.fits(below, span) { kind } else { TypeKind::Damaged };
+        self.alloc(Type { kind, span, height: below.saturating_add(1) })
+    }
+
+    pub fn block(&self, stmts: Vec<&'a Stmt<'a>>, start: u32, end: u32) -> &'a Block<'a> {
+        let (height, span) = (tallest(&stmts, |stmt| stmt.height), self.span(start, end));
+        self.alloc(Block { stmts: self.list(stmts), has_braces: true, span, height })
+    }
+
+    pub fn bare_block(&self, stmt: &'a Stmt<'a>) -> &'a Block<'a> {
+        let stmts = self.alloc([stmt]);
+        self.alloc(Block { stmts, has_braces: false, span: stmt.span, height: stmt.height })
+    }
+
+    pub fn stmt(&self, kind: StmtKind<'a>, start: u32, end: u32) -> &'a Stmt<'a> {
+        let below = match kind {
+            StmtKind::Let { value, .. } | StmtKind::Expr(value) | StmtKind::Return(Some(value)) => {
+                value.height
+            }
+            StmtKind::Assign { target, value, .. } => target.height.max(value.height),
+            StmtKind::If { condition, then, otherwise } => {
+                condition.height.max(then.height).max(otherwise.map_or(0, |block| block.height))
+            }
+            StmtKind::Switch(switch) => switch_height(switch, |arm| arm.height),
+            StmtKind::For { over: head, body, .. } | StmtKind::While { condition: head, body } => {
+                head.height.max(body.height)
+            }
+            StmtKind::Delete(args) | StmtKind::Clear(args) => args_height(args),
+            _ => 0,
+        };
+        let span = self.span(start, end);
+        let kind = if self.fits(below, span) { kind } else { StmtKind::Damaged };
+        self.alloc(Stmt { kind, span, height: below.saturating_add(1) })
+    }
+
+    pub fn generic_call(
+        &self,
+        name: &'a Name<'a>,
+        types: &'a [&'a Type<'a>],
+        args: &'a [Arg<'a>],
+        end: u32,
+    ) -> &'a Expr<'a> {
+        let call = self.alloc(GenericCall { name, types, args });
+        self.expr(ExprKind::GenericCall(call), name.span.start, end)
+    }
+
+    #[inline]
+    pub fn expr(&self, kind: ExprKind<'a>, start: u32, end: u32) -> &'a Expr<'a> {
+        let below = match kind {
+            ExprKind::Group(inner)
+            | ExprKind::Unary { operand: inner, .. }
+            | ExprKind::Member { object: inner, .. } => inner.height,
+            ExprKind::Infix { left, right, .. }
+            | ExprKind::Index { object: left, index: right } => left.height.max(right.height),
+            ExprKind::Slice { object, start, end } => {
+                tallest(&[Some(object), start, end], |part| part.map_or(0, |part| part.height))
+            }
+            ExprKind::Call { callee, args } => callee.height.max(args_height(args)),
+            ExprKind::GenericCall(call) => {
+                tallest(call.types, |ty| ty.height).max(args_height(call.args))
+            }
+            ExprKind::Switch(switch) => switch_height(switch, |arm| arm.height),
+            _ => 0,
+        };
+        let span = self.span(start, end);
+        let kind = if self.fits(below, span) { kind } else { ExprKind::Damaged };
+        self.alloc(Expr { kind, span, height: below.saturating_add(1) })
+    }
+
+    /// Whether a node above a tree of this height is within the limit. If not, remembers the node
+    /// in place of those inside it, so that one deep tree is one error.
+    fn fits(&self, below: u16, span: Span) -> bool {
+        if below >= MAX_NESTING {
+            let mut too_deep = self.too_deep.borrow_mut();
+            while too_deep.pop_if(|inner| span.contains(*inner)).is_some() {}
+            too_deep.push(span);
+        }
+        below < MAX_NESTING
+    }
+}
+
+fn tallest<T>(nodes: &[T], height: impl Fn(&T) -> u16) -> u16 {
+    nodes.iter().map(height).max().unwrap_or(0)
+}
+
+fn args_height(args: &[Arg<'_>]) -> u16 {
+    tallest(args, |arg| arg.value.height)
+}
+
+fn switch_height<Arm>(switch: &Switch<'_, Arm>, arm_height: impl Fn(&Arm) -> u16) -> u16 {
+    let exprs = |exprs: &[&Expr<'_>]| tallest(exprs, |expr| expr.height);
+    let cases = tallest(switch.cases, |case| {
+        let annotations = tallest(case.annotations, |annotation| exprs(annotation.args));
+        annotations.max(exprs(case.labels)).max(arm_height(&case.arm))
+    });
+    switch.value.height.max(cases)
+}

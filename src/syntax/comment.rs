@@ -1,0 +1,95 @@
+//! Comments, and which declaration a documentation comment belongs to.
+
+use super::ast::Decl;
+use super::{Token, TokenKind};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Comment {
+    pub span: Span,
+    /// Whether it is `/// ...` or `/** ... */`.
+    pub is_doc: bool,
+}
+
+/// Every comment of a file.
+#[derive(Debug, Default)]
+pub struct Comments {
+    all: Vec<Comment>,
+    /// Documentation after a token on the same line, by the end of that token.
+    trailing: Vec<(u32, Span)>,
+    /// All other documentation, by the start of the next token.
+    leading: Vec<(u32, Span)>,
+}
+
+impl Comments {
+    /// In source order.
+    pub fn all(&self) -> &[Comment] {
+        &self.all
+    }
+
+    /// A declaration's documentation: what trails it, or else what stands in front of it or of
+    /// any of its annotations' successors.
+    pub fn docs(&self, text: &str, decl: &Decl<'_>) -> String {
+        let mut found = between(&self.trailing, decl.span.end, decl.span.end);
+        if found.is_empty() {
+            found = between(&self.leading, decl.span.start, decl.name.span.start);
+        }
+        if found.is_empty() {
+            return String::new();
+        }
+        let lines: Vec<_> =
+            found.iter().flat_map(|(_, span)| doc_lines(&text[span.range()])).collect();
+        lines.join("\n").trim_matches('\n').to_owned()
+    }
+
+    pub(super) fn push(&mut self, text: &str, span: Span, before: &[Token]) {
+        let is_doc = match text[span.range()].as_bytes() {
+            [b'/', b'/', b'/', b'/', ..] | [b'/', b'*', b'*', b'*' | b'/', ..] => false,
+            [b'/', b'/', b'/', ..] | [b'/', b'*', b'*', ..] => true,
+            _ => false,
+        };
+        self.all.push(Comment { span, is_doc });
+        if !is_doc {
+            return;
+        }
+        let ends_line = |token: &Token| {
+            text[token.end as usize..span.start as usize].trim_matches([' ', '\t']).is_empty()
+        };
+        match before {
+            [.., owner, comma] if comma.kind == TokenKind::Comma && ends_line(comma) => {
+                self.trailing.push((owner.end, span));
+            }
+            [.., owner] if !owner.kind.is_opener() && ends_line(owner) => {
+                self.trailing.push((owner.end, span));
+            }
+            _ => self.leading.push((before.len() as u32, span)),
+        }
+    }
+
+    /// Replaces the position of each next token, which was not read yet, with its offset.
+    pub(super) fn finish(&mut self, tokens: &[Token]) {
+        for (next, _) in &mut self.leading {
+            *next = tokens.get(*next as usize).map_or(u32::MAX, |token| token.start);
+        }
+    }
+}
+
+fn between(docs: &[(u32, Span)], first: u32, last: u32) -> &[(u32, Span)] {
+    &docs[docs.partition_point(|doc| doc.0 < first)..docs.partition_point(|doc| doc.0 <= last)]
+}
+
+/// The text without its markers and the one space after them, so that indentation survives.
+fn doc_lines(comment: &str) -> impl Iterator<Item = &str> {
+    let is_block = comment.starts_with("/*");
+    let body = if is_block { &comment[3..comment.len() - 2] } else { &comment[3..] };
+    body.split("\r\n").flat_map(|part| part.split(['\r', '\n'])).map(move |mut line| {
+        if is_block {
+            line = line.trim_start();
+            line = line
+                .strip_prefix('*')
+                .filter(|rest| rest.is_empty() || rest.starts_with(' '))
+                .unwrap_or(line);
+        }
+        line.strip_prefix([' ', '\t']).unwrap_or(line).trim_end()
+    })
+}
