@@ -1,9 +1,12 @@
 //! The `apic` command line. Each command is a file with an `Args` that has a `run`.
 
 mod check;
+mod compile;
 mod dump;
 mod explain;
+mod locate;
 mod session;
+mod uses;
 
 use std::io;
 use std::process::ExitCode;
@@ -32,8 +35,11 @@ macro_rules! commands {
 
 commands! {
     Check check,
+    Compile compile,
     Dump dump,
     Explain explain,
+    Locate locate,
+    Uses uses,
 }
 
 /// Compiles a typed API description into code that records, replays and models calls to that API.

@@ -1,24 +1,25 @@
 //! Why generating or writing a project failed.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io, slice};
 
 use crate::analyze::uses::UnknownCommand;
+use crate::diagnostic::{Code, Diagnostic, Renderer};
 use crate::model::Api;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 
 /// Why generating or writing a project failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 pub enum Error {
     /// A template did not load or render.
     #[error("{}", with_causes(.0))]
     Template(#[from] tera::Error),
-    /// A `--set` parameter is malformed, unknown or out of range.
+    /// A `--set` parameter is unknown or out of range.
     #[error("{0}")]
     Parameter(String),
     /// The description asks for something that the target cannot do.
     #[error("{0}")]
-    Unsupported(String),
+    Description(Box<Problem>),
     /// `--only` names something that is no command.
     #[error(transparent)]
     UnknownCommand(#[from] UnknownCommand),
@@ -42,21 +43,34 @@ pub enum Error {
     },
 }
 
+/// A diagnostic, with the text that it points into.
+pub struct Problem {
+    pub diagnostic: Diagnostic,
+    pub sources: SourceMap,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Renderer::new(&self.sources, false).render(slice::from_ref(&self.diagnostic)))
+    }
+}
+
+/// The same as `Display`, so that `?` in a build script's `main` prints a readable error.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
 impl Error {
-    /// A problem at `span` of the description.
+    /// Something at `span` that the target cannot do.
     pub fn unsupported(api: &Api, span: Span, message: impl Into<String>) -> Self {
-        Self::Unsupported(format!("{}: {}", api.sources.location(span), message.into()))
+        Self::located(api, Diagnostic::error(Code::BAD_DECLARATION, span, message))
     }
 
-    /// A problem at `span`, reached through the expanded `calls`.
-    pub fn inlining(
-        api: &Api,
-        span: Span,
-        message: String,
-        calls: impl Iterator<Item = Span>,
-    ) -> Self {
-        let calls = calls.map(|call| format!("\n  inlined at {}", api.sources.location(call)));
-        Self::unsupported(api, span, message + &calls.collect::<String>())
+    /// Any problem in the description.
+    pub fn located(api: &Api, diagnostic: Diagnostic) -> Self {
+        Self::Description(Box::new(Problem { diagnostic, sources: api.sources.clone() }))
     }
 
     /// For `map_err`: names the path that an operation failed on.

@@ -12,9 +12,9 @@ pub mod schema;
 pub mod text;
 mod writer;
 
-pub use error::Error;
+pub use error::{Error, Problem};
 pub use host::Host;
 pub use output::Output;
-pub use parameters::{Parameter, Parameters};
+pub use parameters::Parameters;
 pub use project::{Job, Options, Target, generate, run};
 pub use writer::Written;

@@ -6,28 +6,6 @@ use std::str::FromStr;
 
 use super::Error;
 
-/// One `KEY=VALUE` pair.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
-    /// The text before the first `=`.
-    pub key: String,
-    /// The text after it.
-    pub value: String,
-}
-
-impl FromStr for Parameter {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match text.split_once('=') {
-            Some((key, value)) if !key.is_empty() => {
-                Ok(Self { key: key.to_owned(), value: value.to_owned() })
-            }
-            _ => Err(Error::Parameter(format!("{text:?} is not of the form KEY=VALUE"))),
-        }
-    }
-}
-
 /// All parameters of a run. A later value replaces an earlier one.
 #[derive(Clone, Debug, Default, serde::Serialize)]
 #[serde(transparent)]
@@ -57,9 +35,9 @@ impl Parameters {
     }
 }
 
-impl FromIterator<Parameter> for Parameters {
-    fn from_iter<I: IntoIterator<Item = Parameter>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|pair| (pair.key, pair.value)).collect())
+impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Parameters {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
     }
 }
 
@@ -69,12 +47,11 @@ mod tests {
 
     #[test]
     fn values_are_typed_and_keys_are_checked() {
-        let pairs = ["wgpu=30", "note=a=b", "wgpu=31"].map(|text| text.parse().unwrap());
+        let pairs = [("wgpu", "30"), ("note", "a=b"), ("wgpu", "31")];
         let parameters = Parameters::from_iter(pairs);
         assert_eq!(parameters.get::<u32>("wgpu").unwrap(), Some(31));
         assert_eq!(parameters.get::<String>("note").unwrap().unwrap(), "a=b");
         assert!(parameters.get::<u32>("note").is_err());
         assert!(parameters.expect_only(&["wgpu"]).is_err());
-        assert!("=1".parse::<Parameter>().is_err());
     }
 }

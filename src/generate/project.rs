@@ -1,5 +1,6 @@
 //! From a checked API to the whole project of one target.
 
+use std::borrow::BorrowMut;
 use std::path::PathBuf;
 
 use tera::Context;
@@ -47,8 +48,8 @@ pub struct Job<'a> {
     pub output: Output,
 }
 
-/// The files of the project for `api`.
-pub fn generate(api: Api, options: &Options) -> Result<Output, Error> {
+/// The files of the project for `api`, whose inline calls this expands.
+pub fn generate(api: impl BorrowMut<Api>, options: &Options) -> Result<Output, Error> {
     run(api, options, |job| match options.target {
         Target::Model => model_project(job),
     })
@@ -56,15 +57,18 @@ pub fn generate(api: Api, options: &Options) -> Result<Output, Error> {
 
 /// Prepares a job, and lets `fill` add whichever files it wants.
 pub fn run(
-    mut api: Api,
+    mut api: impl BorrowMut<Api>,
     options: &Options,
     fill: impl FnOnce(&mut Job<'_>) -> Result<(), Error> + Send,
 ) -> Result<Output, Error> {
-    inline::expand(&mut api)?;
-    let host = Host::new(options.target.templates(), options.templates.as_deref())?;
-    let mut job = Job { api: &api, options, host, output: Output::default() };
-    fill(&mut job)?;
-    Ok(job.output)
+    let api = api.borrow_mut();
+    crate::with_stack(|| {
+        inline::expand(api)?;
+        let host = Host::new(options.target.templates(), options.templates.as_deref())?;
+        let mut job = Job { api, options, host, output: Output::default() };
+        fill(&mut job)?;
+        Ok(job.output)
+    })
 }
 
 impl Job<'_> {

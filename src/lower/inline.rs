@@ -5,6 +5,7 @@
 
 use std::mem;
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::generate::Error;
 use crate::model::{
     Api, Arena, Block, CallSite, CallSiteId, Expr, ExprKind, Function, FunctionId, FunctionKind,
@@ -18,6 +19,8 @@ pub const MAX_GROWTH: usize = 200_000;
 pub const MAX_TOTAL_GROWTH: usize = 2_000_000;
 /// The most expansions inside one another.
 pub const MAX_DEPTH: usize = 64;
+/// How many of the calls that led to an error it points at.
+const CALLS_SHOWN: usize = 8;
 
 /// Expands every call that must be, in every function that is not itself inline.
 pub fn expand(api: &mut Api) -> Result<(), Error> {
@@ -142,7 +145,7 @@ impl Pass<'_> {
                  {MAX_TOTAL_GROWTH} in all",
                 self.function.decl.name
             );
-            self.error(call.span, message)
+            self.error(Code::LIMIT, call.span, message)
         })?;
 
         self.active.push(renaming.site);
@@ -156,19 +159,27 @@ impl Pass<'_> {
     fn check_nesting(&self, callee: FunctionId, span: Span) -> Result<(), Error> {
         let name = &self.api[callee].decl.name;
         if self.active.iter().any(|&site| self.call_sites[site].callee == callee) {
-            return Err(
-                self.error(span, format!("`{name}` cannot be inlined, because it calls itself"))
-            );
+            return Err(self.error(
+                Code::CYCLE,
+                span,
+                format!("`{name}` cannot be inlined, because it calls itself"),
+            ));
         }
         if self.active.len() == MAX_DEPTH {
-            return Err(self.error(span, format!("inlined calls nest more than {MAX_DEPTH} deep")));
+            return Err(self.error(
+                Code::LIMIT,
+                span,
+                format!("inlined calls nest more than {MAX_DEPTH} deep"),
+            ));
         }
         Ok(())
     }
 
-    fn error(&self, span: Span, message: String) -> Error {
-        let calls = self.active.iter().rev().map(|&site| self.call_sites[site].span);
-        Error::inlining(self.api, span, message, calls)
+    fn error(&self, code: Code, span: Span, message: String) -> Error {
+        let calls =
+            self.active.iter().rev().take(CALLS_SHOWN).map(|&site| self.call_sites[site].span);
+        let error = Diagnostic::error(code, span, message).help("make one of them a plain `sub`");
+        Error::located(self.api, calls.fold(error, |error, call| error.label(call, "inlined here")))
     }
 }
 

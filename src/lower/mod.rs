@@ -27,7 +27,7 @@ pub use symbols::Symbols;
 pub use types::{RustType, RustTypes, scalar_name};
 
 use crate::analyze::uses::CallGraph;
-use crate::generate::Error;
+
 use crate::model::Api;
 
 /// An API whose calls have been expanded, with the decisions that all of its functions share.
@@ -41,9 +41,9 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     /// `api` must have been through [`inline::expand`].
-    pub fn new(api: &'a Api) -> Result<Self, Error> {
+    pub fn new(api: &'a Api) -> Self {
         let symbols = Symbols::new(api);
-        let types = RustTypes::new(api, &symbols)?;
-        Ok(Self { api, symbols, types, calls: CallGraph::new(api), places: Places::new(api) })
+        let types = RustTypes::new(api, &symbols);
+        Self { api, symbols, types, calls: CallGraph::new(api), places: Places::new(api) }
     }
 }

@@ -132,7 +132,8 @@ impl<'a> Body<'a> {
     pub fn equate(&self, left: Code, operator: &str, mut right: Code) -> Code {
         // `==` is generic in its right side, so a generic function there needs its type.
         right.inferred = right.inferred.filter(|text| !text.starts_with("rt::"));
-        left.infix(operator, Rank::Comparison, right)
+        // Comparing maps looks inside them, which a closure that changes one must not do.
+        left.infix(operator, Rank::Comparison, right).settled(false)
     }
 
     /// Whether `expr` is the least or greatest of its type, with which some comparisons are moot.

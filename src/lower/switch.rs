@@ -67,7 +67,7 @@ impl<'a> Body<'a> {
             return self.chain(switch, arm);
         }
         let ty = switch.value.ty;
-        let value = self.bare(&switch.value).dereferenced().at_least(Rank::Or);
+        let value = self.bare(&switch.value).dereferenced().text;
         let (mut seen, mut lines, mut diverges) = (FxHashSet::default(), Vec::new(), true);
         let mut add = |this: &mut Self, pattern: String, body: Option<&'a A>, site: Site| {
             let body = arm(this, body);

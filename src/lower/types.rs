@@ -4,7 +4,6 @@ use std::ops::Index;
 
 use super::symbols::Symbols;
 use crate::analyze::uses::{components, type_parts};
-use crate::generate::Error;
 use crate::model::{Api, Builtin, Expr, ExprKind, Node, Type, TypeId};
 
 /// An array of more bytes than this lives on the heap.
@@ -73,34 +72,48 @@ fn needed_for_zero(api: &Api, ty: TypeId) -> Vec<TypeId> {
         }
         node.for_each_child(|child| mentioned(api, child, types));
     }
+    let mut types = held_by_value(api, ty);
+    if let Type::Class(id) = api[ty] {
+        let defaults = api[id].fields.iter().filter_map(|field| field.default.as_ref());
+        defaults.for_each(|value| mentioned(api, Node::Expr(value), &mut types));
+    }
+    types
+}
+
+/// The types whose values lie inside one of `ty`. The resolver has refused cycles among them.
+fn held_by_value(api: &Api, ty: TypeId) -> Vec<TypeId> {
     match api[ty] {
-        Type::Class(id) => {
-            let mut types = type_parts(api, ty);
-            let defaults = api[id].fields.iter().filter_map(|field| field.default.as_ref());
-            defaults
-                .for_each(|value| mentioned(api, Node::Expr(value.through_defines()), &mut types));
-            types
-        }
-        Type::Union(_) | Type::Pseudonym(_) | Type::Array { .. } | Type::Optional(_) => {
-            type_parts(api, ty)
-        }
+        Type::Class(_)
+        | Type::Union(_)
+        | Type::Pseudonym(_)
+        | Type::Array { .. }
+        | Type::Optional(_) => type_parts(api, ty),
         _ => Vec::new(),
     }
 }
 
 impl RustTypes {
-    /// Fails for a type whose values would be endless or absurdly large.
-    pub fn new(api: &Api, symbols: &Symbols) -> Result<Self, Error> {
+    pub fn new(api: &Api, symbols: &Symbols) -> Self {
         let count = api.types.iter().len();
         let mut types = Self(vec![RustType::default(); count]);
-        for group in components(count, |ty| needed_for_zero(api, ty)) {
-            let ty = group.members[0];
-            let culprit = group.members.iter().find_map(|&ty| api.type_decl(ty));
-            if let Some(decl) = culprit.filter(|_| group.is_cycle) {
-                let message = format!("making a `{}` needs another, without end", decl.name);
-                return Err(Error::unsupported(api, decl.name_span, message));
-            }
+        for ty in
+            components(count, |ty| held_by_value(api, ty)).into_iter().flat_map(|it| it.members)
+        {
             types.0[ty.index()] = types.measure(api, ty);
+        }
+        for group in components(count, |ty| needed_for_zero(api, ty)) {
+            for ty in group.members {
+                let Type::Class(id) = api[ty] else { continue };
+                // A zero that built another of its own class would never be finished.
+                let is_constant = |value: &Expr| match group.is_cycle {
+                    true => api.constant(value).is_some() || matches!(value.kind, ExprKind::Null),
+                    false => types.is_constant(api, value),
+                };
+                let fields = api[id].fields.iter();
+                let known =
+                    fields.map(|field| field.default.as_ref().is_none_or(is_constant)).collect();
+                types.0[ty.index()].constant_defaults = known;
+            }
         }
         // Rust has no recursive aliases.
         let spelt_with = |ty| match api[ty] {
@@ -117,7 +130,7 @@ impl RustTypes {
         for (id, _) in api.types.iter() {
             types.0[id.index()].name = types.spell(api, symbols, id);
         }
-        Ok(types)
+        types
     }
 
     /// Why a value of `ty` cannot be held, if it cannot.
@@ -211,12 +224,6 @@ impl RustTypes {
                     whole.is_copy &= part.is_copy;
                     whole.stack_bytes = whole.stack_bytes.saturating_add(part.stack_bytes);
                     whole.all_bytes = whole.all_bytes.saturating_add(part.all_bytes);
-                }
-                if let Type::Class(id) = api[ty] {
-                    let defaults = api[id].fields.iter().map(|field| field.default.as_ref());
-                    let is_constant =
-                        |value: Option<_>| value.is_none_or(|v| self.is_constant(api, v));
-                    whole.constant_defaults = defaults.map(is_constant).collect();
                 }
                 whole
             }

@@ -1,8 +1,6 @@
 //! The graphs of calls and of types.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-
+use crate::graph::Graph;
 use crate::model::{
     Api, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Id, Node, Type, TypeId,
 };
@@ -16,18 +14,17 @@ pub struct Component<T> {
 
 /// The strongly connected components of `count` items, each after those that it `needs`.
 pub fn components<T>(count: usize, needs: impl Fn(Id<T>) -> Vec<Id<T>>) -> Vec<Component<T>> {
-    let mut graph = DiGraph::<(), ()>::with_capacity(count, count);
-    let nodes: Vec<_> = (0..count).map(|_| graph.add_node(())).collect();
-    for &from in &nodes {
-        for to in needs(Id::from_index(from.index())) {
-            graph.add_edge(from, nodes[to.index()], ());
-        }
+    let edges = |from| needs(Id::from_index(from)).into_iter().map(move |to| (from, to.index()));
+    let graph = Graph::new(count, (0..count).flat_map(edges));
+    let mut components = Vec::new();
+    for (item, number) in graph.components().into_iter().enumerate() {
+        let blank = || Component { members: Vec::new(), is_cycle: false };
+        components.resize_with(components.len().max(number + 1), blank);
+        let component = &mut components[number];
+        component.is_cycle = !component.members.is_empty() || edges(item).any(|(_, to)| to == item);
+        component.members.push(Id::from_index(item));
     }
-    let component = |nodes: Vec<NodeIndex>| Component {
-        is_cycle: nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]),
-        members: nodes.iter().map(|node| Id::from_index(node.index())).collect(),
-    };
-    kosaraju_scc(&graph).into_iter().map(component).collect()
+    components
 }
 
 /// The types that `ty` is declared or built with.

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::{Analysis, Uses};
+use crate::diagnostic::closest;
 use crate::model::{Api, ClassId, ExprKind, FunctionId, FunctionKind, Node, StmtKind, Switch};
 
 /// A name that no command has.
@@ -21,7 +22,7 @@ pub fn find_commands(api: &Api, names: &[String]) -> Result<Vec<FunctionId>, Unk
         return Ok(all.into_values().collect());
     }
     let find = |name: &String| {
-        let closest = || all.keys().min_by_key(|known| strsim::levenshtein(known, name)).cloned();
+        let closest = || closest(name, all.keys().map(String::as_str)).map(str::to_owned);
         all.get(name)
             .copied()
             .ok_or_else(|| UnknownCommand { name: name.clone(), closest: closest() })

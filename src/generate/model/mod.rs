@@ -20,7 +20,7 @@ use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
 ///
 /// With a `schema`, `State` also gets `apply`, which runs one call of a trace.
 pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(), Error> {
-    let program = Program::new(job.api)?;
+    let program = Program::new(job.api);
     let selection = Selection::new(job.api, &job.options.only)?;
     let methods = |kind| {
         let ids = selection.functions.iter().filter(|&&id| program.api[id].kind == kind);

@@ -4,6 +4,7 @@ use serde::Serialize;
 use tera::Context;
 
 use super::Selection;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::generate::Error;
 use crate::generate::text::{doc_comment, string_literal};
 use crate::lower::{Program, scalar_name};
@@ -78,7 +79,10 @@ pub(super) fn declarations(
         if let Some(limit) = program.types.excess(ty) {
             let message =
                 format!("a `{}` is larger than a value may be: {limit}", api.types.spelling(ty));
-            return Err(Error::unsupported(api, mention(api, ty), message));
+            return Err(Error::located(
+                api,
+                Diagnostic::error(Code::LIMIT, mention(api, ty), message),
+            ));
         }
     }
     let declarations = selection.types.iter().filter_map(|&ty| declaration(program, ty));
