@@ -166,6 +166,12 @@ impl BlockCursor {
         self.position >= records.len()
     }
 
+    /// Where the last record ended, which is where its arguments did.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
     /// Reads the next record. Gives `None` at the end, or at a record that is malformed.
     #[inline]
     pub fn read<'a>(&mut self, records: &'a [u8]) -> Option<Record<'a>> {

@@ -1,0 +1,131 @@
+//! The `<api>-trace` command line.
+
+use std::io;
+use std::process::{self, ExitCode};
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+
+use crate::commands::{diff, dump, record, replay, stats, verify};
+use crate::progress::say;
+use crate::{Replayer, Trace};
+
+/// What the tools need to know of one API. Generated code implements it.
+pub trait Api {
+    /// The name of the binary, such as `wgpu-trace`.
+    const NAME: &'static str;
+    const VERSION: &'static str;
+    /// The description's schema, as JSON.
+    const SCHEMA: &'static str;
+
+    /// The API's own options of `record`.
+    type RecordOptions: Args;
+    /// The API's own options of `replay`.
+    type ReplayOptions: Args;
+
+    /// Sets up a program to be recorded, beyond the environment variables that name the trace.
+    fn prepare(_options: &Self::RecordOptions, _program: &mut process::Command) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes a replayer, or says what this machine lacks before any call is made.
+    fn replayer(options: &Self::ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>>;
+}
+
+/// For an API that adds no options to a command.
+#[derive(Args, Clone, Copy, Debug, Default)]
+#[group(skip)]
+#[command(about = None, long_about = None)]
+pub struct NoOptions {}
+
+#[derive(Parser)]
+#[command(about = "Records, replays and inspects the calls that a program makes")]
+enum Command<Record: Args, Replay: Args> {
+    /// Run a program with capture on, and exit with its status
+    Record {
+        #[command(flatten)]
+        api: Record,
+        #[command(flatten)]
+        options: record::Options,
+    },
+    /// Make the recorded calls again, and compare every readback
+    Replay {
+        #[command(flatten)]
+        api: Replay,
+        #[command(flatten)]
+        options: replay::Options,
+    },
+    /// List the calls, one a line
+    Dump(dump::Options),
+    /// Count calls, frames, uploads, objects and redundant state changes
+    Stats(stats::Options),
+    /// Show where two traces part, ignoring ids and polling
+    Diff(diff::Options),
+    /// Check a trace's checksums, and that every call in it can be read
+    Verify(verify::Options),
+    /// Print a script that completes this tool's arguments in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Each starts with the command whose help shows it.
+const EXAMPLES: &[&str] = &[
+    "record -o app.trace -- ./app --level 3",
+    "replay app.trace",
+    "replay app.trace --png frames --tolerance 2",
+    "dump app.trace --frames 900",
+    "dump app.trace --object vertices --format json",
+    "stats app.trace",
+    "diff good.trace bad.trace",
+    "verify app.trace",
+    "completions bash",
+];
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 on success, 1 on an error or a difference, 2 on wrong usage.";
+
+/// Runs the command line.
+pub fn main<A: Api>() -> ExitCode {
+    let mut definition = definition::<A>();
+    let command = Command::from_arg_matches(&definition.get_matches_mut());
+    run::<A>(command.unwrap_or_else(|error| error.exit())).unwrap_or_else(|error| {
+        let cause = error.downcast_ref::<io::Error>();
+        if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        say(format_args!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn definition<A: Api>() -> clap::Command {
+    let examples = |command: &str| {
+        let own = EXAMPLES.iter().filter(|example| example.starts_with(command));
+        own.fold("Examples:".to_owned(), |text, example| format!("{text}\n  {} {example}", A::NAME))
+    };
+    Command::<A::RecordOptions, A::ReplayOptions>::command()
+        .name(A::NAME)
+        .version(A::VERSION)
+        .propagate_version(true)
+        .after_help(format!("{}\n\n{EXIT_STATUS}", examples("")))
+        .mut_subcommands(|command| {
+            let examples = examples(command.get_name());
+            command.after_help(examples)
+        })
+}
+
+fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<ExitCode> {
+    let is_success = match command {
+        Command::Record { api, options } => return record::run::<A>(&options, &api),
+        Command::Replay { api, options } => replay::run::<A>(options, &api)?,
+        Command::Dump(options) => dump::run(&options).map(|()| true)?,
+        Command::Stats(options) => stats::run(&options).map(|()| true)?,
+        Command::Diff(options) => diff::run(&options, A::SCHEMA)?,
+        Command::Verify(options) => verify::run(&options)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition::<A>(), A::NAME, &mut script);
+            io::Write::write_all(&mut io::stdout(), &script).map(|()| true)?
+        }
+    };
+    Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

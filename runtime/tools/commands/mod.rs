@@ -1,0 +1,24 @@
+//! The commands of the command line, one a file.
+
+pub(crate) mod diff;
+pub(crate) mod dump;
+mod filter;
+pub(crate) mod record;
+pub(crate) mod replay;
+pub(crate) mod stats;
+pub(crate) mod verify;
+
+use std::io::Write;
+
+/// Who the output is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Prints a verdict. The exit status carries it too, so a closed pipe must not change that.
+fn announce(verdict: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{}", crate::show::printable(&verdict.to_string()));
+}

@@ -1,0 +1,34 @@
+//! Progress on a terminal, and messages on stderr.
+
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::Trace;
+use crate::show::printable;
+
+/// A bar that shows only on a terminal, and goes away when it is dropped.
+pub(crate) fn bar(verb: &'static str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta:>4}");
+    let bar = ProgressBar::new(total).with_message(verb).with_finish(ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Moves a bar on, now and then.
+#[inline]
+pub(crate) fn tick(bar: &ProgressBar, position: u64) {
+    if position.is_multiple_of(256) {
+        bar.set_position(position);
+    }
+}
+
+/// Writes a line to stderr, which may be closed. The line may hold text from a trace.
+pub(crate) fn say(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{}", printable(&message.to_string()));
+}
+
+/// Warns of whatever keeps the trace from being whole.
+pub(crate) fn with_caveats(trace: Trace) -> Trace {
+    trace.caveats().iter().for_each(|caveat| say(format_args!("warning: {caveat}")));
+    trace
+}

@@ -1,0 +1,230 @@
+//! Streaming the calls of a trace.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use apic_record::format::block::{BlockCursor, BlockInfo, Record};
+use apic_record::{Blob, DecodeError, Decoder, Encoder};
+
+use super::payloads::CallPayloads;
+use super::scan::Records;
+use super::{Ending, Trace};
+use crate::Value;
+use crate::schema::{Command, Schema};
+
+/// How many calls may wait for their outcomes at once. Older ones are taken never to return.
+const MAX_OPEN: usize = 1024;
+
+/// A call, or the outcome of one, laid out as [`Trace::schema`] says.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// Counts calls from 0. An outcome has the index and frame of its call.
+    pub index: u64,
+    pub frame: u64,
+    /// Counts from 1. A thread may take over the number of one that has ended.
+    pub thread: u32,
+    pub command: u16,
+    /// The id of the `this` parameter, or 0.
+    pub receiver: u64,
+    pub is_outcome: bool,
+    /// How many calls of this thread still wait for their outcomes, as they do around a callback.
+    pub depth: u16,
+    pub args: &'a [u8],
+    pub(super) id_limit: u64,
+    pub(super) payloads: &'a CallPayloads<'a>,
+}
+
+impl<'a> Call<'a> {
+    /// Reads the arguments, then the result if the record has it.
+    #[inline]
+    pub fn decoder(&self) -> Decoder<'a> {
+        Decoder::new(self.args, self.payloads)
+    }
+
+    /// The schema that the call is laid out in.
+    #[inline]
+    pub fn schema(&self) -> &'a Schema {
+        self.payloads.trace.schema()
+    }
+
+    /// The command's definition.
+    #[inline]
+    pub fn definition(&self) -> &'a Command {
+        &self.schema().commands[usize::from(self.command)]
+    }
+
+    /// A value for each of [`Command::fields`].
+    pub fn values(&self) -> Result<Vec<Value<'a>>> {
+        let decoder = &mut self.decoder();
+        let fields = self.definition().fields(self.is_outcome);
+        let values = Value::decode_fields(self.schema(), fields, decoder);
+        values
+            .and_then(|values| decoder.finish().map(|()| values))
+            .with_context(|| self.to_string())
+    }
+
+    /// The bytes of one of this call's values.
+    pub fn load(&self, blob: Blob<'a>) -> Result<&'a [u8]> {
+        blob.load(self.payloads).with_context(|| self.to_string())
+    }
+
+    /// Whether any of the call's data is stored apart from [`Self::args`].
+    pub fn has_payloads(&self) -> bool {
+        self.payloads.offsets().next().is_some()
+    }
+}
+
+impl std::fmt::Display for Call<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "call {} ({})", self.index, self.definition().name)
+    }
+}
+
+/// A call that waits for its outcome.
+struct Open {
+    thread: u32,
+    command: u16,
+    index: u64,
+    frame: u64,
+}
+
+/// The calls of a trace, one block in memory at a time.
+pub struct Calls<'t> {
+    trace: &'t Trace,
+    blocks: Range<usize>,
+    records: Cow<'t, [u8]>,
+    cursor: BlockCursor,
+    /// The current block's header, whose start moves on with each call.
+    info: BlockInfo,
+    has_presents: bool,
+    /// For each recorded command, whether an outcome follows it.
+    has_outcome: Vec<bool>,
+    open: VecDeque<Open>,
+    payloads: CallPayloads<'t>,
+    migrated: Encoder,
+}
+
+impl<'t> Calls<'t> {
+    pub(super) fn new(trace: &'t Trace, blocks: Range<usize>) -> Self {
+        let commands = &trace.contents.schema.commands;
+        Self {
+            trace,
+            blocks,
+            records: Cow::Borrowed(&[]),
+            cursor: BlockCursor::default(),
+            info: BlockInfo::default(),
+            has_presents: trace.has_presents(),
+            has_outcome: commands.iter().map(|command| command.outcome.is_some()).collect(),
+            open: VecDeque::new(),
+            payloads: CallPayloads::new(trace),
+            migrated: Encoder::default(),
+        }
+    }
+
+    /// The next call or outcome, or `None` after the last.
+    #[inline]
+    pub fn next_call(&mut self) -> Result<Option<Call<'_>>> {
+        let (record, args_len, index, frame) = loop {
+            if self.cursor.is_done(&self.records) && !self.next_block()? {
+                return Ok(None);
+            }
+            let at = self.info.start;
+            let frame = if self.has_presents { at.presents } else { at.readbacks };
+            let Some(record) = self.cursor.read(&self.records) else {
+                return Err(self.malformed());
+            };
+            let Some(&has_outcome) = self.has_outcome.get(usize::from(record.command)) else {
+                return Err(self.malformed());
+            };
+            self.payloads.reset(record.payloads);
+            let args_len = record.args.len();
+            let record = Record { payloads: &[], args: &[], ..record };
+            if !record.is_outcome {
+                self.trace.marks.count(record.command, &mut self.info.start);
+                if has_outcome {
+                    self.begin(&record, at.calls, frame);
+                }
+                break (record, args_len, at.calls, frame);
+            }
+            if let Some(Open { index, frame, .. }) = self.end(&record) {
+                break (record, args_len, index, frame);
+            }
+        };
+        let Record { mut command, thread, receiver, is_outcome, .. } = record;
+        let mut args = &self.records[self.cursor.position() - args_len..self.cursor.position()];
+        if let Some(migration) = &self.trace.migration {
+            let recorded = &self.trace.contents.schema;
+            let decoder = Decoder::new(args, &self.payloads);
+            (command, args) = migration
+                .apply(recorded, command, is_outcome, decoder, &mut self.migrated)
+                .map_err(|error| unreadable(recorded, command, index, error))?;
+        }
+        let around = self.open.iter().filter(|open| open.thread == thread && open.index < index);
+        let depth = if self.open.is_empty() { 0 } else { around.count() as u16 };
+        let (id_limit, payloads) = (self.info.id_limit, &self.payloads);
+        Ok(Some(Call {
+            index,
+            frame,
+            thread,
+            command,
+            receiver,
+            is_outcome,
+            depth,
+            args,
+            id_limit,
+            payloads,
+        }))
+    }
+
+    fn begin(&mut self, record: &Record, index: u64, frame: u64) {
+        if self.open.len() == MAX_OPEN {
+            self.open.pop_front();
+        }
+        self.open.push_back(Open { thread: record.thread, command: record.command, index, frame });
+    }
+
+    fn end(&mut self, record: &Record) -> Option<Open> {
+        let is_its_call =
+            |open: &Open| (open.thread, open.command) == (record.thread, record.command);
+        self.open.remove(self.open.iter().rposition(is_its_call)?)
+    }
+
+    /// Loads the next block that has records, and says whether there was one.
+    #[cold]
+    fn next_block(&mut self) -> Result<bool> {
+        let Trace { contents, path, file, .. } = self.trace;
+        let unreadable = || format!("cannot read {}", path.display());
+        loop {
+            ensure!(self.info.start == self.info.end, self.malformed());
+            let Some(number) = self.blocks.next() else { return Ok(false) };
+            let Some(block) = contents.blocks.get(number) else {
+                if let Ending::Damaged(message) = &contents.ending {
+                    bail!("{}: {message}", unreadable());
+                }
+                return Ok(false);
+            };
+            self.records = match &block.records {
+                Records::Stored(segment) => segment.body(file).with_context(unreadable)?.into(),
+                Records::Recovered(records) => records.into(),
+            };
+            (self.cursor, self.info) = (BlockCursor::default(), block.info);
+            if !self.records.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    #[cold]
+    fn malformed(&self) -> anyhow::Error {
+        let (path, index) = (self.trace.path.display(), self.info.start.calls);
+        anyhow!("cannot read {path}: the trace is damaged at call {index}")
+    }
+}
+
+#[cold]
+fn unreadable(recorded: &Schema, command: u16, index: u64, error: DecodeError) -> anyhow::Error {
+    let name = &recorded.commands[usize::from(command)].name;
+    anyhow!("call {index} ({name}) does not fit this tool's description of the API: {error}")
+}

@@ -1,0 +1,158 @@
+//! Questions about a schema, and the checks that make a stranger's safe to ask.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::schema::{Command, Field, Role, Schema, Type, TypeId};
+use crate::show::is_unsafe_to_print;
+
+const MAX_SCHEMA: usize = 16 << 20;
+const MAX_NAME: usize = 512;
+
+impl Schema {
+    /// Reads a schema and checks that its types exist and its names are safe to print.
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        ensure!(json.len() <= MAX_SCHEMA, "the schema is over 16 MiB");
+        let schema: Self = serde_json::from_slice(json).context("the schema is malformed")?;
+        schema.check()?;
+        Ok(schema)
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(self.commands.len() <= 1 << 16, "the schema has over 65,536 commands");
+        let fields = || {
+            let of_commands = self.commands.iter().flat_map(Command::all_fields);
+            of_commands.chain(self.types.iter().flat_map(Type::fields))
+        };
+        let mut used = self.types.iter().flat_map(Type::parts).chain(fields().map(|f| f.ty));
+        ensure!(
+            used.all(|ty| (ty.0 as usize) < self.types.len()),
+            "the schema refers to a type that it lacks"
+        );
+        let mut names = (fields().map(|field| &*field.name))
+            .chain(self.commands.iter().map(|command| &*command.name))
+            .chain(self.types.iter().filter_map(Type::name))
+            .chain(self.types.iter().flat_map(Type::entries).map(|entry| &*entry.0))
+            .chain([&*self.api]);
+        ensure!(
+            names.all(|name| name.len() <= MAX_NAME && !name.contains(is_unsafe_to_print)),
+            "the schema has a name that is too long or holds control characters"
+        );
+        Ok(())
+    }
+
+    /// The number of the command with this qualified name.
+    pub fn command(&self, name: &str) -> Option<u16> {
+        self.commands.iter().position(|command| command.name == name).map(|at| at as u16)
+    }
+
+    /// The numbers of the commands that play `role`.
+    pub fn commands_with(&self, role: Role) -> Vec<u16> {
+        let numbered = (0..=u16::MAX).zip(&self.commands);
+        numbered.filter(|(_, command)| command.is(role)).map(|(number, _)| number).collect()
+    }
+
+    /// For each type, whether it or a type inside it passes `test`.
+    pub fn types_holding(&self, test: impl Fn(&Type) -> bool) -> Vec<bool> {
+        let mut users = vec![Vec::new(); self.types.len()];
+        for (user, ty) in self.types.iter().enumerate() {
+            ty.parts().for_each(|part| users[part.0 as usize].push(user));
+        }
+        let mut holds = vec![false; self.types.len()];
+        let mut found: Vec<_> = (0..holds.len()).filter(|&at| test(&self.types[at])).collect();
+        while let Some(at) = found.pop() {
+            holds[at] = true;
+            found.append(&mut users[at]);
+        }
+        holds
+    }
+}
+
+impl std::ops::Index<TypeId> for Schema {
+    type Output = Type;
+
+    fn index(&self, ty: TypeId) -> &Type {
+        &self.types[ty.0 as usize]
+    }
+}
+
+impl Command {
+    /// The fields of the call's record, or of its outcome's, in order.
+    pub fn fields(&self, of_outcome: bool) -> impl Iterator<Item = &Field> + Clone {
+        let params = if of_outcome { &[] } else { &*self.params };
+        let result = self.result.as_ref().filter(|_| self.outcome.is_some() == of_outcome);
+        let written = self.outcome.as_deref().filter(|_| of_outcome).unwrap_or_default();
+        params.iter().chain(result).chain(written)
+    }
+
+    /// Where the result stands among those fields, if it is one of them.
+    pub fn result_position(&self, of_outcome: bool) -> Option<usize> {
+        let position = if of_outcome { 0 } else { self.params.len() };
+        (self.result.is_some() && self.outcome.is_some() == of_outcome).then_some(position)
+    }
+
+    fn all_fields(&self) -> impl Iterator<Item = &Field> {
+        self.receiver.iter().chain(self.fields(false)).chain(self.fields(true))
+    }
+}
+
+impl Type {
+    /// The name that the description gave the type.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Handle(name)
+            | Self::Callback(name)
+            | Self::Enum { name, .. }
+            | Self::Flags { name, .. }
+            | Self::Class { name, .. }
+            | Self::Union { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// A class's fields or a union's variants.
+    pub fn fields(&self) -> &[Field] {
+        match self {
+            Self::Class { fields, .. } | Self::Union { variants: fields, .. } => fields,
+            _ => &[],
+        }
+    }
+
+    /// The entries of an enum or of flags.
+    pub fn entries(&self) -> &[crate::schema::Entry] {
+        match self {
+            Self::Enum { entries, .. } | Self::Flags { entries, .. } => entries,
+            _ => &[],
+        }
+    }
+
+    /// The name of the enum entry with this value.
+    pub fn entry_name(&self, value: u64) -> Option<&str> {
+        self.entries().iter().find(|entry| entry.1 == value).map(|entry| &*entry.0)
+    }
+
+    /// The names of the flags that are set in `bits`, single ones first, and the bits left over.
+    pub fn flag_names(&self, mut bits: u64) -> (Vec<&str>, u64) {
+        let mut names = Vec::new();
+        for single in [true, false] {
+            for entry in self.entries().iter().filter(|e| e.1.is_power_of_two() == single) {
+                if entry.1 != 0 && bits & entry.1 == entry.1 {
+                    names.push(&*entry.0);
+                    bits &= !entry.1;
+                }
+            }
+        }
+        (names, bits)
+    }
+
+    /// The types that this one is made of.
+    pub fn parts(&self) -> impl Iterator<Item = TypeId> {
+        let direct = match *self {
+            Self::Optional(ty) | Self::List(ty) | Self::Array(ty, _) | Self::Pointer(ty) => {
+                [Some(ty), None]
+            }
+            Self::Map(key, value) => [Some(key), Some(value)],
+            _ => [None, None],
+        };
+        direct.into_iter().flatten().chain(self.fields().iter().map(|field| field.ty))
+    }
+}

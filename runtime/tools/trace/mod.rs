@@ -1,0 +1,199 @@
+//! Reading a trace file, which may be unfinished, damaged or crafted.
+
+mod calls;
+mod layout;
+mod migrate;
+mod payloads;
+mod scan;
+mod tail;
+mod writer;
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use apic_record::format::block::{BlockInfo, Counts, FrameMarks};
+use apic_record::format::segment::{Kind, Segment};
+use apic_record::format::{FIRST_SEGMENT, INCOMPLETE};
+pub use calls::{Call, Calls};
+use migrate::Migration;
+use scan::Contents;
+pub use writer::TraceWriter;
+
+use crate::schema::{Role, Schema};
+
+/// How a trace's file ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The recorder finished it.
+    Finished,
+    /// The program crashed, was killed or still runs. Every call that had begun is there.
+    Unfinished,
+    /// The file was cut short. Its whole blocks can be read.
+    Truncated,
+    /// The calls before the damage can be read, and then reading fails with this message.
+    Damaged(String),
+}
+
+/// An open trace. Opening reads only headers and notes.
+pub struct Trace {
+    path: PathBuf,
+    file: File,
+    contents: Contents,
+    marks: FrameMarks,
+    /// Present if calls are read in another schema than the recorded one.
+    migration: Option<Migration>,
+    payload_cache: RefCell<payloads::Cache>,
+}
+
+impl Trace {
+    /// Opens a trace to read its calls as `schema` lays them out, whichever version recorded it.
+    pub fn open(path: impl AsRef<Path>, schema: &str) -> Result<Self> {
+        let mut trace = Self::open_as_recorded(path)?;
+        if trace.contents.schema_json != schema {
+            let migration = Migration::new(&trace.contents.schema, schema)?;
+            let (recorded, wanted) = (&trace.contents.schema.api, &migration.schema.api);
+            ensure!(
+                recorded == wanted,
+                "{} is a trace of `{recorded}`, not of `{wanted}`; use {recorded}-trace",
+                trace.path.display()
+            );
+            trace.migration = Some(migration);
+        }
+        Ok(trace)
+    }
+
+    /// Opens a trace to read its calls in the schema that it carries.
+    pub fn open_as_recorded(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref().to_owned();
+        let open = || {
+            // Opening a named pipe would wait for a writer.
+            ensure!(path.metadata()?.is_file(), "it is not a regular file");
+            let file = File::open(&path)?;
+            Ok((scan::scan(&file)?, file))
+        };
+        let (contents, file) = open().with_context(|| format!("cannot read {}", path.display()))?;
+        let marks = frame_marks(&contents.schema);
+        Ok(Self { path, file, contents, marks, migration: None, payload_cache: RefCell::default() })
+    }
+
+    /// The path that the trace was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The schema that calls are read in.
+    #[inline]
+    pub fn schema(&self) -> &Schema {
+        self.migration.as_ref().map_or(&self.contents.schema, |migration| &migration.schema)
+    }
+
+    fn schema_json(&self) -> &str {
+        self.migration.as_ref().map_or(&self.contents.schema_json, |migration| &migration.json)
+    }
+
+    /// The first note with this key.
+    pub fn note(&self, key: &str) -> Option<&str> {
+        self.notes().find(|note| note.0 == key).map(|note| note.1)
+    }
+
+    /// The keys and values of all notes, in order.
+    pub fn notes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.contents.notes.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    /// How the file ends.
+    pub fn ending(&self) -> &Ending {
+        &self.contents.ending
+    }
+
+    /// What a user must know before trusting the trace to be whole, a sentence each.
+    pub fn caveats(&self) -> Vec<String> {
+        let reasons = self.notes().filter(|note| note.0 == INCOMPLETE);
+        let mut caveats: Vec<_> =
+            reasons.map(|note| format!("is incomplete: {}", note.1)).collect();
+        let calls = self.call_count();
+        match self.ending() {
+            Ending::Unfinished if caveats.is_empty() => caveats.push(format!(
+                "was not finished, as after a crash; it holds the {calls} calls that had begun"
+            )),
+            Ending::Unfinished => caveats.push(format!("was not finished; it holds {calls} calls")),
+            Ending::Truncated => {
+                caveats.push(format!("is truncated; only its first {calls} calls are whole"));
+            }
+            Ending::Finished | Ending::Damaged(_) => {}
+        }
+        caveats.iter().map(|caveat| format!("{} {caveat}", self.path.display())).collect()
+    }
+
+    /// The size of the file.
+    pub fn size(&self) -> u64 {
+        self.contents.len
+    }
+
+    /// How many calls can be read.
+    pub fn call_count(&self) -> u64 {
+        self.contents.counts().calls
+    }
+
+    /// How many frames end in the trace. Calls after the last of them have this frame number.
+    pub fn frame_count(&self) -> u64 {
+        self.frame_at(self.contents.counts())
+    }
+
+    /// Whether frames end at presents. If not, they end at readbacks.
+    pub fn has_presents(&self) -> bool {
+        self.contents.counts().presents > 0
+    }
+
+    fn frame_at(&self, counts: Counts) -> u64 {
+        if self.has_presents() { counts.presents } else { counts.readbacks }
+    }
+
+    /// Every call, in order.
+    pub fn calls(&self) -> Calls<'_> {
+        self.calls_in(0..usize::MAX)
+    }
+
+    /// The calls of these blocks. Outcomes of earlier calls are left out.
+    pub fn calls_in(&self, blocks: std::ops::Range<usize>) -> Calls<'_> {
+        Calls::new(self, blocks)
+    }
+
+    /// The block that holds this call.
+    pub fn block_of_call(&self, index: u64) -> usize {
+        self.first_block(|info| info.end.calls > index)
+    }
+
+    /// The first block that can hold a call of this frame.
+    pub fn block_of_frame(&self, frame: u64) -> usize {
+        self.first_block(|info| self.frame_at(info.end) >= frame)
+    }
+
+    /// The first block that can hold the creation of this object.
+    pub fn block_of_object(&self, id: u64) -> usize {
+        self.first_block(|info| info.id_limit > id)
+    }
+
+    fn first_block(&self, is_far_enough: impl Fn(&BlockInfo) -> bool) -> usize {
+        self.contents.blocks.partition_point(|block| !is_far_enough(&block.info))
+    }
+
+    /// Checks every segment against its checksum, calling `progress` with each one's end.
+    pub fn verify(&self, mut progress: impl FnMut(u64)) -> Result<()> {
+        let mut offset = FIRST_SEGMENT;
+        while let Some(segment) = Segment::read(&self.file, offset, self.size())? {
+            if segment.header.kind != Kind::LANE {
+                segment.stored(&self.file)?;
+            }
+            offset = segment.end();
+            progress(offset);
+        }
+        Ok(())
+    }
+}
+
+fn frame_marks(schema: &Schema) -> FrameMarks {
+    FrameMarks::new(&schema.commands_with(Role::Present), &schema.commands_with(Role::Readback))
+}
