@@ -6,6 +6,8 @@ use std::path::Path;
 use apic::generate::{Error, Host, Output};
 use tera::Context;
 
+use crate::support::compare;
+
 fn render(source: &str) -> Result<(String, Output), Error> {
     let (mut host, mut output) = (Host::new(&["shared"], None)?, Output::default());
     host.add("test.tera", source)?;
@@ -50,7 +52,7 @@ fn a_folder_overrides_templates_by_name() {
 #[test]
 fn embedded_dependencies_equal_the_packages_own() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    for package in ["apic-record", "apic-tools"].into_iter().take(1) {
+    for package in ["apic-record", "apic-tools"] {
         let manifest = fs::read_to_string(root.join(format!("crates/{package}/Cargo.toml")));
         let (mut tables, mut wanted) = (String::new(), false);
         for line in manifest.unwrap().lines() {
@@ -64,10 +66,6 @@ fn embedded_dependencies_equal_the_packages_own() {
         }
         assert!(!tables.contains("workspace"), "{package} must spell out its dependencies");
         let copy = root.join(format!("runtime/dependencies/{package}.toml"));
-        let tables = format!("{}\n", tables.trim_end());
-        if std::env::var_os("APIC_BLESS").is_some() {
-            fs::write(&copy, &tables).unwrap();
-        }
-        assert_eq!(fs::read_to_string(&copy).unwrap(), tables, "run again with APIC_BLESS=1");
+        compare(&copy, &format!("{}\n", tables.trim_end())).unwrap();
     }
 }
