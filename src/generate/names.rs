@@ -21,11 +21,19 @@ impl Case {
     /// A valid identifier for `name` in this case. Different names may give the same one; draw
     /// from a [`Names`] where that matters.
     pub fn identifier(self, name: &str) -> String {
-        let ascii = deunicode::deunicode_with_tofu_cow(name, "x");
+        let ascii = || deunicode::deunicode_with_tofu_cow(name, "x");
+        // Most names are already right, and converting them is slow.
+        let consists_of = |is_letter: fn(&u8) -> bool| {
+            name.as_bytes().split(|&byte| byte == b'_').all(|word| {
+                !word.is_empty() && word.iter().all(|it| is_letter(it) || it.is_ascii_digit())
+            })
+        };
         let mut identifier = match self {
-            Self::Snake => ascii.to_snake_case(),
-            Self::Pascal => ascii.to_upper_camel_case(),
-            Self::Shouty => ascii.to_shouty_snake_case(),
+            Self::Snake if consists_of(u8::is_ascii_lowercase) => name.to_owned(),
+            Self::Shouty if consists_of(u8::is_ascii_uppercase) => name.to_owned(),
+            Self::Snake => ascii().to_snake_case(),
+            Self::Pascal => ascii().to_upper_camel_case(),
+            Self::Shouty => ascii().to_shouty_snake_case(),
         };
         if identifier.is_empty() {
             return self.identifier("unnamed");

@@ -2,7 +2,8 @@
 
 /// `text` as a Rust string literal.
 pub fn string_literal(text: &str) -> String {
-    format!("{text:?}")
+    let is_plain = text.bytes().all(|it| matches!(it, b' '..=b'~') && !matches!(it, b'"' | b'\\'));
+    if is_plain { ["\"", text, "\""].concat() } else { format!("{text:?}") }
 }
 
 /// `text` on one line, fit for a `//` or `#` comment: without line breaks, controls, or the marks

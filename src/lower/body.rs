@@ -1,17 +1,20 @@
 //! The state of lowering one function: its variables, and the statements written so far.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::mem;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
 use super::code::{Code, Form, Rank, braced};
-use super::source_map::{lay_out, marked};
+use super::layout::lay_out;
+use super::moves::Moves;
+use super::source_map::marked;
 use crate::generate::names::{Case, Names};
 use crate::generate::text::string_literal;
-use crate::model::{Api, CallSiteId, Expr, ExprKind, Function, LocalId, Node, TypeId};
+use crate::model::{
+    Api, CallSiteId, Expr, ExprKind, Function, FunctionId, LocalId, Node, TypeId, UnknownId,
+};
 use crate::source::Span;
 
 /// Surrounds the number of a variable where it is declared. Whether the declaration needs `mut` or
@@ -65,20 +68,23 @@ pub struct Body<'a> {
     pub api: &'a Api,
     pub program: &'a Program<'a>,
     /// `None` for an initial value.
-    pub function: Option<(crate::model::FunctionId, &'a Function)>,
+    pub function: Option<(FunctionId, &'a Function)>,
     pub around: Surroundings,
     pub exit: Exit,
     pub params: Vec<Var>,
     /// The locals that have been declared.
     pub locals: FxHashMap<LocalId, Var>,
     /// The `?`s whose places are being lowered.
-    pub observing: Vec<crate::model::UnknownId>,
+    pub observing: Vec<UnknownId>,
     /// The rustc lints that the description's own logic would set off.
     pub allowed: BTreeSet<&'static str>,
     /// How many `?` operators have been written.
     pub failures: usize,
     /// The statement being lowered.
     pub site: Site,
+    /// The labels that a `break` has named.
+    pub left: FxHashSet<String>,
+    pub moves: Moves,
     lines: Vec<String>,
     variables: Vec<Variable>,
     names: Names,
@@ -100,6 +106,8 @@ impl<'a> Body<'a> {
             allowed: BTreeSet::new(),
             failures: 0,
             site: Site(span, None),
+            left: FxHashSet::default(),
+            moves: Moves::default(),
             lines: Vec::new(),
             variables: Vec::new(),
             names: Names::reserving(["state", "externs", "cx", "result", IT]),
@@ -120,6 +128,7 @@ impl<'a> Body<'a> {
     }
 
     fn variable(&mut self, name: String) -> Var {
+        self.moves.declare();
         self.variables.push(Variable { name, is_used: false, is_changed: false });
         Var(self.variables.len() - 1)
     }
@@ -155,13 +164,14 @@ impl<'a> Body<'a> {
 
     /// Mentions `var`.
     pub fn name(&mut self, var: Var) -> String {
-        self.variables[var.0].is_used = true;
-        self.variables[var.0].name.clone()
+        self.place(var).text
     }
 
     /// `var` as a place. No call can change a local, so it is settled.
     pub fn place(&mut self, var: Var) -> Code {
-        Code::constant(self.name(var)).with_form(Form::Place)
+        self.variables[var.0].is_used = true;
+        let code = Code::constant(self.variables[var.0].name.clone()).with_form(Form::Place);
+        Code { variable: Some(self.moves.mention(var.0)), ..code }
     }
 
     /// `var` as a place that is about to be changed.
@@ -169,6 +179,10 @@ impl<'a> Body<'a> {
         self.variables[var.0].is_changed = true;
         self.allowed.extend(["unused_assignments", "unused_variables"]);
         self.place(var)
+    }
+
+    pub fn is_used(&self, var: Var) -> bool {
+        self.variables[var.0].is_used
     }
 
     pub fn cx(&mut self) -> String {
@@ -204,8 +218,7 @@ impl<'a> Body<'a> {
         let (site, mut text) = (site.into(), code.at_least(Rank::Atom));
         // A define's value is shared between its uses, so it borrows the statement's expansions.
         for place in self.program.places.chain(site.0, site.1.or(self.site.1)) {
-            // Writing to a string cannot fail.
-            let _ = write!(text, ".at({})", string_literal(&place));
+            text = [&text, ".at(", &string_literal(&place), ")"].concat();
         }
         self.failures += 1;
         Code::atom(text + "?")
@@ -223,6 +236,9 @@ impl<'a> Body<'a> {
         match code.form {
             Form::Value => code,
             _ if self.program.types[ty].is_copy => code.dereferenced().with_form(Form::Value),
+            _ if let Some(variable) = code.variable => {
+                Code::atom(variable.cloned(&code.text)).settled(is_settled)
+            }
             _ => code.method("clone", &[]).settled(is_settled),
         }
     }
@@ -277,7 +293,7 @@ impl<'a> Body<'a> {
     }
 
     /// A name for a temporary that holds `expr`.
-    fn describe(&self, expr: &Expr) -> &'a str {
+    pub fn describe(&self, expr: &Expr) -> &'a str {
         match &expr.kind {
             ExprKind::Call { function, .. } => &self.api[*function].decl.name,
             ExprKind::Global(id) => &self.api[*id].decl.name,
@@ -292,9 +308,10 @@ impl<'a> Body<'a> {
 
     /// `text` with its declarations spelt out, indented from `depth` levels.
     pub fn finish(&self, text: &str, depth: usize) -> String {
+        let text = self.moves.resolve(text);
         let mut spelt = String::with_capacity(text.len());
         for (position, piece) in text.split(DECLARATION).enumerate() {
-            let number = piece.parse::<usize>().ok().filter(|_| position % 2 == 1);
+            let number = if position % 2 == 1 { piece.parse::<usize>().ok() } else { None };
             spelt.extend(match number.map(|number| &self.variables[number]) {
                 None => ["", piece],
                 Some(var) if var.is_changed => ["mut ", &var.name],

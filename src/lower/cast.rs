@@ -41,8 +41,7 @@ impl<'a> Body<'a> {
     }
 
     fn wrap_one(&self, code: Code, ty: TypeId) -> Code {
-        let value = self.owned(code.clone(), ty).typed();
-        let wrapped = Code::call(&self.program.types[ty].name, &[value]).settled(code.is_settled);
+        let wrapped = self.owned(code.clone(), ty).wrapped_in(&self.program.types[ty].name);
         Code { inner: Some(Box::new(code)), ..wrapped }
     }
 
@@ -65,7 +64,7 @@ impl<'a> Body<'a> {
                 if !matches!(source, Type::Optional(_)) || api.shape(held) == source =>
             {
                 let value = self.convert(code, from, held, site);
-                Code::call("Some", &[self.owned(value, held).text])
+                Code { inferred: None, ..self.owned(value, held) }.wrapped_in("Some")
             }
             (Type::Optional(held), _) => {
                 let value = self.peel(code, from).method("some", &[]);

@@ -1,5 +1,7 @@
 //! Fragments of Rust text that know when they need parentheses, a clone or a line break.
 
+use super::moves::Use;
+
 /// How tightly an expression binds, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
@@ -43,14 +45,14 @@ pub struct Code {
     pub inferred: Option<String>,
     /// What it wraps, if it is `Newtype(inner)`.
     pub inner: Option<Box<Code>>,
+    /// Which use it is, if it is a whole variable.
+    pub variable: Option<Use>,
 }
-
-/// Lists longer than this go one item to a line.
-const WIDEST_LIST: usize = 72;
 
 impl Code {
     pub fn new(text: String, rank: Rank) -> Self {
-        Self { text, rank, form: Form::Value, is_settled: false, inferred: None, inner: None }
+        let form = Form::Value;
+        Self { text, rank, form, is_settled: false, inferred: None, inner: None, variable: None }
     }
 
     pub fn atom(text: String) -> Self {
@@ -92,12 +94,18 @@ impl Code {
 
     /// `self.method(args)`.
     pub fn method(self, method: &str, args: &[String]) -> Self {
-        Self::call(&format!("{}.{method}", self.at_least(Rank::Atom)), args)
+        Self::call(&[&self.at_least(Rank::Atom), ".", method].concat(), args)
     }
 
     /// `function(args)`.
     pub fn call(function: &str, args: &[String]) -> Self {
-        Self::atom(format!("{function}({})", list(args)))
+        Self::atom([function, "(", &list(args), ")"].concat())
+    }
+
+    /// `constructor(self)`.
+    pub fn wrapped_in(self, constructor: &str) -> Self {
+        let is_settled = self.is_settled;
+        Self::call(constructor, &[self.typed()]).settled(is_settled)
     }
 
     /// The value itself, where this may be a reference to it.
@@ -137,7 +145,8 @@ impl Code {
         let is_settled = self.is_settled && right.is_settled;
         let (left, mut right) = (self.dereferenced(), right.dereferenced());
         // Comparisons do not chain, and in `a as T < b` the `<` would open type arguments.
-        let opens_arguments = operator.starts_with('<') && left.text.contains(" as ");
+        let opens_arguments =
+            operator.starts_with('<') && left.rank < Rank::Prefix && left.text.contains(" as ");
         let left = if opens_arguments || (rank == Rank::Comparison && left.rank == rank) {
             left.at_least(Rank::Prefix)
         } else {
@@ -146,16 +155,13 @@ impl Code {
         right.text = right.inferred.take().unwrap_or(right.text);
         let right =
             if right.rank == rank { format!("({})", right.text) } else { right.at_least(rank) };
-        let gap =
-            if rank <= Rank::And && left.len() + right.len() > WIDEST_LIST { "\n" } else { " " };
-        Self::new(format!("{left}{gap}{operator} {right}"), rank).settled(is_settled)
+        Self::new([&left, operator, &right].join(" "), rank).settled(is_settled)
     }
 }
 
 /// What goes between a pair of brackets.
 pub fn list(items: &[String]) -> String {
-    let width: usize = items.iter().map(|item| item.len() + 2).sum();
-    if items.len() == 1 || (width <= WIDEST_LIST && !items.iter().any(|item| item.contains('\n'))) {
+    if items.len() == 1 || !items.iter().any(|item| item.contains('\n')) {
         return items.join(", ");
     }
     format!("\n{},\n", items.join(",\n"))
@@ -163,5 +169,5 @@ pub fn list(items: &[String]) -> String {
 
 /// `lines` between braces.
 pub fn braced(lines: &[String]) -> String {
-    if lines.is_empty() { "{}".to_owned() } else { format!("{{\n{}\n}}", lines.join("\n")) }
+    if lines.is_empty() { "{}".to_owned() } else { ["{", &lines.join("\n"), "}"].join("\n") }
 }

@@ -1,10 +1,11 @@
 //! Expressions: the dispatch, calls, and the builtins.
 
-use super::body::{Body, Exit};
-use super::code::{Code, Rank, braced, list};
+use super::body::Body;
+use super::code::{Code, Rank, list};
+use super::moves;
 use super::types::{RustTypes, is_dynamic, scalar_name};
 use crate::generate::text::string_literal;
-use crate::model::{Block, ClassId, Expr, ExprKind, FunctionId, FunctionKind, Type, TypeId};
+use crate::model::{ClassId, Expr, ExprKind, FunctionId, FunctionKind, Type, TypeId};
 
 impl<'a> Body<'a> {
     /// Lowers `expr`, emitting first whatever must run before it.
@@ -115,22 +116,6 @@ impl<'a> Body<'a> {
         self.attempt(code, call)
     }
 
-    /// The block that an expanded call has become.
-    pub fn inlined(&mut self, callee: FunctionId, body: &'a Block, ty: TypeId) -> String {
-        let (lines, label) = self.scope(|this| {
-            let label = this.fresh_name(&this.api[callee].decl.name);
-            let outer = std::mem::replace(&mut this.exit, Exit::Block(label.clone()));
-            this.statements_to_end(&body.stmts, ty);
-            this.exit = outer;
-            label
-        });
-        if super::stmt::returns_early(&body.stmts) {
-            format!("'{label}: {}", braced(&lines))
-        } else {
-            braced(&lines)
-        }
-    }
-
     /// An expression that builds a value, without the newtypes around it.
     fn construct(&mut self, expr: &'a Expr) -> Code {
         let (api, program) = (self.api, self.program);
@@ -138,9 +123,10 @@ impl<'a> Body<'a> {
         match (&expr.kind, api[shape]) {
             (ExprKind::Class { class, fields }, _) => self.class(*class, fields),
             (ExprKind::Union { index, payload, .. }, _) => {
-                let payload = payload.as_deref().map_or("()".into(), |it| self.value(it).typed());
+                let payload = payload.as_deref().map(|it| self.value(it));
                 let variant = program.symbols.member(shape, *index);
-                Code::call(&format!("{}::{variant}", program.types[shape].name), &[payload])
+                let path = format!("{}::{variant}", program.types[shape].name);
+                payload.unwrap_or_else(|| Code::constant("()".into())).wrapped_in(&path)
             }
             (ExprKind::Array(elements), Type::Array { element, .. }) if !elements.is_empty() => {
                 let elements: Vec<_> = elements.iter().map(|value| (value, element)).collect();
@@ -187,12 +173,11 @@ impl<'a> Body<'a> {
 
         let args: Vec<_> =
             fields.iter().map(|(at, value)| (*value, class.fields[*at].ty)).collect();
-        let values = self.arguments(&args).into_iter().map(Code::typed);
-        let name = |(index, _): &(usize, _)| program.symbols.member(class.ty, *index);
-        let pair = |(name, value): (&str, String)| {
-            if name == value { value } else { format!("{name}: {value}") }
-        };
-        let mut items: Vec<_> = fields.iter().map(name).zip(values).map(pair).collect();
+        let values = self.arguments(&args);
+        let is_settled = values.iter().all(|value| value.is_settled);
+        let names = fields.iter().map(|(index, _)| program.symbols.member(class.ty, *index));
+        let mut items: Vec<_> =
+            names.zip(values).map(|(name, value)| moves::field(name, &value.typed())).collect();
         let is_partial = fields.len() < class.fields.len();
         items.extend(is_partial.then(|| "..rt::zero()".to_owned()));
         let inside = match list(&items) {
@@ -201,6 +186,7 @@ impl<'a> Body<'a> {
             lines => lines,
         };
         Code::new(format!("{} {{{inside}}}", program.types[class.ty].name), Rank::Block)
+            .settled(is_settled)
     }
 
     fn slice(
@@ -233,6 +219,12 @@ impl<'a> Body<'a> {
 
     fn contains(&mut self, item: &'a Expr, container: &'a Expr, test: &'a Expr) -> Code {
         let (wanted, all) = self.pair(item, container);
+        // Rust evaluates the container first, and it may borrow the state that a call needs.
+        let wanted =
+            if self.has_effects(item) { self.settle(wanted, item.ty, "item") } else { wanted };
+        if self.is_bitfield(container.ty) {
+            return all.method("intersects", &[wanted.dereferenced().text]);
+        }
         let shape = self.api.shape(container.ty);
         if !matches!(shape, Type::Map { .. } | Type::Slice(_)) {
             let (wanted, all) =
@@ -240,9 +232,6 @@ impl<'a> Body<'a> {
             let common = all.infix("&", Rank::BitAnd, wanted);
             return common.infix("!=", Rank::Comparison, Code::constant("0".into()));
         }
-        // Rust evaluates the container first, and it may borrow the state that a call needs.
-        let wanted =
-            if self.has_effects(item) { self.settle(wanted, item.ty, "item") } else { wanted };
         let all = self.peel(all, container.ty);
         if matches!(shape, Type::Map { .. }) {
             return all.method("contains", &[wanted.borrowed()]);

@@ -6,10 +6,9 @@ use std::mem;
 
 use serde::Serialize;
 
-use super::body::{Body, Exit, Site};
+use super::body::{Body, Exit};
 use super::code::{Code, braced};
 use super::function::Signature;
-use super::stmt::has_return;
 use crate::model::{Block, Expr, ExprKind, FunctionId, Stmt, StmtKind, TypeId};
 
 /// When a command's body runs, relative to the real call.
@@ -85,12 +84,15 @@ impl<'a> Body<'a> {
             this.statements_to_end(after, result);
         });
         (self.around, self.exit) = outer;
-        let params = self.surrounding_params(inside, signature, true).join(", ");
-        format!("move |{params}| -> {} {}", self.result_type(result), braced(&lines))
+        let params = self.surrounding_params(inside, signature, true);
+        let params: Vec<_> = params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+        // Only a command's own second half gets the type of its result from a signature.
+        let returns = if matches!(self.exit, Exit::Function) { "" } else { "-> rt::Result " };
+        format!("move |{}| {returns}{}", params.join(", "), braced(&lines))
     }
 
     fn start_fence(&mut self, fence: &'a Stmt, signature: Signature) -> Unfinished {
-        self.site = Site(fence.span, fence.inlined_at);
+        self.enter_statement(fence);
         match &fence.kind {
             StmtKind::Copy { target, source, .. } => {
                 let to = self.bare(target);
@@ -115,12 +117,12 @@ impl<'a> Body<'a> {
         signature: Signature,
     ) -> Unfinished {
         let rest = self.fresh_name(&format!("finish_{}", self.api[callee].decl.name));
-        let before = body.stmts.split(is_fence).next().unwrap_or_default();
-        let is_optional = has_return(before);
         let outer = mem::replace(&mut self.exit, Exit::FirstHalf(rest.clone()));
-        let (lines, ()) = self.scope(|this| {
+        let (lines, is_optional) = self.scope(|this| {
             let closure = this.first_half(&body.stmts, signature, TypeId::VOID);
+            let is_optional = this.left.remove(&rest);
             this.emit(if is_optional { format!("Some({closure})") } else { closure });
+            is_optional
         });
         self.exit = outer;
         let label = if is_optional { format!("'{rest}: ") } else { String::new() };

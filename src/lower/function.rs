@@ -84,9 +84,8 @@ impl Program<'_> {
             body.emit(format!("Ok({closure})"));
         });
         let params = body.surrounding_params(body.around, signature, true);
-        let types = params.iter().filter_map(|param| Some(param.split_once(": ")?.1));
         let result = signature.result.map(|ty| self.types[ty].name.as_str());
-        let types: Vec<_> = result.into_iter().chain(types).collect();
+        let types: Vec<_> = result.into_iter().chain(params.iter().map(|(_, ty)| *ty)).collect();
         let rest =
             format!("impl FnOnce({}) -> {}", types.join(", "), body.result_type(function.result));
         let signature = Signature { result: None, ..signature };
@@ -130,8 +129,10 @@ impl Program<'_> {
         if lines.is_empty() {
             return body.finish("Ok(rt::zero())", 2);
         }
-        let cx = format!("let {} = &mut rt::Context::default();", body.pattern(body.around.cx));
-        lines.splice(0..0, ["let mut state: Self = rt::zero();".to_owned(), cx]);
+        if body.is_used(body.around.cx) {
+            lines.insert(0, "let cx = &mut rt::Context::default();".to_owned());
+        }
+        lines.insert(0, "let mut state: Self = rt::zero();".to_owned());
         body.finish(&(lines.join("\n") + "\nOk(state)"), 2)
     }
 
@@ -149,7 +150,7 @@ impl Program<'_> {
     }
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     fn begin(&mut self) {
         let begin = format!("{}.begin();", self.cx());
         self.emit(begin);
@@ -162,13 +163,13 @@ impl Body<'_> {
         }
     }
 
-    /// The declarations of what follows a function's own parameters.
+    /// The pattern and type of what follows a function's own parameters.
     pub fn surrounding_params(
         &self,
         around: Surroundings,
         signature: Signature,
         has_state: bool,
-    ) -> Vec<String> {
+    ) -> Vec<(String, &'a str)> {
         let result = around.result.zip(signature.result);
         let params = [
             result.map(|(var, ty)| (var, self.program.types[ty].name.as_str())),
@@ -176,11 +177,7 @@ impl Body<'_> {
             signature.has_externs.then_some((around.externs, "&mut dyn Externs")),
             Some((around.cx, "&mut rt::Context<'_>")),
         ];
-        params
-            .into_iter()
-            .flatten()
-            .map(|(var, ty)| format!("{}: {ty}", self.pattern(var)))
-            .collect()
+        params.into_iter().flatten().map(|(var, ty)| (self.pattern(var), ty)).collect()
     }
 
     /// The arguments for [`Body::surrounding_params`].
@@ -203,11 +200,10 @@ impl Body<'_> {
         let Some((_, function)) = self.function else { return String::new() };
         let is_extern = function.kind == FunctionKind::Extern;
         let own = self.params.iter().zip(&function.params);
-        let own = own.map(|(var, param)| {
-            format!("{}: {}", self.pattern(*var), self.program.types[param.ty].name)
-        });
-        let mut params: Vec<_> = std::iter::once("&mut self".to_owned()).chain(own).collect();
-        params.extend(self.surrounding_params(self.around, signature, is_extern));
+        let own = own.map(|(var, param)| (self.pattern(*var), &*self.program.types[param.ty].name));
+        let all = own.chain(self.surrounding_params(self.around, signature, is_extern));
+        let mut params = vec!["&mut self".to_owned()];
+        params.extend(all.map(|(name, ty)| [&name, ty].join(": ")));
 
         let visibility = if is_extern { "" } else { "pub " };
         let text =

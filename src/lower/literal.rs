@@ -39,7 +39,12 @@ impl Body<'_> {
     pub fn folded(&self, expr: &Expr) -> Option<Code> {
         let written = self.api.sources.text(expr.through_defines().span);
         let is_hex = written.starts_with("0x") || written.starts_with("0X");
-        Some(self.constant(self.api.constant(expr)?, expr.ty, is_hex))
+        let mut code = self.constant(self.api.constant(expr)?, expr.ty, is_hex);
+        // A define has a type for each use, so it cannot be one constant.
+        if let (ExprKind::Define { define, .. }, Some(number)) = (&expr.kind, &mut code.inferred) {
+            number.extend([" /* ", &self.api[*define].decl.name, " */"]);
+        }
+        Some(code)
     }
 
     pub fn constant(&self, value: Constant<'_>, ty: TypeId, is_hex: bool) -> Code {

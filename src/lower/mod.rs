@@ -6,11 +6,14 @@
 mod body;
 mod cast;
 mod code;
+mod expanded;
 mod expr;
 mod fence;
 mod function;
 pub mod inline;
+mod layout;
 mod literal;
+mod moves;
 mod operator;
 mod place;
 mod source_map;
@@ -27,7 +30,6 @@ pub use symbols::Symbols;
 pub use types::{RustType, RustTypes, scalar_name};
 
 use crate::analyze::uses::CallGraph;
-
 use crate::model::Api;
 
 /// An API whose calls have been expanded, with the decisions that all of its functions share.

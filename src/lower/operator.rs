@@ -21,6 +21,9 @@ fn rank(op: BinaryOp) -> Rank {
 impl<'a> Body<'a> {
     pub fn unary(&mut self, op: UnaryOp, operand: &'a Expr) -> Code {
         let code = self.expr(operand);
+        if op == UnaryOp::Complement && self.is_bitfield(operand.ty) {
+            return code.dereferenced().prefixed("!");
+        }
         let code = self.peel_scalar(code, operand.ty);
         let is_float = self.api.scalar(operand.ty).is_some_and(Builtin::is_float);
         let result = match op {
@@ -51,7 +54,18 @@ impl<'a> Body<'a> {
             return code;
         }
         let (first, second) = self.pair(left, right);
+        if matches!(op, BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::BitAnd)
+            && self.is_bitfield(whole.ty)
+        {
+            return first.infix(op.symbol(), rank(op), second);
+        }
         self.arithmetic(op, (first, left.ty), (second, right), whole.into())
+    }
+
+    /// Whether Rust's type for `ty` has operators on its bits.
+    pub fn is_bitfield(&self, ty: TypeId) -> bool {
+        matches!(self.api.shape(ty), Type::Enum(id) if self.api[id].is_bitfield)
+            && self.program.types.newtypes(self.api, ty).next().is_none()
     }
 
     /// `left op right`, where `op` is neither a comparison nor logical.

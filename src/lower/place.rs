@@ -239,7 +239,7 @@ impl<'a> Body<'a> {
             && (self.has_effects(value) || self.api.underlying(place.ty) == TypeId::STRING);
         let target = self.target(place, reads_first || self.has_effects(value));
         let is_whole = target.path.text == IT && !matches!(target.root, Root::Reference(_));
-        let is_direct = matches!(target.root, Root::Variable);
+        let (is_direct, name) = (matches!(target.root, Root::Variable), self.describe(place));
 
         let new = match op {
             Some(op) if !reads_first => {
@@ -259,11 +259,10 @@ impl<'a> Body<'a> {
                 self.arithmetic(op, (old, place.ty), (operand, value), self.site)
             }
             None => {
-                let code = if self.has_effects(value) && !is_direct {
-                    self.settled(value)
-                } else {
-                    self.expr(value)
-                };
+                let mut code = self.expr(value);
+                if self.has_effects(value) && !is_direct {
+                    code = self.settle(code, value.ty, name);
+                }
                 self.coerce(code, value.ty, place.ty)
             }
         };
@@ -276,7 +275,7 @@ impl<'a> Body<'a> {
                 self.attempt(store, target.site)
             }
             _ => {
-                let new = if is_direct { new } else { self.settle(new, place.ty, "value") };
+                let new = if is_direct { new } else { self.settle(new, place.ty, name) };
                 return self.store(target, new);
             }
         };

@@ -5,6 +5,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::generate::text::one_line;
@@ -32,7 +34,8 @@ impl<'a> Places<'a> {
 
     /// Where `span` starts.
     pub fn name(&self, span: Span) -> String {
-        format!("{}:{}", self.files[span.file.index()], self.api.sources.location(span).line)
+        let line = self.api.sources[span.file].line(span.start);
+        [&self.files[span.file.index()], ":", &line.to_string()].concat()
     }
 
     /// Where `span` is, and then each call that was expanded to bring it here.
@@ -47,7 +50,13 @@ impl<'a> Places<'a> {
 
     /// What to put at the end of a generated line that comes from `span`.
     pub fn mark(&self, span: Span, inlined_at: Option<CallSiteId>) -> String {
-        self.chain(span, inlined_at).map(|place| format!("{MARK}{place}")).collect()
+        let mut mark = String::new();
+        for place in self.chain(span, inlined_at) {
+            mark.reserve(place.len() + 1);
+            mark.push(MARK);
+            mark.push_str(&place);
+        }
+        mark
     }
 }
 
@@ -69,54 +78,45 @@ pub(super) fn marked(mut text: String, mark: &str) -> String {
     text
 }
 
-/// Indents `text` by its brackets, from `depth` levels, and gives each line without a mark that of
-/// the statement that it belongs to.
-pub(super) fn lay_out(text: &str, depth: usize) -> String {
-    let mut laid_out = String::with_capacity(text.len() * 2);
-    let (mut open, mut current) = (Vec::new(), "");
-    for line in text.lines() {
-        let (code, mark) = line.split_at(line.find(MARK).unwrap_or(line.len()));
-        let continues = code.starts_with("&& ") || code.starts_with("|| ");
-        if code.starts_with(['}', ')', ']']) {
-            current = open.pop().unwrap_or(current);
-        }
-        if !mark.is_empty() {
-            current = mark;
-        }
-        laid_out.extend(std::iter::repeat_n("    ", depth + open.len() + usize::from(continues)));
-        laid_out.extend([code, current, "\n"]);
-        if code.ends_with(['{', '(', '[']) && !code.starts_with("//") {
-            open.push(current);
-        }
-    }
-    laid_out
+/// A line's code, and the marks after it.
+pub(super) fn split_mark(line: &str) -> (&str, &str) {
+    line.split_at(memchr::memchr(MARK as u8, line.as_bytes()).unwrap_or(line.len()))
 }
 
 /// The origins of the lines of one generated file. It is kept beside it, as JSON in `FILE.rs.map`.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceMap {
-    /// The first and last generated line of each run, and its places, innermost first.
-    runs: Vec<(u32, u32, Vec<String>)>,
+    files: Vec<String>,
+    runs: Vec<Run>,
 }
+
+/// A first and last generated line, and their places, innermost first: each a position in
+/// [`SourceMap::files`] and a line.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Run(u32, u32, Vec<(usize, u32)>);
 
 impl SourceMap {
     /// Separates rendered `text` into the file's contents and its map.
     pub fn extract(text: &str) -> (String, Self) {
-        let (mut code, mut map) = (String::with_capacity(text.len()), Self::default());
-        let mut previous = None;
+        let (mut code, mut runs) = (String::with_capacity(text.len()), Vec::<Run>::new());
+        let (mut files, mut previous) = (IndexSet::<_, FxBuildHasher>::default(), "");
         for (number, line) in (1..).zip(text.lines()) {
-            let (line, mark) = line.split_once(MARK).map_or((line, None), |(a, b)| (a, Some(b)));
+            let (line, mark) = split_mark(line);
             code.extend([line, "\n"]);
-            match (mark, map.runs.last_mut()) {
-                (Some(_), Some(run)) if mark == previous => run.1 = number,
-                (Some(mark), _) => {
-                    map.runs.push((number, number, mark.split(MARK).map(String::from).collect()));
+            match runs.last_mut() {
+                _ if mark.is_empty() => {}
+                Some(run) if mark == previous => run.1 = number,
+                _ => {
+                    let places = mark.split(MARK).filter_map(|place| {
+                        let (file, line) = place.rsplit_once(':')?;
+                        Some((files.insert_full(file).0, line.parse().ok()?))
+                    });
+                    runs.push(Run(number, number, places.collect()));
                 }
-                (None, _) => {}
             }
             previous = mark;
         }
-        (code, map)
+        (code, Self { files: files.into_iter().map(String::from).collect(), runs })
     }
 
     /// The contents of the `.map` file.
@@ -127,8 +127,11 @@ impl SourceMap {
 
     /// Each `file.api:line` that generated `line` comes from: its own, then the calls that were
     /// expanded to bring it here. Empty for a line that the generator made up.
-    pub fn locate(&self, line: u32) -> &[String] {
+    pub fn locate(&self, line: u32) -> Vec<String> {
         let run = self.runs.get(self.runs.partition_point(|run| run.1 < line));
-        run.filter(|run| run.0 <= line).map_or(&[], |run| &run.2)
+        let places = run.filter(|run| run.0 <= line).into_iter().flat_map(|run| &run.2);
+        places
+            .filter_map(|&(file, line)| Some(format!("{}:{line}", self.files.get(file)?)))
+            .collect()
     }
 }

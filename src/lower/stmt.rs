@@ -2,26 +2,7 @@
 
 use super::body::{Body, Exit, Site};
 use super::code::{Code, Rank, braced, list};
-use crate::model::{Block, Expr, ExprKind, LocalId, Node, Stmt, StmtKind, TypeId};
-
-/// Whether `stmts` hold a `return` of their own, other than as the last of them.
-pub fn returns_early(stmts: &[Stmt]) -> bool {
-    match stmts {
-        [rest @ .., Stmt { kind: StmtKind::Return(_), .. }] => has_return(rest),
-        _ => has_return(stmts),
-    }
-}
-
-/// Whether `stmts` hold a `return` that is not that of an expanded call.
-pub fn has_return(stmts: &[Stmt]) -> bool {
-    stmts.iter().any(|stmt| {
-        let mut found = matches!(stmt.kind, StmtKind::Return(_));
-        Node::Stmt(stmt).for_each_child(|child| {
-            found = found || matches!(child, Node::Block(block) if has_return(&block.stmts));
-        });
-        found
-    })
-}
+use crate::model::{Block, Expr, ExprKind, LocalId, Stmt, StmtKind, TypeId};
 
 impl<'a> Body<'a> {
     /// Emits `stmts`, and says whether every way through them leaves the enclosing block.
@@ -46,7 +27,7 @@ impl<'a> Body<'a> {
         let value = match last {
             Some((last, value)) => {
                 self.expect_reachable(!diverges);
-                self.site = Site(last.span, last.inlined_at);
+                self.enter_statement(last);
                 value.as_ref().map(|value| self.value(value).typed())
             }
             None if diverges => return,
@@ -73,8 +54,13 @@ impl<'a> Body<'a> {
         (braced(&lines), diverges)
     }
 
-    fn statement(&mut self, stmt: &'a Stmt) -> bool {
+    pub fn enter_statement(&mut self, stmt: &Stmt) {
         self.site = Site(stmt.span, stmt.inlined_at);
+        self.moves.start_statement();
+    }
+
+    fn statement(&mut self, stmt: &'a Stmt) -> bool {
+        self.enter_statement(stmt);
         let (text, diverges) = match &stmt.kind {
             StmtKind::Let { local, value } => (self.declaration(*local, value), false),
             StmtKind::Assign { target, op, value } => {
@@ -126,6 +112,9 @@ impl<'a> Body<'a> {
 
     fn leave(&mut self, value: Option<&'a Expr>) -> String {
         let value = value.map(|value| self.value(value).typed());
+        if let Exit::Block(label) | Exit::FirstHalf(label) = &self.exit {
+            self.left.insert(label.clone());
+        }
         match (&self.exit, value) {
             (Exit::Function, value) => format!("return Ok({});", value.as_deref().unwrap_or("()")),
             (Exit::Block(label), Some(value)) => format!("break '{label} {value};"),
@@ -147,13 +136,8 @@ impl<'a> Body<'a> {
         let is_chain = matches!(otherwise.stmts[..], [Stmt { kind: StmtKind::If { .. }, .. }]);
         let rest = if is_chain && lines.len() == 1 { lines.concat() } else { braced(&lines) };
         // An empty block would put two statements' marks on one line.
-        (
-            format!(
-                "{} else {rest}",
-                text.strip_suffix("{}").map_or(text.clone(), |head| format!("{head}{{\n}}"))
-            ),
-            then_diverges && diverges,
-        )
+        let text = text.strip_suffix("{}").map(|head| format!("{head}{{\n}}")).unwrap_or(text);
+        ([text, rest].join(" else "), then_diverges && diverges)
     }
 
     /// A loop's body, which counts a step and then runs `start`.
@@ -162,6 +146,7 @@ impl<'a> Body<'a> {
         body: &'a Block,
         start: impl FnOnce(&mut Self) -> String,
     ) -> (String, String) {
+        self.moves.loops += 1;
         let (lines, pattern) = self.scope(|this| {
             let step = Code::atom(this.cx()).method("step", &[]);
             let step = this.attempt(step, this.site);
@@ -170,6 +155,7 @@ impl<'a> Body<'a> {
             this.statements(&body.stmts);
             pattern
         });
+        self.moves.loops -= 1;
         (pattern, braced(&lines))
     }
 
@@ -230,7 +216,9 @@ impl<'a> Body<'a> {
     }
 
     fn while_loop(&mut self, condition: &'a Expr, body: &'a Block) -> String {
+        self.moves.loops += 1;
         let condition = self.enclosed(|this| this.value(condition)).text;
+        self.moves.loops -= 1;
         if condition == "true" {
             self.allowed.insert("while_true");
         }

@@ -66,11 +66,16 @@ impl SourceFile {
         &self.text
     }
 
+    /// The line of a byte offset, from 1.
+    pub fn line(&self, offset: u32) -> u32 {
+        self.index().line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
     /// The line and column of a byte offset.
     pub fn position(&self, offset: u32) -> Position {
         let index = self.index();
         let offset = (offset as usize).min(self.text.len());
-        let line = index.line_starts.partition_point(|&start| start as usize <= offset);
+        let line = self.line(offset as u32) as usize;
         let start = index.line_starts[line - 1] as usize;
         let column = index.chars_before(&self.text, offset) - index.chars_before(&self.text, start);
         Position { line: line as u32, column: column as u32 + 1 }

@@ -83,7 +83,8 @@ fn run_commands(api: &Api, shows_state: bool) -> String {
     let program = Program::new(api);
     let mut driver = "pub fn drive() -> rt::Result {\n\
          let (mut state, cx) = (State::new()?, &mut rt::Context::default());\n\
-         cx.printer = Box::new(|line| println!(\"{line}\"));\ncx.limits.steps = 1_000_000;\n"
+         cx.printer = std::boxed::Box::new(|line| println!(\"{line}\"));\ncx.limits.steps = 1_000_000;\n\
+         cx.limits.bytes = 1 << 26;\n"
         .to_owned();
     for (id, _) in api.commands().filter(|(_, command)| command.params.is_empty()) {
         let externs = if program.signature(id).has_externs { "&mut (), " } else { "" };

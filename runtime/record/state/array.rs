@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 use std::ops::{Deref, DerefMut};
 
+use super::context::note_allocation;
 use super::error::check_index;
 use super::{Fields, Json, JsonWriter, Layout, Result, Value};
 
@@ -13,17 +14,26 @@ pub fn index(index: u64, length: usize) -> Result<usize> {
 }
 
 /// An array too large for the stack. Like any array it is a value, so a clone is a copy.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct LargeArray<T, const N: usize>(Box<[T]>);
 
 impl<T, const N: usize> LargeArray<T, N> {
     fn from_fn(element: impl FnMut(usize) -> T) -> Self {
+        note_allocation(size_of::<T>().saturating_mul(N));
         Self((0..N).map(element).collect())
+    }
+}
+
+impl<T: Clone, const N: usize> Clone for LargeArray<T, N> {
+    fn clone(&self) -> Self {
+        note_allocation(size_of_val(&*self.0));
+        Self(self.0.clone())
     }
 }
 
 impl<T, const N: usize> From<[T; N]> for LargeArray<T, N> {
     fn from(elements: [T; N]) -> Self {
+        note_allocation(size_of_val(&elements));
         Self(elements.into())
     }
 }

@@ -1,5 +1,6 @@
 //! What a running command has besides the state: memory, and limits on its work.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::Write;
 
@@ -15,7 +16,7 @@ pub struct Limits {
     pub depth: u32,
     /// Bytes of stack that those calls use.
     pub stack: usize,
-    /// Bytes that it makes, clones, copies and joins.
+    /// Bytes that it makes, clones, copies, joins and inserts.
     pub bytes: u64,
 }
 
@@ -37,9 +38,23 @@ pub struct Context<'a> {
     pub thread: u64,
     left: Limits,
     stack_base: usize,
+    /// What [`ALLOCATED`] was when the command began.
+    allocated_before: u64,
     /// Internal slices that were cast to pointers, by the address that each was given.
     pinned: BTreeMap<u64, Bytes>,
     next_pin: u64,
+}
+
+thread_local! {
+    /// The bytes of all the references, entries and arrays that this thread has made. Making one
+    /// cannot fail, but only a loop can make absurdly many, so each step checks the total.
+    static ALLOCATED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Counts `bytes` against the limit of the command that is running.
+#[inline]
+pub(super) fn note_allocation(bytes: usize) {
+    ALLOCATED.set(ALLOCATED.get().wrapping_add(bytes as u64));
 }
 
 /// Addresses from here up are no application's, on any 64-bit system.
@@ -61,6 +76,7 @@ impl<'a> Context<'a> {
             thread: 0,
             left: Limits::default(),
             stack_base: 0,
+            allocated_before: ALLOCATED.get(),
             pinned: BTreeMap::new(),
             next_pin: FIRST_PIN,
         }
@@ -71,6 +87,7 @@ impl<'a> Context<'a> {
     pub fn begin(&mut self) {
         self.left = self.limits;
         self.stack_base = 0;
+        self.allocated_before = ALLOCATED.get();
         if !self.pinned.is_empty() {
             self.pinned.retain(|_, bytes| !bytes.is_unique());
         }
@@ -83,6 +100,9 @@ impl<'a> Context<'a> {
             return fail(Fault::Steps(self.limits.steps));
         };
         self.left.steps = left;
+        if ALLOCATED.get().wrapping_sub(self.allocated_before) > self.left.bytes {
+            return fail(Fault::Allocation);
+        }
         Ok(())
     }
 

@@ -125,6 +125,8 @@ macro_rules! __state_enumeration {
             $($(#[$entry_meta])* pub const $entry: Self = Self($value);)*
         }
 
+        $crate::__state_enumeration!(@operators $kind $name);
+
         impl ::std::fmt::Debug for $name {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 ::std::write!(f, "{}", $crate::state::JsonWriter::value(self))
@@ -137,6 +139,37 @@ macro_rules! __state_enumeration {
             $crate::state::JsonWriter::entry(this.0.into(), entries, is_bitfield)
         });
     };
+    (@operators enum $name:ident) => {};
+    (@operators bitfield $name:ident) => {
+        impl $name {
+            /// Whether any of `bits` is set.
+            #[inline]
+            pub const fn intersects(self, bits: Self) -> bool {
+                self.0 & bits.0 != 0
+            }
+        }
+
+        impl ::std::ops::Not for $name {
+            type Output = Self;
+
+            #[inline]
+            fn not(self) -> Self {
+                Self(!self.0)
+            }
+        }
+
+        $crate::__state_enumeration!(@binary $name: BitOr bitor |, BitAnd bitand &, BitXor bitxor ^);
+    };
+    (@binary $name:ident: $($trait:ident $method:ident $operator:tt),*) => {$(
+        impl ::std::ops::$trait for $name {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0 $operator other.0)
+            }
+        }
+    )*};
     (@name $entry:ident) => { ::std::stringify!($entry) };
     (@name $entry:ident $spelt:literal) => { $spelt };
 }

@@ -5,11 +5,15 @@ use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::context::note_allocation;
 use super::shared::Shared;
 use super::{Json, JsonWriter, Value};
 
 /// A map that remembers the order of insertion. Clones share their entries.
 pub struct Map<K: 'static, V: 'static>(Shared<Table<K, V>>);
+
+/// The capacity below which a table is not worth shrinking.
+const SMALL: usize = 64;
 
 struct Table<K, V> {
     entries: HashTable<Entry<K, V>>,
@@ -18,6 +22,7 @@ struct Table<K, V> {
 }
 
 /// Order is a number on each entry, not a position, so that removing one takes constant time.
+#[derive(Clone)]
 struct Entry<K, V> {
     key: K,
     value: V,
@@ -45,6 +50,8 @@ impl<K: Value, V> Table<K, V> {
     }
 
     fn append(&mut self, key: K, value: V) -> &mut V {
+        // A table keeps up to as much room again as it fills.
+        note_allocation(2 * size_of::<Entry<K, V>>());
         self.insertions += 1;
         let (code, entry) =
             (hash(&self.hasher, &key), Entry { key, value, order: self.insertions });
@@ -110,7 +117,7 @@ impl<K: Value, V: Value> Map<K, V> {
                 entry.remove();
             }
             // Walking and clearing cost the capacity, so a map that was once large must shrink.
-            if entries.capacity() > 64 && entries.len() < entries.capacity() / 8 {
+            if entries.capacity() > SMALL && entries.len() < entries.capacity() / 8 {
                 entries.shrink_to(entries.len() * 2, |entry| hash(hasher, &entry.key));
             }
         });
@@ -118,16 +125,17 @@ impl<K: Value, V: Value> Map<K, V> {
 
     /// Removes every entry.
     pub fn clear(&self) {
-        self.0.update(|table| table.entries = HashTable::new());
+        self.0.update(|Table { entries, .. }| match entries.capacity() {
+            ..=SMALL => entries.clear(),
+            _ => *entries = HashTable::new(),
+        });
     }
 
     /// A copy of the entries, in the order of insertion.
-    pub fn entries(&self) -> Vec<(K, V)> {
-        self.0.with(|table| {
-            let mut entries: Vec<_> = table.entries.iter().collect();
-            entries.sort_unstable_by_key(|entry| entry.order);
-            entries.iter().map(|entry| (entry.key.clone(), entry.value.clone())).collect()
-        })
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (K, V)> + use<K, V> {
+        let mut entries: Vec<_> = self.0.with(|table| table.entries.iter().cloned().collect());
+        entries.sort_unstable_by_key(|entry| entry.order);
+        entries.into_iter().map(|entry| (entry.key, entry.value))
     }
 }
 
@@ -145,7 +153,9 @@ impl<K: Value, V: Value> Value for Map<K, V> {
             return writer.map::<K, V>(&[]);
         }
         let map = self.clone();
-        writer.shared((self.0.identity(), 0, 0), move |writer| writer.map(&map.entries()))
+        writer.shared((self.0.identity(), 0, 0), move |writer| {
+            writer.map(&Vec::from_iter(map.entries()))
+        })
     }
 }
 

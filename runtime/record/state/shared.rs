@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
+use super::context::note_allocation;
+
 /// A counted, mutable cell whose drop never recurses far, however long a chain hangs from it.
 ///
 /// It is borrowed only for the length of a closure, and generated closures touch no other cell, so
@@ -12,6 +14,7 @@ pub(super) struct Shared<T: 'static>(ManuallyDrop<Rc<RefCell<T>>>);
 
 impl<T> Shared<T> {
     pub fn new(value: T) -> Self {
+        note_allocation(size_of::<([usize; 2], RefCell<T>)>());
         Self(ManuallyDrop::new(Rc::new(RefCell::new(value))))
     }
 

@@ -6,6 +6,7 @@ use std::hash::Hasher;
 
 use serde_json::json;
 
+use super::context::note_allocation;
 use super::error::{check_bounds, check_index};
 use super::pool::Bytes;
 use super::shared::Shared;
@@ -51,7 +52,7 @@ impl<T: Value> Slice<T> {
     pub fn make(length: u64, cx: &mut Context<'_>) -> Result<Self> {
         if Self::is_zero_blank() {
             cx.charge(length.saturating_mul(Self::STRIDE.max(1)))?;
-            return Ok(Self::zeroed(length));
+            return Ok(Self::blank(length));
         }
         let mut values = cx.allocate(length)?;
         (0..length).try_for_each(|_| cx.step().map(|()| values.push(T::zero())))?;
@@ -60,9 +61,14 @@ impl<T: Value> Slice<T> {
 
     /// `make!T(length)` for a length known to be small.
     pub fn zeroed(length: u64) -> Self {
+        note_allocation(size_of::<T>().saturating_mul(length as usize));
         if !Self::is_zero_blank() {
             return (0..length).map(|_| T::zero()).collect::<Vec<_>>().into();
         }
+        Self::blank(length)
+    }
+
+    fn blank(length: u64) -> Self {
         let pool = Pool::Bytes(Bytes::new(Vec::new(), length * Self::STRIDE));
         Self { pool, start: 0, length }
     }

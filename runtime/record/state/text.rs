@@ -6,6 +6,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use super::context::note_allocation;
 use super::{Context, Json, JsonWriter, Result, Slice, Value};
 
 /// An immutable string that is cheap to clone. It holds bytes, since C's need not be UTF-8.
@@ -57,6 +58,7 @@ impl Text {
 
     /// `as!char[](self)`: a copy of the bytes.
     pub fn to_chars(&self) -> Slice<u8> {
+        note_allocation(self.as_bytes().len());
         Slice::from_raw(self.as_bytes().to_vec())
     }
 }

@@ -14,6 +14,7 @@ use super::{Error, Job};
 use crate::analyze::uses::{Analysis, find_commands};
 use crate::lower::{Program, SourceMap, Timing};
 use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
+use crate::stack::side_by_side;
 
 /// Adds the model's modules to `folder`, with `mod.rs` as their root. They need `apic_record` with
 /// its feature `state`.
@@ -37,22 +38,21 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
         }
         job.output.add(&format!("{folder}/{name}.rs"), code)
     };
-    module("types", &|context| types::declarations(&program, &selection, context))?;
-    module("state", &|context| {
-        context.insert("globals", &types::globals(&program, &selection.globals));
-        context.insert("initialiser", &program.initialiser(&selection.globals));
-        Ok(())
-    })?;
-    for (name, kind) in [
-        ("commands", FunctionKind::Command),
-        ("subroutines", FunctionKind::Subroutine),
-        ("externs", FunctionKind::Extern),
-    ] {
-        module(name, &|context| {
-            context.insert("methods", &methods(kind));
-            Ok(())
-        })?;
-    }
+    let (commands, others) = side_by_side(
+        || methods(FunctionKind::Command),
+        || {
+            module("types", &|context| types::declarations(&program, &selection, context))?;
+            module("state", &|context| {
+                context.insert("globals", &types::globals(&program, &selection.globals));
+                context.insert("initialiser", &program.initialiser(&selection.globals));
+                Ok(())
+            })?;
+            module("subroutines", &listing(&methods(FunctionKind::Subroutine)))?;
+            module("externs", &listing(&methods(FunctionKind::Extern)))
+        },
+    );
+    others?;
+    module("commands", &listing(&commands))?;
     if let Some(schema) = schema {
         module("trace", &|context| bridge::fill(&program, schema, &selection, context))?;
     }
@@ -60,6 +60,13 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
         context.insert("has_trace", &schema.is_some());
         Ok(())
     })
+}
+
+fn listing(methods: &[Method]) -> impl Fn(&mut Context) -> Result<(), Error> {
+    move |context| {
+        context.insert("methods", methods);
+        Ok(())
+    }
 }
 
 /// The part of an API that is generated. Each list is in order of id.
