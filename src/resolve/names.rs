@@ -69,7 +69,12 @@ impl<'a> Resolver<'a> {
             }
         };
         meanings.are_all_entries &= is_entry;
-        if !meanings.are_all_entries {
+        // An entry that is named after a type is ordinary, and `Enum.ENTRY` tells them apart.
+        let is_named_after_type = matches!(
+            (meanings.first, target),
+            (Target::Entry(..), Target::Type(_)) | (Target::Type(_), Target::Entry(..))
+        );
+        if !meanings.are_all_entries && !is_named_after_type {
             scope.repeats.push((name, meanings.first, target));
         }
         let is_same_define = match (meanings.first, target) {
