@@ -12,6 +12,7 @@
 //! ```
 
 pub mod analyze;
+mod build;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod diagnostic;
@@ -26,5 +27,6 @@ pub mod source;
 mod stack;
 pub mod syntax;
 
+pub use build::Build;
 pub use load::{Analysis, Checked, Options, analyze_files, load};
 pub use stack::with_stack;

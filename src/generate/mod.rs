@@ -4,6 +4,7 @@ mod error;
 mod host;
 pub mod model;
 pub mod names;
+mod native;
 mod output;
 mod parameters;
 mod project;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::{Error, Host, Output, Parameters, model, names};
+use super::{Error, Host, Output, Parameters, model, names, native};
 use crate::lower::inline;
 use crate::model::Api;
 
@@ -17,6 +17,8 @@ pub enum Target {
     /// The types and the state model.
     #[default]
     Model,
+    /// Capture and replay through the `custom` backend of wgpu, and the trace tool.
+    Wgpu,
 }
 
 impl Target {
@@ -24,6 +26,7 @@ impl Target {
     fn templates(self) -> &'static [&'static str] {
         match self {
             Self::Model => &["shared", "model"],
+            Self::Wgpu => &["shared", "model", "wgpu"],
         }
     }
 }
@@ -52,6 +55,7 @@ pub struct Job<'a> {
 pub fn generate(api: impl BorrowMut<Api>, options: &Options) -> Result<Output, Error> {
     run(api, options, |job| match options.target {
         Target::Model => model_project(job),
+        Target::Wgpu => native::project(job),
     })
 }
 

@@ -1,0 +1,140 @@
+//! Real objects, each with what the layer must remember to stand in for it.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::LayoutCache;
+use crate::shared::Submissions;
+
+/// Locks `mutex` even after a panic, which is how wgpu reports errors by default.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An object that the backend shares but the public API changes or uses up.
+///
+/// The program's own handle is never shared while that happens, so the lock is never contended.
+#[derive(Debug)]
+pub struct Locked<T>(Mutex<Option<T>>);
+
+impl<T> Locked<T> {
+    pub fn new(real: T) -> Self {
+        Self(Mutex::new(Some(real)))
+    }
+
+    pub fn lock(&self) -> impl DerefMut<Target = T> {
+        Present(lock(&self.0))
+    }
+
+    pub fn take(&self) -> T {
+        lock(&self.0).take().unwrap_or_else(|| used_up())
+    }
+}
+
+struct Present<'a, T>(MutexGuard<'a, Option<T>>);
+
+impl<T> Deref for Present<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().unwrap_or_else(|| used_up())
+    }
+}
+
+impl<T> DerefMut for Present<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0.as_mut().unwrap_or_else(|| used_up())
+    }
+}
+
+fn used_up() -> ! {
+    unreachable!("the call that uses an object up also takes the program's handle to it")
+}
+
+#[derive(Debug)]
+pub struct Device {
+    /// wgpu 31 hands the queue out again, and handles are equal only if they share a wrapper.
+    #[cfg(not(wgpu = "30"))]
+    pub queue: wgpu::custom::DispatchQueue,
+    pub _layouts: LayoutCache,
+    pub real: wgpu::Device,
+    /// Set only when results are kept, to ask whether a window's frames can be copied.
+    pub adapter: Option<wgpu::Adapter>,
+    /// The open error scopes of all threads, by the number that the program's guard holds.
+    pub scopes: Mutex<Vec<(u32, Scope)>>,
+    pub submissions: Arc<Mutex<Submissions>>,
+}
+
+#[derive(Debug)]
+pub struct Scope(pub wgpu::ErrorScopeGuard);
+
+// SAFETY: the program's own guard is not `Send`, and only that guard pops this one, so it is
+// used and dropped on the thread that made it.
+unsafe impl Send for Scope {}
+
+#[derive(Debug)]
+pub struct Queue {
+    pub real: wgpu::Queue,
+    pub submissions: Arc<Mutex<Submissions>>,
+}
+
+pub type QueueWriteBuffer = Locked<wgpu::QueueWriteBufferView>;
+
+#[derive(Debug)]
+pub struct Buffer {
+    pub real: wgpu::Buffer,
+    /// Whether the last request to map it was for reading. The backend is not told this later.
+    pub is_for_reading: AtomicBool,
+    /// Held while a view is opened, as two threads could otherwise be seen to overlap.
+    #[cfg(wgpu = "30")]
+    pub opening: Mutex<()>,
+}
+
+#[derive(Debug)]
+pub struct Texture {
+    pub real: wgpu::Texture,
+    /// The usage that was added to read a frame back, and that the program did not ask for.
+    #[cfg_attr(wgpu = "30", expect(dead_code, reason = "wgpu 30 answers from its own copy"))]
+    pub added_usage: wgpu::TextureUsages,
+}
+
+impl From<wgpu::Texture> for Texture {
+    fn from(real: wgpu::Texture) -> Self {
+        Self { real, added_usage: wgpu::TextureUsages::empty() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Surface {
+    pub real: wgpu::Surface<'static>,
+    /// Set while its frames are read back.
+    pub copying: Mutex<Option<FrameCopying>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FrameCopying {
+    pub device: wgpu::Device,
+    pub added_usage: wgpu::TextureUsages,
+}
+
+macro_rules! deref_to_real {
+    ($($kept:ty => $real:ty),*) => {$(
+        impl Deref for $kept {
+            type Target = $real;
+
+            #[inline]
+            fn deref(&self) -> &$real {
+                &self.real
+            }
+        }
+    )*};
+}
+
+deref_to_real!(
+    Device => wgpu::Device,
+    Queue => wgpu::Queue,
+    Buffer => wgpu::Buffer,
+    Texture => wgpu::Texture,
+    Surface => wgpu::Surface<'static>
+);

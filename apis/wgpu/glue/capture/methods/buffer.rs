@@ -1,0 +1,116 @@
+//! Mapped memory: what the program reads from it, and what it leaves in it.
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use wgpu::custom::*;
+
+use super::super::*;
+use crate::calls;
+use crate::glue::Subject;
+
+impl BufferInterface for Buffer {
+    buffer_methods!();
+
+    fn map_async(&self, mode: wgpu::MapMode, range: Range<u64>, callback: BufferMapCallback) {
+        let buffer = *self.tag;
+        calls::buffer_map_async(buffer, mode, range.clone());
+        self.real.is_for_reading.store(mode == wgpu::MapMode::Read, Relaxed);
+        self.real.map_async(mode, range, move |result| {
+            calls::buffer_map_finished(buffer, result.is_ok());
+            callback(result);
+        });
+    }
+
+    fn get_mapped_range(
+        &self,
+        range: Range<u64>,
+    ) -> Result<DispatchBufferMappedRange, wgpu::MapRangeError> {
+        let (offset, is_for_reading) = (range.start, self.real.is_for_reading.load(Relaxed));
+        Ok(DispatchBufferMappedRange::custom(View {
+            memory: Memory::open(&self.real, range)?,
+            buffer: *self.tag,
+            offset,
+            is_unread: is_for_reading.into(),
+            is_written: false,
+        }))
+    }
+}
+
+/// Part of a mapping. The program's own buffer keeps its views from aliasing or outliving it.
+#[derive(Debug)]
+struct Memory {
+    bytes: NonNull<[u8]>,
+    #[cfg(not(wgpu = "30"))]
+    _real: Result<wgpu::BufferView, wgpu::BufferViewMut>,
+}
+
+// SAFETY: this is a view of mapped memory like wgpu's own, which is `Send` and `Sync`.
+unsafe impl Send for Memory {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// wgpu 30 lets a program read and write either kind of mapping, and does not say which it will
+    /// do. A real view that allows both would refuse overlapping reads, so it is closed at once,
+    /// which leaves the memory mapped.
+    #[cfg(wgpu = "30")]
+    fn open(buffer: &glue::Buffer, range: Range<u64>) -> Result<Self, wgpu::MapRangeError> {
+        let _alone = glue::lock(&buffer.opening);
+        Ok(Self { bytes: buffer.get_mapped_range_mut(range)?.slice(..).as_raw_ptr() })
+    }
+
+    #[cfg(not(wgpu = "30"))]
+    fn open(buffer: &glue::Buffer, range: Range<u64>) -> Result<Self, wgpu::MapRangeError> {
+        if buffer.is_for_reading.load(Relaxed) {
+            let view = buffer.get_mapped_range(range)?;
+            Ok(Self { bytes: NonNull::from(&*view), _real: Ok(view) })
+        } else {
+            let mut view = buffer.get_mapped_range_mut(range)?;
+            Ok(Self { bytes: view.slice(..).as_raw_ptr(), _real: Err(view) })
+        }
+    }
+}
+
+#[derive(Debug)]
+struct View {
+    memory: Memory,
+    buffer: Subject,
+    offset: u64,
+    /// Whether it holds results that the trace does not have yet.
+    is_unread: AtomicBool,
+    is_written: bool,
+}
+
+impl BufferMappedRangeInterface for View {
+    #[cfg(wgpu = "30")]
+    fn len(&self) -> usize {
+        self.memory.bytes.len()
+    }
+
+    unsafe fn read_slice(&self) -> &[u8] {
+        // SAFETY: the memory is mapped, and wgpu calls this only on a view that nothing writes to.
+        let bytes = unsafe { self.memory.bytes.as_ref() };
+        if self.is_unread.load(Relaxed) && self.is_unread.swap(false, Relaxed) {
+            calls::buffer_read_mapped(self.buffer, self.offset, bytes);
+        }
+        bytes
+    }
+
+    unsafe fn write_slice(&mut self) -> wgpu::WriteOnly<'_, [u8]> {
+        self.is_written = true;
+        // SAFETY: the memory is mapped, and wgpu calls this only on a view that has it to itself.
+        unsafe { wgpu::WriteOnly::new(self.memory.bytes) }
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        if self.is_written {
+            // SAFETY: the program cannot unmap the buffer until this view is gone.
+            let bytes = unsafe { self.memory.bytes.as_ref() };
+            calls::buffer_write_mapped(self.buffer, self.offset, bytes);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Devices: errors, polling, and the creation of buffers.
+
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+
+use wgpu::custom::*;
+
+use super::super::*;
+use crate::calls;
+use crate::glue::{Subject, lock};
+
+impl DeviceInterface for Device {
+    device_methods!();
+
+    #[cfg(not(wgpu = "30"))]
+    fn queue(&self) -> DispatchQueue {
+        self.real.queue.clone()
+    }
+
+    fn create_buffer(&self, desc: &wgpu::BufferDescriptor<'_>) -> DispatchBuffer {
+        let tag = calls::device_create_buffer(*self.tag, desc);
+        // Dropping a buffer of wgpu 31 scans all others made through the same `Device` value. The
+        // program's own device already does that once, so the real buffer gets a device to itself.
+        #[cfg(not(wgpu = "30"))]
+        let alone = self.real.as_core().map(wgpu::Device::from_core);
+        #[cfg(wgpu = "30")]
+        let alone = None::<wgpu::Device>;
+        let buffer = glue::Buffer {
+            real: alone.as_ref().unwrap_or(&self.real).create_buffer(desc),
+            is_for_reading: false.into(),
+            #[cfg(wgpu = "30")]
+            opening: Mutex::default(),
+        };
+        Buffer::wrap(tag, buffer)
+    }
+
+    fn poll(&self, how: wgpu::wgt::PollType<u64>) -> Result<wgpu::PollStatus, wgpu::PollError> {
+        let wgpu::wgt::PollType::Wait { submission_index, timeout } = how else {
+            calls::device_poll(*self.tag, false, 0);
+            return self.real.poll(wgpu::PollType::Poll);
+        };
+        let (later, submission_index) = submission_index.map_or((0, None), |number| {
+            let submissions = lock(&self.real.submissions);
+            let later = submissions.count.saturating_sub(number);
+            (later, submissions.followed_by(later))
+        });
+        calls::device_poll(*self.tag, true, later);
+        self.real.poll(wgpu::PollType::Wait { submission_index, timeout })
+    }
+
+    fn set_device_lost_callback(&self, callback: BoxDeviceLostCallback) {
+        calls::device_set_device_lost_callback(*self.tag);
+        let once = Mutex::new(Some(callback));
+        self.real.set_device_lost_callback(move |reason, message| {
+            let callback = lock(&once).take();
+            if let Some(callback) = callback {
+                callback(reason, message);
+            }
+        });
+    }
+
+    fn on_uncaptured_error(&self, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
+        calls::device_on_uncaptured_error(*self.tag);
+        report_errors(*self.tag, &self.real, Some(handler));
+    }
+
+    fn push_error_scope(&self, filter: wgpu::ErrorFilter) -> u32 {
+        calls::device_push_error_scope(*self.tag, filter);
+        let scope = glue::Scope(self.real.push_error_scope(filter));
+        let mut scopes = lock(&self.real.scopes);
+        let number = scopes.last().map_or(0, |(last, _)| last.wrapping_add(1));
+        scopes.push((number, scope));
+        number
+    }
+
+    fn pop_error_scope(&self, number: u32) -> Pin<Box<dyn PopErrorScopeFuture>> {
+        let device = *self.tag;
+        calls::device_pop_error_scope(device);
+        let scope = {
+            let mut scopes = lock(&self.real.scopes);
+            scopes.iter().rposition(|(open, _)| *open == number).map(|at| scopes.remove(at).1)
+        };
+        let popped = scope.map(|scope| scope.0.pop());
+        Box::pin(async move { popped?.await.inspect(|error| record_error(device, error, true)) })
+    }
+}
+
+/// Records each error that no scope catches, and then lets `handler` or wgpu's default have it.
+#[expect(clippy::panic, reason = "this is wgpu's default, which setting any handler replaces")]
+pub fn report_errors(
+    device: Subject,
+    real: &wgpu::Device,
+    handler: Option<Arc<dyn wgpu::UncapturedErrorHandler>>,
+) {
+    real.on_uncaptured_error(Arc::new(move |error| {
+        record_error(device, &error, false);
+        let Some(handler) = &handler else {
+            log::error!("Handling wgpu errors as fatal by default");
+            panic!("wgpu error: {error}\n");
+        };
+        handler(error);
+    }));
+}
+
+fn record_error(device: Subject, error: &wgpu::Error, caught: bool) {
+    let kind = match error {
+        wgpu::Error::OutOfMemory { .. } => wgpu::ErrorFilter::OutOfMemory,
+        wgpu::Error::Validation { .. } => wgpu::ErrorFilter::Validation,
+        wgpu::Error::Internal { .. } => wgpu::ErrorFilter::Internal,
+    };
+    calls::device_error(device, kind, &error.to_string(), caught);
+}

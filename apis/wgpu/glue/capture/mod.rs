@@ -1,0 +1,33 @@
+//! What the generated capture layer stands on: ids, handles, and the state of irregular objects.
+
+mod handles;
+mod kept;
+mod layouts;
+mod tag;
+pub mod write;
+
+pub(crate) use handles::shared_handle;
+pub use handles::{Dispatch, Wrapped, foreign, keep};
+pub use kept::*;
+pub use layouts::{LayoutCache, NewBindGroupLayout, new_bind_group_layout};
+pub use tag::{Subject, Tag, met_unknown};
+
+pub use crate::shared::RenderBundleEncoder;
+use crate::{calls, command, objects};
+
+/// The backend gives a BLAS's address along with it.
+pub type NewBlas = (Option<u64>, wgpu::custom::DispatchBlas);
+
+pub fn new_blas(tag: Tag, real: wgpu::Blas) -> NewBlas {
+    (real.handle(), objects::Blas::wrap(tag, real))
+}
+
+pub fn attach(real: wgpu::Instance, recorder: apic_record::Recorder) -> wgpu::Instance {
+    recorder.note("wgpu", command::MAJOR);
+    let tag = calls::create_instance(Subject::nothing(recorder));
+    wgpu::Instance::from_custom(objects::Instance::new(tag, real))
+}
+
+pub fn is_wrapped(instance: &wgpu::Instance) -> bool {
+    instance.as_custom::<objects::Instance>().is_some()
+}

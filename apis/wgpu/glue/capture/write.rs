@@ -1,0 +1,48 @@
+//! Writes the `@glue` types, whose contents wgpu does not show as plain fields.
+
+use apic_record::Encoder;
+
+use super::Wrapped;
+use crate::objects;
+
+pub fn features(out: &mut Encoder, features: &wgpu::Features) {
+    let names: Vec<_> = features.iter_names().map(|(name, _)| name).collect();
+    out.list(names, Encoder::string);
+}
+
+pub fn experimental_features(out: &mut Encoder, token: &wgpu::ExperimentalFeatures) {
+    out.bool(token.is_enabled());
+}
+
+pub fn load_op_dont_care(_: &mut Encoder, _: &wgpu::LoadOpDontCare) {}
+
+#[cfg(feature = "naga-ir")]
+pub fn naga_module(out: &mut Encoder, module: &naga::Module) {
+    out.string(&serde_json::to_string(module).unwrap_or_else(|_| {
+        super::met_unknown("naga module");
+        String::new()
+    }));
+}
+
+pub fn tlas_build(out: &mut Encoder, tlas: &wgpu::Tlas) {
+    out.handle(tlas.id());
+    out.list(modified_instances(tlas), |out, instance| {
+        out.option(instance, |out, instance| {
+            out.handle(instance.blas_as_custom().map_or(0, objects::Blas::id));
+            instance.transform.iter().for_each(|&value| out.f32(value));
+            out.u32(instance.custom_data);
+            out.u8(instance.mask);
+            #[cfg(wgpu = "30")]
+            let (intersection_index, flags) = (0, 0);
+            #[cfg(not(wgpu = "30"))]
+            let (intersection_index, flags) = (instance.intersection_index, instance.flags.bits());
+            out.u32(intersection_index);
+            out.u64(flags as u64);
+        });
+    });
+}
+
+/// The instances up to the last one that the program has touched.
+pub fn modified_instances(tlas: &wgpu::Tlas) -> &[Option<wgpu::TlasInstance>] {
+    tlas.get().get(..tlas.lowest_unmodified() as usize).unwrap_or(tlas.get())
+}

@@ -1,0 +1,123 @@
+//! Finds the adapter here that is closest to the one that the program used.
+
+use std::cell::OnceCell;
+
+use apic_tools::anyhow::{Context as _, Result, bail};
+use wgpu::{Backend, Backends, DeviceType};
+
+use super::Scene;
+
+/// The recorded instance. Replay makes its own, one for each backend that it tries.
+pub struct Instance;
+
+/// The recorded adapter's identity, which a trace cut short may lack.
+#[derive(Default)]
+pub struct Adapter(OnceCell<Identity>);
+
+impl Adapter {
+    pub fn identify(
+        &self,
+        (name, driver, device_type, backend): (&str, &str, DeviceType, Backend),
+    ) {
+        self.0.get_or_init(|| Identity {
+            name: name.into(),
+            driver: driver.into(),
+            device_type,
+            backend,
+        });
+    }
+}
+
+struct Identity {
+    name: String,
+    driver: String,
+    device_type: DeviceType,
+    backend: Backend,
+}
+
+pub struct Adapters {
+    /// The backends that the user allowed, if they chose.
+    chosen: Option<Backends>,
+    opened: Vec<(Backends, wgpu::Instance, Vec<wgpu::Adapter>)>,
+}
+
+impl Adapters {
+    pub fn new(backend: Option<&str>) -> Result<Self> {
+        let chosen = backend.map(Backends::from_comma_list).or_else(Backends::from_env);
+        if chosen.is_some_and(|backends| backends.is_empty()) {
+            bail!("unknown backend; choose vulkan, gl, metal, dx12 or noop");
+        }
+        Ok(Self { chosen, opened: Vec::new() })
+    }
+
+    /// Prefers the recorded backend, and on it the same name, driver and kind of device.
+    pub fn closest(&mut self, recorded: &Adapter) -> Result<wgpu::Adapter> {
+        let identity = recorded.0.get();
+        let likeness = |adapter: &&wgpu::Adapter| {
+            let found = adapter.get_info();
+            identity.map(|wanted| {
+                let same_type = found.device_type == wanted.device_type;
+                (found.name == wanted.name, found.driver == wanted.driver, same_type)
+            })
+        };
+        let recorded = identity.map(|identity| identity.backend.into());
+        let order = match self.chosen {
+            Some(chosen) => vec![chosen],
+            None => recorded.into_iter().chain([Backends::PRIMARY, Backends::GL]).collect(),
+        };
+        // Among equals the last maximum wins, and the driver lists its favorite first.
+        let mut best = |backends| self.on(backends).iter().rev().max_by_key(likeness).cloned();
+        order.into_iter().find_map(&mut best).context(
+            "found no adapter to replay on; without a GPU, install Mesa's lavapipe \
+             (mesa-vulkan-drivers and libvulkan1 on Debian)",
+        )
+    }
+
+    pub fn poll(&self, wait: bool) {
+        for (_, instance, _) in &self.opened {
+            instance.poll_all(wait);
+        }
+    }
+
+    fn on(&mut self, backends: Backends) -> &[wgpu::Adapter] {
+        if !self.opened.iter().any(|(opened, ..)| *opened == backends) {
+            let mut desc = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+            desc.backends = backends;
+            desc.backend_options.noop.enable = backends.contains(Backends::NOOP);
+            let instance = wgpu::Instance::new(desc);
+            let adapters = pollster::block_on(instance.enumerate_adapters(backends));
+            self.opened.push((backends, instance, adapters));
+        }
+        self.opened.iter().find(|(opened, ..)| *opened == backends).map_or(&[], |found| &found.2)
+    }
+}
+
+pub fn create_instance(_: &mut Scene<'_>) -> Result<Instance> {
+    Ok(Instance)
+}
+
+pub fn instance_request_adapter(
+    _: &mut Scene<'_>,
+    _: u64,
+    _: &wgpu::RequestAdapterOptions<'_, '_>,
+) -> Result<Adapter> {
+    Ok(Adapter::default())
+}
+
+pub fn instance_enumerated_adapter(_: &mut Scene<'_>, _: u64) -> Result<Adapter> {
+    Ok(Adapter::default())
+}
+
+pub fn instance_poll_all_devices(scene: &mut Scene<'_>, _: u64, wait: bool) -> Result<()> {
+    scene.session.adapters.poll(wait);
+    Ok(())
+}
+
+pub fn adapter_identified(
+    scene: &mut Scene<'_>,
+    adapter: u64,
+    identity: &(&str, &str, DeviceType, Backend),
+) -> Result<()> {
+    scene.objects.adapter.get(adapter)?.identify(*identity);
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Devices and queues: what they are granted, the errors that they raise, and waiting for them.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use apic_tools::Outputs;
+use apic_tools::anyhow::{Context as _, Result, bail};
+
+use super::{Options, Scene};
+use crate::shared::{self, Submissions};
+
+/// Replay waits for the GPU once it is this many submissions ahead. A window or a callback may have
+/// held the program back in the same way, and the trace does not show that.
+const MOST_AHEAD: u64 = 16;
+
+/// A device and its queue. The queue's handle keeps both, as frames are read through it.
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    submissions: RefCell<Submissions>,
+}
+
+pub struct Device(pub Rc<Gpu>);
+
+pub struct Queue(pub Rc<Gpu>);
+
+impl Deref for Device {
+    type Target = wgpu::Device;
+
+    fn deref(&self) -> &wgpu::Device {
+        &self.0.device
+    }
+}
+
+impl Deref for Queue {
+    type Target = wgpu::Queue;
+
+    fn deref(&self) -> &wgpu::Queue {
+        &self.0.queue
+    }
+}
+
+impl Gpu {
+    /// Waits for all submissions but the last `later`.
+    fn wait(&self, later: u64) -> Result<()> {
+        let submission_index = self.submissions.borrow().followed_by(later).filter(|_| later > 0);
+        self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
+        Ok(())
+    }
+}
+
+/// The errors that wgpu has raised since the last call was reported.
+#[derive(Clone, Default)]
+pub struct Errors(Arc<(AtomicBool, Mutex<Vec<String>>)>);
+
+impl Errors {
+    fn add(&self, message: String) {
+        self.0.1.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+        self.0.0.store(true, Relaxed);
+    }
+
+    #[inline]
+    pub fn report(&self, outputs: &mut Outputs) {
+        if self.0.0.load(Relaxed) {
+            self.0.0.store(false, Relaxed);
+            let mut messages = self.0.1.lock().unwrap_or_else(PoisonError::into_inner);
+            messages.drain(..).for_each(|message| outputs.error(message));
+        }
+    }
+}
+
+/// The request to make of this adapter, or an error that names all that it lacks.
+pub fn grant<'a>(
+    adapter: &wgpu::Adapter,
+    recorded: &wgpu::DeviceDescriptor<'a>,
+    options: &Options,
+) -> Result<wgpu::DeviceDescriptor<'a>> {
+    let (info, features, limits) = (adapter.get_info(), adapter.features(), adapter.limits());
+    let mut desc = recorded.clone();
+    if options.best_effort {
+        desc.required_features &= features;
+        desc.required_limits = desc.required_limits.or_worse_values_from(&limits);
+    }
+    let lacking = desc.required_features - features;
+    let mut lacks: Vec<_> =
+        lacking.iter_names().map(|(name, _)| format!("feature {name}")).collect();
+    desc.required_limits.check_limits_with_fail_fn(&limits, false, |name, wanted, has| {
+        lacks.push(format!("limit {name} of {wanted} (it has {has})"));
+    });
+    if !lacks.is_empty() {
+        bail!(
+            "{} lacks what the program asked for; pass --best-effort to try without:\n  {}",
+            shared::describe(&info),
+            lacks.join("\n  "),
+        );
+    }
+    let experimental = desc.required_features & wgpu::Features::all_experimental_mask();
+    if let Some((name, _)) = experimental.iter_names().next()
+        && !options.trust
+        && info.backend != wgpu::Backend::Noop
+    {
+        bail!(
+            "the program used {name}, which wgpu cannot keep safe; pass --trust if you trust the trace"
+        );
+    }
+    Ok(desc)
+}
+
+pub fn adapter_request_device(
+    scene: &mut Scene<'_>,
+    adapter: u64,
+    recorded: &wgpu::DeviceDescriptor<'_>,
+) -> Result<Device> {
+    let adapter = scene.session.adapters.closest(scene.objects.adapter.get(adapter)?)?;
+    scene.outputs.adapter(shared::describe(&adapter.get_info()));
+    let request = adapter.request_device(&grant(&adapter, recorded, scene.options)?);
+    let (device, queue) = pollster::block_on(request).context("the adapter gave no device")?;
+    let errors = scene.session.errors.clone();
+    device.on_uncaptured_error(Arc::new(move |error| errors.add(error.to_string())));
+    let errors = scene.session.errors.clone();
+    device.set_device_lost_callback(move |reason, message| {
+        if reason != wgpu::DeviceLostReason::Destroyed {
+            errors.add(format!("the device was lost: {message}"));
+        }
+    });
+    Ok(Device(Rc::new(Gpu { device, queue, submissions: RefCell::default() })))
+}
+
+pub fn device_queue(scene: &mut Scene<'_>, device: u64) -> Result<Queue> {
+    Ok(Queue(scene.objects.device.get(device)?.0.clone()))
+}
+
+pub fn device_poll(scene: &mut Scene<'_>, device: u64, wait: bool, later: u64) -> Result<()> {
+    let gpu = &scene.objects.device.get(device)?.0;
+    if wait {
+        return gpu.wait(later);
+    }
+    gpu.device.poll(wgpu::PollType::Poll)?;
+    Ok(())
+}
+
+pub fn queue_submit(scene: &mut Scene<'_>, queue: u64, ids: &[u64]) -> Result<()> {
+    let gpu = &scene.objects.queue.get(queue)?.0;
+    let commands = ids.iter().map(|&id| scene.encoders.command_buffer.remove(id));
+    let index = gpu.queue.submit(commands.collect::<Result<Vec<_>>>()?);
+    ids.iter().for_each(|&id| scene.session.contents.submit(id));
+    let number = gpu.submissions.borrow_mut().add(index);
+    if number.is_some_and(|number| number > MOST_AHEAD && number % MOST_AHEAD == 0) {
+        gpu.wait(MOST_AHEAD)?;
+    }
+    Ok(())
+}

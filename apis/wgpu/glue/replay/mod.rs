@@ -1,0 +1,126 @@
+//! What the generated replayer stands on, and the commands that it cannot replay as they were made.
+
+mod adapters;
+mod arguments;
+mod buffers;
+mod devices;
+mod preflight;
+pub mod read;
+mod surfaces;
+pub mod watch;
+
+use apic_tools::anyhow::Result;
+use apic_tools::{Call, Outputs, Trace};
+use bumpalo::Bump;
+
+pub use adapters::*;
+pub use arguments::{Context, absent, array, zero};
+pub use buffers::*;
+pub use devices::*;
+pub use surfaces::*;
+
+use crate::calls::by_glue;
+use crate::objects::{Encoders, Shared};
+pub use crate::shared::RenderBundleEncoder;
+
+/// What the user chose on the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The backend's name, as in `WGPU_BACKEND`.
+    pub backend: Option<String>,
+    /// Replay the calls that switch off wgpu's checks.
+    pub trust: bool,
+    /// Go on without the features and limits that the adapter lacks.
+    pub best_effort: bool,
+}
+
+/// Checks that the trace can be replayed here, and gives a replayer for it.
+pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Replayer>> {
+    let mut replayer = Replayer {
+        encoders: Encoders::default(),
+        objects: Shared::default(),
+        arena: Bump::new(),
+        session: Session {
+            adapters: Adapters::new(options.backend.as_deref())?,
+            errors: Errors::default(),
+            contents: watch::Contents::default(),
+            refused: Vec::new(),
+        },
+        options,
+    };
+    replayer.session.refused = preflight::check(&mut replayer, trace)?;
+    Ok(Box::new(replayer))
+}
+
+pub struct Replayer {
+    // Dropped first, so that what a crashed program left open ends while its resources live.
+    pub encoders: Encoders,
+    pub objects: Shared,
+    /// Holds the lists in one call's arguments.
+    pub arena: Bump,
+    pub session: Session,
+    pub options: Options,
+}
+
+/// What replay keeps beside the objects.
+pub struct Session {
+    adapters: Adapters,
+    errors: Errors,
+    contents: watch::Contents,
+    /// The calls that asked for a device in vain.
+    refused: Vec<u64>,
+}
+
+/// What glue may reach while a call's arguments borrow the shared objects.
+pub struct Scene<'a> {
+    pub objects: &'a Shared,
+    pub encoders: &'a mut Encoders,
+    pub session: &'a mut Session,
+    pub options: &'a Options,
+    pub outputs: &'a mut Outputs,
+}
+
+// Macros, since methods would borrow the whole replayer.
+macro_rules! scene {
+    ($replayer:expr, $outputs:expr) => {
+        $crate::glue::Scene {
+            objects: &$replayer.objects,
+            encoders: &mut $replayer.encoders,
+            session: &mut $replayer.session,
+            options: &$replayer.options,
+            outputs: $outputs,
+        }
+    };
+}
+
+macro_rules! context {
+    ($replayer:expr) => {
+        $crate::glue::Context {
+            objects: &$replayer.objects,
+            arena: &$replayer.arena,
+            options: &$replayer.options,
+        }
+    };
+}
+
+pub(crate) use {context, scene};
+
+impl apic_tools::Replayer for Replayer {
+    fn call(&mut self, call: &Call<'_>, outputs: &mut Outputs) -> Result<()> {
+        if call.command == by_glue::ADAPTER_REQUEST_DEVICE
+            && self.session.refused.contains(&call.index)
+        {
+            return Ok(());
+        }
+        let result = self.dispatch(call, outputs);
+        self.arena.reset();
+        self.session.errors.report(outputs);
+        result
+    }
+
+    fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {
+        self.session.adapters.poll(true);
+        self.session.errors.report(outputs);
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! wgpu's part of the trace command line.
+
+use apic_tools::anyhow::{Context as _, Result};
+use apic_tools::{Api, NoOptions, Replayer, Trace, clap};
+
+pub struct Wgpu;
+
+#[derive(Debug, clap::Args)]
+pub struct ReplayOptions {
+    /// The major version of wgpu to replay on [default: the recorded one]
+    #[arg(long, value_name = "MAJOR")]
+    wgpu: Option<u32>,
+    /// The backend to replay on [default: the recorded one, if it is here]
+    #[arg(long, value_parser = ["vulkan", "gl", "metal", "dx12", "noop"])]
+    pub backend: Option<String>,
+    /// Also replay what switches off wgpu's checks. A crafted trace can then harm this machine
+    #[arg(long)]
+    pub trust: bool,
+    /// Go on without the features and limits that the adapter lacks
+    #[arg(long)]
+    pub best_effort: bool,
+}
+
+/// Starts a replay on one major version.
+pub type Start = fn(&ReplayOptions, &Trace) -> Result<Box<dyn Replayer>>;
+
+/// The [`Start`] of a replay crate. Each has an `Options` type of its own.
+macro_rules! start {
+    ($replay:ident) => {
+        |options, trace| {
+            let &glue::ReplayOptions { ref backend, trust, best_effort, .. } = options;
+            $replay::start($replay::Options { backend: backend.clone(), trust, best_effort }, trace)
+        }
+    };
+}
+pub(crate) use start;
+
+impl Api for Wgpu {
+    const NAME: &str = crate::NAME;
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    const SCHEMA: &str = crate::SCHEMA;
+    type RecordOptions = NoOptions;
+    type ReplayOptions = ReplayOptions;
+
+    fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
+        let find = |wanted: u32| crate::MAJORS.iter().find(|(major, _)| *major == wanted);
+        let recorded = trace.note("wgpu").and_then(|major| major.parse().ok());
+        let found = match options.wgpu {
+            Some(wanted) => find(wanted),
+            None => recorded.and_then(find).or(crate::MAJORS.last()),
+        };
+        let (_, start) = found.with_context(|| {
+            let majors: Vec<_> = crate::MAJORS.iter().map(|(major, _)| major.to_string()).collect();
+            format!("this tool replays on wgpu {}", majors.join(" or "))
+        })?;
+        start(options, trace)
+    }
+}

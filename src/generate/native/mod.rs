@@ -1,0 +1,105 @@
+//! The `wgpu` target: a capture layer and a replayer for each major version, and one trace tool.
+//!
+//! [`bind`] reads the description's annotations into a [`binding::Binding`]. The other modules turn
+//! that into the contexts of `templates/wgpu`.
+
+mod annotations;
+mod arguments;
+mod bind;
+mod binding;
+mod capture;
+mod read;
+mod replay;
+mod spell;
+mod stand_in;
+mod unwrap;
+mod wanted;
+mod write;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use tera::Context;
+
+use super::runtime::Runtime;
+use super::schema::Schema;
+use super::schema::wire::Role;
+use super::{Error, Job};
+use binding::LIBRARY;
+
+/// The major versions whose backend traits the templates fit. The first is the default, since the
+/// libraries that programs use with wgpu still depend on it.
+const MAJORS: [u32; 2] = [30, 31];
+
+/// Adds the whole project to the job.
+pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
+    let majors = chosen_majors(job)?;
+    if !job.options.only.is_empty() {
+        let message =
+            "`--only` does not suit the wgpu target, since a backend needs all its methods";
+        return Err(Error::Parameter(message.into()));
+    }
+    let Some(glue) = job.glue() else {
+        let message = "the wgpu target needs the `glue` folder that comes with wgpu's description, \
+                       beside the description's root file";
+        return Err(Error::Parameter(message.into()));
+    };
+    let schema = Schema::new(job.api)?;
+    let mut context = job.context();
+    context.insert("majors", &majors);
+    context.insert("presents", &schema.with_role(Role::Present));
+    context.insert("readbacks", &schema.with_role(Role::Readback));
+    let json = schema.json();
+
+    job.add_scaffold(&[Runtime::Record, Runtime::Tools])?;
+    job.emit("wgpu/Cargo.toml.tera", "Cargo.toml", &context)?;
+    package(job, "trace", "trace", &["main"], &glue, &context)?;
+    job.output.add("trace/src/schema.json", json.as_str())?;
+    for &major in &majors {
+        let binding = bind::bind(job.api, &schema, major)?;
+        context.insert("major", &major);
+        context.insert("layer", &capture::layer(&binding));
+        context.insert("replayer", &replay::replayer(&binding));
+        let capture = ["lib", "calls", "command", "objects", "real", "write"];
+        for (side, modules) in
+            [("capture", &capture[..]), ("replay", &["lib", "calls", "objects", "read"])]
+        {
+            let folder = format!("{side}-{major}");
+            package(job, side, &folder, modules, &glue, &context)?;
+            job.emit("wgpu/build.rs.tera", &format!("{folder}/build.rs"), &context)?;
+            job.output.copy_folder(&glue.join("shared"), &format!("{folder}/src/shared"))?;
+        }
+        job.output.add(&format!("capture-{major}/src/schema.json"), json.as_str())?;
+    }
+    Ok(())
+}
+
+/// Adds a package to `folder`, from the templates and the glue that are both called `part`.
+fn package(
+    job: &mut Job<'_>,
+    part: &str,
+    folder: &str,
+    modules: &[&str],
+    glue: &Path,
+    context: &Context,
+) -> Result<(), Error> {
+    job.emit(&format!("wgpu/{part}/Cargo.toml.tera"), &format!("{folder}/Cargo.toml"), context)?;
+    for module in modules {
+        let template = format!("wgpu/{part}/{module}.rs.tera");
+        job.emit(&template, &format!("{folder}/src/{module}.rs"), context)?;
+    }
+    job.output.copy_folder(&glue.join(part), &format!("{folder}/src/glue"))
+}
+
+/// The versions in `--set wgpu=30,31`.
+fn chosen_majors(job: &Job<'_>) -> Result<BTreeSet<u32>, Error> {
+    job.options.parameters.expect_only(&[LIBRARY])?;
+    let Some(list) = job.options.parameters.get::<String>(LIBRARY)? else {
+        return Ok([MAJORS[0]].into());
+    };
+    let parse = |major: &str| major.parse().ok().filter(|major| MAJORS.contains(major));
+    list.split(',').map(parse).collect::<Option<_>>().ok_or_else(|| {
+        let known = MAJORS.map(|major| major.to_string()).join(",");
+        Error::Parameter(format!("--set {LIBRARY}={list:?}: choose one or more of {known}"))
+    })
+}

@@ -1,0 +1,126 @@
+//! Replay where the trace was not made, and of traces that cannot be trusted.
+
+use apic_tools::{Blob, Value};
+use libtest_mimic::Trial;
+
+use crate::tool::{Recorded, TOOL, command, example, program, run};
+use crate::{MAJORS, trials};
+
+pub fn all() -> Vec<Trial> {
+    trials![
+        replays_on_opengl,
+        missing_features_are_named_first,
+        missing_commands_are_named_first,
+        missing_device_is_an_error,
+        unchecked_calls_need_trust,
+        kept_results_say_how_far_apart,
+        timestamps_are_never_a_mismatch,
+        traces_of_format_1_replay,
+        crafted_arguments_end_in_an_error_or_a_result,
+    ]
+}
+
+fn replays_on_opengl() {
+    let (compute, cubes) = (Recorded::of(&example("compute")), Recorded::of(&example("cubes")));
+    for major in MAJORS {
+        compute.replay(&["--backend", "gl", "--wgpu", major]).exits(0).says("1 readback matched");
+        cubes.replay(&["--backend", "gl", "--wgpu", major, "--png", major]).says("3 images saved");
+    }
+    // The noop backend draws nothing, so it is sure to differ.
+    cubes.replay(&["--backend", "noop"]).exits(1).says("recorded on").says("but replayed on");
+}
+
+fn missing_features_are_named_first() {
+    let recorded = Recorded::of(&program("30", "experimental"));
+    let ran = recorded.replay(&["--trust", "--backend", "gl"]).exits(1);
+    assert!(!ran.stdout.contains("replayed"));
+    ran.says("feature EXPERIMENTAL_MESH_SHADER").says("limit max_");
+}
+
+fn missing_commands_are_named_first() {
+    let recorded = Recorded::of(&program("31", "newest"));
+    recorded
+        .replay(&["--trust", "--best-effort", "--wgpu", "30"])
+        .exits(1)
+        .says("wgpu 30 does not have Device.create_ray");
+}
+
+fn missing_device_is_an_error() {
+    let trace = Recorded::of(&example("compute"));
+    let mut replay = command(&[TOOL, "replay", "--backend", "vulkan"]);
+    replay.arg(trace.path("app.trace")).env("VK_ICD_FILENAMES", trace.path("none.json"));
+    run(&mut replay).exits(1).says("found no adapter");
+}
+
+fn unchecked_calls_need_trust() {
+    let recorded = Recorded::of(&program("30", "unchecked"));
+    recorded.replay(&[]).exits(1).says("create_shader_module_passthrough").says("--trust");
+}
+
+fn kept_results_say_how_far_apart() {
+    let recorded = Recorded::with(&["--keep-results"], &example("cubes"));
+    let duller = recorded.edited("Queue.write_texture", |values| {
+        let texels = (0..64).map(|at| if (at + at / 8) % 2 == 0 { 252 } else { 150 });
+        values[1] = Value::Blob(Blob::Inline(texels.collect::<Vec<u8>>().leak()));
+    });
+    duller.replay(&["--png", "out"]).exits(1).says("it differs in");
+    let first =
+        duller.calls().into_iter().find(|call| call["command"] == "Buffer.read_mapped").unwrap();
+    let [recorded, replayed, difference] = ["recorded", "replayed", "difference"]
+        .map(|what| duller.png(&format!("out/call-{}-{what}.png", first["index"])));
+    assert!(recorded != replayed && difference.0 == [512, 384]);
+    duller.replay(&["--tolerance", "1", "--png", "out"]).exits(1);
+    duller.replay(&["--tolerance", "3"]).exits(0).says("3 within the tolerance");
+}
+
+fn timestamps_are_never_a_mismatch() {
+    Recorded::with(&["--keep-results"], &program("30", "timestamps"))
+        .replays(&[])
+        .says("2 readbacks matched");
+}
+
+fn traces_of_format_1_replay() {
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/wgpu/format-1");
+    for (name, calls) in [
+        ("compute-30", "1 readback matched"),
+        ("staging-31", "1 readback matched"),
+        ("killed-30", "no readbacks"),
+    ] {
+        for major in MAJORS {
+            let trace = format!("{fixtures}/{name}.trace");
+            run(&mut command(&[TOOL, "replay", &trace, "--wgpu", major, "--best-effort"]))
+                .exits(0)
+                .says(calls);
+        }
+    }
+}
+
+/// Checksums stop damage, but not someone who writes a well-formed trace with absurd arguments.
+fn crafted_arguments_end_in_an_error_or_a_result() {
+    fn distort(value: &mut Value, random: &mut fastrand::Rng) {
+        match value {
+            Value::Uint(number) => {
+                *number = random.choice([0, 1, 3, 1 << 20, u32::MAX.into()]).unwrap()
+            }
+            Value::Handle(id) => *id = random.u64(..40),
+            Value::Variant(_, inner) | Value::Optional(Some(inner)) => distort(inner, random),
+            Value::List(items) | Value::Group(items) if !items.is_empty() => {
+                distort(random.choice(items).unwrap(), random)
+            }
+            _ => {}
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(11);
+    for name in ["passes", "mapping", "copies"] {
+        let recorded = Recorded::of(&program("30", name));
+        let calls = recorded.calls();
+        for major in MAJORS.iter().cycle().take(30) {
+            let target = random.choice(&calls).unwrap()["command"].as_str().unwrap();
+            let crafted = recorded.edited(target, |values| {
+                random.choice(values).into_iter().for_each(|value| distort(value, &mut random));
+            });
+            let ran = crafted.replay(&["--backend", "noop", "--wgpu", major]);
+            assert!(matches!(ran.code, Some(0 | 1)), "{target} on {major}: {ran:?}");
+        }
+    }
+}

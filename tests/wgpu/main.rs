@@ -1,0 +1,78 @@
+//! Records programs on a real device and replays them. Without a device these tests fail.
+//!
+//! The binary is also the program that gets recorded: `program MAJOR NAME` runs one of `programs/`,
+//! and `example NAME` one of the examples.
+
+#![allow(clippy::duplicate_mod, clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod coverage;
+mod crashes;
+mod elsewhere;
+mod round_trip;
+mod standalone;
+mod tool;
+
+#[path = "."]
+mod on_30 {
+    use {capture_30 as capture, wgpu_30 as wgpu};
+    macro_rules! by_major {
+        ($old:expr, $new:expr) => {
+            $old
+        };
+    }
+    macro_rules! since_31 {
+        ($($code:tt)*) => {};
+    }
+    pub mod programs;
+}
+
+#[path = "."]
+mod on_31 {
+    use {capture_31 as capture, wgpu_31 as wgpu};
+    macro_rules! by_major {
+        ($old:expr, $new:expr) => {
+            $new
+        };
+    }
+    macro_rules! since_31 {
+        ($($code:tt)*) => { $($code)* };
+    }
+    pub mod programs;
+}
+
+use libtest_mimic::{Arguments, Trial};
+
+const MAJORS: [&str; 2] = ["30", "31"];
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["program", "30", name] => on_30::programs::run(name),
+        ["program", "31", name] => on_31::programs::run(name),
+        ["example", name] => wgpu_examples::run(name).unwrap(),
+        _ => {
+            let areas =
+                [coverage::all, crashes::all, elsewhere::all, round_trip::all, standalone::all];
+            libtest_mimic::run(
+                &Arguments::from_args(),
+                areas.iter().flat_map(|all| all()).collect(),
+            )
+            .exit()
+        }
+    }
+}
+
+fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
+
+/// A trial for each function, named by its path.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        vec![$($crate::trial(std::any::type_name_of_val(&$test).trim_start_matches("wgpu::"), $test)),*]
+    };
+}
+use trials;

@@ -1,0 +1,50 @@
+//! Programs to record, compiled once for each major version of wgpu.
+//!
+//! Each prints whatever it can observe, so that a run with capture can be compared with one without.
+
+mod coverage;
+mod crashes;
+mod encoders;
+mod errors;
+mod experimental;
+mod gpu;
+mod lifetimes;
+mod memory;
+mod passes;
+mod shaders;
+mod window;
+
+pub use coverage::flag_names;
+use gpu::Gpu;
+use wgpu::util::DeviceExt;
+use wgpu::{Backends, BufferUsages, TextureFormat, TextureUsages};
+
+use super::{capture, wgpu};
+
+/// Runs the program called `name`.
+pub fn run(name: &str) {
+    let real = || Gpu::new(Backends::VULKAN);
+    match name {
+        "callbacks" => lifetimes::callbacks(&real()),
+        "churn" => memory::churn(&real()),
+        "copies" => encoders::copies(&real()),
+        "crash" => crashes::run(&Gpu::new(Backends::NOOP)),
+        "equality" => lifetimes::equality(&real()),
+        "errors" => errors::handled(&real()),
+        "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),
+        "fatal" => errors::fatal(&real()),
+        "lifetimes" => lifetimes::outliving(&real()),
+        "mapping" => memory::mapping(&real()),
+        "naga" => shaders::naga(&real()),
+        "newest" => experimental::newest(&Gpu::new(Backends::NOOP)),
+        "passes" => passes::run(&real()),
+        "shaders" => shaders::sources(&real()),
+        "staging" => memory::staging(&real()),
+        "threads" => lifetimes::threads(&real()),
+        "timestamps" => encoders::timestamps(&real()),
+        "twice" => [real(), real()].iter().for_each(memory::staging),
+        "unchecked" => shaders::unchecked(&real()),
+        "window" => window::run(),
+        _ => panic!("no program is called {name}"),
+    }
+}
