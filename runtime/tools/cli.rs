@@ -6,7 +6,8 @@ use std::process::{self, ExitCode};
 use anyhow::Result;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
-use crate::commands::{diff, dump, record, replay, stats, verify};
+use crate::commands::{diff, dump, export, record, replay, stats, verify};
+use crate::export::Project;
 use crate::progress::say;
 use crate::{Replayer, Trace};
 
@@ -30,6 +31,11 @@ pub trait Api {
 
     /// Makes a replayer, or says what this machine lacks before any call is made.
     fn replayer(options: &Self::ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>>;
+
+    /// Writes a program that does what a replay with these options would.
+    fn export(_: &Self::ReplayOptions, _: &Trace, _: &mut Project) -> Result<()> {
+        Err(anyhow::anyhow!("{} cannot export programs", Self::NAME))
+    }
 }
 
 /// For an API that adds no options to a command.
@@ -61,6 +67,13 @@ enum Command<Record: Args, Replay: Args> {
     Stats(stats::Options),
     /// Show where two traces part, ignoring ids and polling
     Diff(diff::Options),
+    /// Write a program that makes the same calls and checks the same results, and stands alone
+    Export {
+        #[command(flatten)]
+        options: export::Options,
+        #[command(flatten)]
+        api: Replay,
+    },
     /// Check a trace's checksums, and that every call in it can be read
     Verify(verify::Options),
     /// Print a script that completes this tool's arguments in a shell
@@ -76,6 +89,7 @@ const EXAMPLES: &[&str] = &[
     "dump app.trace --object vertices --format json",
     "stats app.trace",
     "diff good.trace bad.trace",
+    "export tiny.trace -o repro",
     "verify app.trace",
     "completions bash",
 ];
@@ -120,6 +134,7 @@ fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<E
         Command::Dump(options) => dump::run(&options).map(|()| true)?,
         Command::Stats(options) => stats::run(&options).map(|()| true)?,
         Command::Diff(options) => diff::run(&options, A::SCHEMA)?,
+        Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

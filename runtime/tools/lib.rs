@@ -4,6 +4,7 @@
 
 mod cli;
 mod commands;
+pub mod export;
 mod names;
 mod progress;
 pub mod replay;

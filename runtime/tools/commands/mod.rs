@@ -2,6 +2,7 @@
 
 pub(crate) mod diff;
 pub(crate) mod dump;
+pub(crate) mod export;
 mod filter;
 pub(crate) mod record;
 pub(crate) mod replay;

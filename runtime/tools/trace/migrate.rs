@@ -66,6 +66,18 @@ impl Migration {
     }
 }
 
+impl Schema {
+    /// Whether `value` is the field's default or, if it has none, its zero. The schema must be the
+    /// tool's own.
+    pub fn is_default(&self, field: &Field, value: &Value) -> bool {
+        let (mut default, mut given) = (Encoder::default(), Encoder::default());
+        value.encode(&mut given);
+        let literal = field.default.as_ref().unwrap_or(&Literal::Zero);
+        let written = Schemas { old: self, new: self }.literal(literal, field.ty, &mut default);
+        written.is_ok() && default.as_bytes() == given.as_bytes()
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Schemas<'s> {
     old: &'s Schema,
