@@ -6,10 +6,10 @@ use std::process::{self, ExitCode};
 use anyhow::Result;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
-use crate::commands::{diff, dump, export, record, replay, stats, verify};
+use crate::commands::{diff, dump, export, record, replay, state, stats, trim, verify};
 use crate::export::Project;
 use crate::progress::say;
-use crate::{Replayer, Trace};
+use crate::{Model, Replayer, Trace, reduce};
 
 /// What the tools need to know of one API. Generated code implements it.
 pub trait Api {
@@ -18,15 +18,22 @@ pub trait Api {
     const VERSION: &'static str;
     /// The description's schema, as JSON.
     const SCHEMA: &'static str;
+    /// The types of the objects that [`Replayer::save`] can read.
+    const SAVED_TYPES: &'static [&'static str] = &[];
 
     /// The API's own options of `record`.
     type RecordOptions: Args;
-    /// The API's own options of `replay`.
+    /// The API's own options of `replay` and `reduce`.
     type ReplayOptions: Args;
 
     /// Sets up a program to be recorded, beyond the environment variables that name the trace.
     fn prepare(_options: &Self::RecordOptions, _program: &mut process::Command) -> Result<()> {
         Ok(())
+    }
+
+    /// Makes the description's state model, as it is before any call.
+    fn model() -> Result<Box<dyn Model>> {
+        Ok(Box::new(()))
     }
 
     /// Makes a replayer, or says what this machine lacks before any call is made.
@@ -65,6 +72,17 @@ enum Command<Record: Args, Replay: Args> {
     Dump(dump::Options),
     /// Count calls, frames, uploads, objects and redundant state changes
     Stats(stats::Options),
+    /// Show the model's state at a call, or an object's history
+    State(state::Options),
+    /// Keep some frames or one call, and what they depend on
+    Trim(trim::Options),
+    /// Shrink a trace for as long as it shows the same error, mismatch or crash
+    Reduce {
+        #[command(flatten)]
+        api: Replay,
+        #[command(flatten)]
+        options: reduce::Options,
+    },
     /// Show where two traces part, ignoring ids and polling
     Diff(diff::Options),
     /// Write a program that makes the same calls and checks the same results, and stands alone
@@ -85,9 +103,15 @@ const EXAMPLES: &[&str] = &[
     "record -o app.trace -- ./app --level 3",
     "replay app.trace",
     "replay app.trace --png frames --tolerance 2",
+    "replay app.trace --at 5120 --save shadow_map -o shadow.png",
     "dump app.trace --frames 900",
     "dump app.trace --object vertices --format json",
     "stats app.trace",
+    "state app.trace --at 5120",
+    "state app.trace --object vertices",
+    "trim app.trace --frames 900 -o small.trace",
+    "reduce app.trace -o tiny.trace",
+    "reduce app.trace -o tiny.trace -- ./still-wrong.sh {}",
     "diff good.trace bad.trace",
     "export tiny.trace -o repro",
     "verify app.trace",
@@ -130,9 +154,12 @@ fn definition<A: Api>() -> clap::Command {
 fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<ExitCode> {
     let is_success = match command {
         Command::Record { api, options } => return record::run::<A>(&options, &api),
-        Command::Replay { api, options } => replay::run::<A>(options, &api)?,
+        Command::Replay { api, options } => replay::run::<A>(&options, &api)?,
         Command::Dump(options) => dump::run(&options).map(|()| true)?,
         Command::Stats(options) => stats::run(&options).map(|()| true)?,
+        Command::State(options) => state::run::<A>(&options).map(|()| true)?,
+        Command::Trim(options) => trim::run::<A>(&options).map(|()| true)?,
+        Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,
         Command::Diff(options) => diff::run(&options, A::SCHEMA)?,
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,

@@ -4,19 +4,27 @@
 
 mod cli;
 mod commands;
+mod depend;
 pub mod export;
+mod mentions;
+mod model;
 mod names;
+mod output;
 mod progress;
+mod reduce;
 pub mod replay;
 pub mod schema;
 mod show;
+mod supervise;
 mod trace;
 mod value;
 
 pub use apic_record::{Blob, DecodeError, Decoder, Readback};
 pub use cli::{Api, NoOptions, main};
+pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};
-pub use replay::{ImageLayout, Layout, Objects, Outputs, PixelFormat, Replayer};
+pub use output::Staged;
+pub use replay::{ImageLayout, Layout, Objects, Outputs, PixelFormat, Replayer, Saved};
 pub use trace::{Call, Calls, Ending, Trace, TraceWriter};
 pub use value::Value;
 pub use {anyhow, clap};

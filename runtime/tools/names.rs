@@ -1,11 +1,14 @@
 //! The types and labels of a trace's live objects.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
-use crate::schema::{Command, Field, Role, Schema, Type, TypeId};
+use crate::mentions::{handles, inputs};
+use crate::schema::{Command, Field, Role, Type, TypeId};
+use crate::show::text::object_name;
 use crate::{Call, Trace, Value};
 
 /// How many characters of a label are kept.
@@ -21,21 +24,16 @@ pub struct Object {
     pub label: Option<Rc<str>>,
 }
 
-/// How a call changed the set of live objects.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Change {
-    pub created: Option<(u64, TypeId)>,
-    pub dropped: Option<TypeId>,
-}
-
 /// Follows objects from creation to drop, so memory grows only with those alive.
 pub struct Names<'t> {
     trace: &'t Trace,
     live: HashMap<u64, Object>,
     /// By call index, the labels of objects that an outcome will bring.
     waiting: HashMap<u64, Rc<str>>,
-    /// By command, the type of handle that it returns and whether it drops its receiver.
-    effects: Vec<(Option<TypeId>, bool)>,
+    /// By command, whether it can hand out objects and whether it drops its receiver.
+    effects: Vec<(bool, bool)>,
+    /// What the last call created.
+    created: Vec<(u64, TypeId)>,
     /// Blocks before this one were skipped, and are read only to find a label.
     first_block: usize,
     searched: HashSet<usize>,
@@ -44,25 +42,35 @@ pub struct Names<'t> {
 impl<'t> Names<'t> {
     /// For a reader that will show every call from `first_block` on to [`Self::observe`].
     pub fn new(trace: &'t Trace, first_block: usize) -> Self {
-        let effect = |command| (result_handle(trace.schema(), command), command.is(Role::Drop));
+        let holds = trace.schema().types_holding(|ty| matches!(ty, Type::Handle(_)));
+        let effect = |command: &Command| {
+            let mut outputs =
+                command.fields(false).skip(inputs(command, false)).chain(command.fields(true));
+            (outputs.any(|field| holds[field.ty.0 as usize]), command.is(Role::Drop))
+        };
         let effects = trace.schema().commands.iter().map(effect).collect();
-        let (live, waiting, searched) = Default::default();
-        Self { trace, live, waiting, effects, first_block, searched }
+        let (live, waiting, searched, created) = Default::default();
+        Self { trace, live, waiting, effects, created, first_block, searched }
     }
 
     /// Notes what a call creates and drops.
     #[inline]
-    pub fn observe(&mut self, call: &Call) -> Result<Change> {
-        Ok(Change { created: self.observe_creation(call)?, dropped: self.observe_drop(call) })
+    pub fn observe(&mut self, call: &Call) -> Result<()> {
+        self.observe_creation(call)?;
+        self.observe_drop(call);
+        Ok(())
     }
 
     /// The first half of [`Self::observe`], for a reader that names the call's objects in between.
+    ///
+    /// Gives the new objects: those in a result, an outcome or an event that were not alive.
     #[inline]
-    pub fn observe_creation(&mut self, call: &Call) -> Result<Option<(u64, TypeId)>> {
-        match self.effects[usize::from(call.command)].0 {
-            Some(ty) => Ok(self.create(call, ty)?.map(|id| (id, ty))),
-            None => Ok(None),
+    pub fn observe_creation(&mut self, call: &Call) -> Result<&[(u64, TypeId)]> {
+        self.created.clear();
+        if self.effects[usize::from(call.command)].0 {
+            self.create(call)?;
         }
+        Ok(&self.created)
     }
 
     /// The second half of [`Self::observe`].
@@ -72,27 +80,30 @@ impl<'t> Names<'t> {
         drops.then(|| self.live.remove(&call.receiver)).flatten().map(|object| object.ty)
     }
 
-    fn create(&mut self, call: &Call, ty: TypeId) -> Result<Option<u64>> {
+    fn create(&mut self, call: &Call) -> Result<()> {
         let (command, values) = (call.definition(), call.values()?);
-        let label = if call.is_outcome {
+        let mut label = if call.is_outcome {
             self.waiting.remove(&call.index)
         } else {
             find_label(call, &command.params, &values)?
         };
-        let Some(position) = command.result_position(call.is_outcome) else {
+        let outputs = command.fields(call.is_outcome).zip(&values);
+        for (field, value) in outputs.skip(inputs(command, call.is_outcome)) {
+            handles(call.schema(), field.ty, value, &mut |id, ty| {
+                // A getter returns an object that exists already.
+                if let Entry::Vacant(entry) = self.live.entry(id) {
+                    entry.insert(Object { ty, label: label.take() });
+                    self.created.push((id, ty));
+                }
+            });
+        }
+        if !call.is_outcome && command.outcome.is_some() {
             if self.waiting.len() == MAX_WAITING {
                 self.waiting.clear();
             }
             self.waiting.extend(label.map(|label| (call.index, label)));
-            return Ok(None);
-        };
-        let Some(&Value::Handle(id @ 1..)) = values.get(position).map(inside) else {
-            return Ok(None);
-        };
-        // A getter returns an object that exists already.
-        let is_new = !self.live.contains_key(&id);
-        self.live.entry(id).or_insert(Object { ty, label });
-        Ok(is_new.then_some(id))
+        }
+        Ok(())
     }
 
     /// The label of a live object.
@@ -112,24 +123,26 @@ impl<'t> Names<'t> {
         Ok(self.live.get(&id).and_then(|object| object.label.clone()))
     }
 
+    /// A live object whose creation was observed.
+    pub fn get(&self, id: u64) -> Option<&Object> {
+        self.live.get(&id)
+    }
+
+    /// The name that dumps give such an object.
+    pub fn name(&self, id: u64) -> Option<String> {
+        let Object { ty, label } = self.get(id)?;
+        Some(object_name(id, self.trace.schema()[*ty].name()?, label.as_deref()))
+    }
+
     /// The objects that have been created and not dropped, in no order.
     pub fn live(&self) -> impl Iterator<Item = (u64, &Object)> {
         self.live.iter().map(|(id, object)| (*id, object))
     }
 }
 
-fn result_handle(schema: &Schema, command: &Command) -> Option<TypeId> {
-    let ty = command.result.as_ref()?.ty;
-    let ty = if let Type::Optional(inner) = schema[ty] { inner } else { ty };
-    matches!(schema[ty], Type::Handle(_)).then_some(ty)
-}
-
-/// What an optional value or a pointer holds.
-fn inside<'v, 'a>(value: &'v Value<'a>) -> &'v Value<'a> {
-    match (value, value.children()) {
-        (Value::Optional(_) | Value::Pointer(_), [inner]) => inside(inner),
-        _ => value,
-    }
+/// Whether a user means this object by `wanted`: its label, its id or its name in a dump.
+pub(crate) fn is_called(wanted: &str, id: u64, label: Option<&str>) -> bool {
+    label == Some(wanted) || wanted.rsplit('#').next().and_then(|id| id.parse().ok()) == Some(id)
 }
 
 /// The text of the parameter named `label`, or of that field of a parameter.
@@ -141,10 +154,10 @@ fn find_label<'a>(
     let schema = call.schema();
     let in_descriptors = params.iter().zip(values).flat_map(|(param, mut value)| {
         let mut ty = param.ty;
-        while let (Type::Optional(inner) | Type::Pointer(inner), [held]) =
-            (&schema[ty], value.children())
+        while !matches!(schema[ty], Type::Class { .. } | Type::List(_))
+            && let Some((_, inner, held)) = value.members(&schema[ty]).next()
         {
-            (ty, value) = (*inner, held);
+            (ty, value) = (inner, held);
         }
         let fields = if let Type::Class { fields, .. } = &schema[ty] { &fields[..] } else { &[] };
         fields.iter().zip(value.children())

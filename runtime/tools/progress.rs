@@ -14,10 +14,22 @@ pub(crate) fn bar(verb: &'static str, total: u64) -> ProgressBar {
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
+/// A bar for a command that prints as it goes. Lines on a terminal would run into it, and a program
+/// at the end of a pipe may well print there too, so it shows only when the output goes to a file.
+pub(crate) fn bar_beside_output(verb: &'static str, total: u64) -> ProgressBar {
+    let is_to_file = std::path::Path::new("/dev/stdout").is_file();
+    if is_to_file { bar(verb, total) } else { ProgressBar::hidden() }
+}
+
+/// Like a bar, for work of unknown length.
+pub(crate) fn spinner() -> ProgressBar {
+    ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear)
+}
+
 /// Moves a bar on, now and then.
 #[inline]
 pub(crate) fn tick(bar: &ProgressBar, position: u64) {
-    if position.is_multiple_of(256) {
+    if position.is_multiple_of(1024) {
         bar.set_position(position);
     }
 }

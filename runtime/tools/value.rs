@@ -47,6 +47,13 @@ impl<'a> Value<'a> {
         Reader { schema, budget }.all(fields.into_iter().map(|field| field.ty), decoder)
     }
 
+    /// The arguments of a record that holds these values.
+    pub fn encode_all(values: &[Self]) -> Encoder {
+        let mut args = Encoder::default();
+        values.iter().for_each(|value| value.encode(&mut args));
+        args
+    }
+
     /// Writes the value. Its payloads keep their positions in the call.
     pub fn encode(&self, out: &mut Encoder) {
         let encode = |out: &mut Encoder, value: &Self| value.encode(out);

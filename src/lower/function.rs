@@ -7,7 +7,9 @@ use super::fence::Timing;
 use super::source_map::marked;
 use crate::analyze::uses::{components, globals_read};
 use crate::generate::text::string_literal;
-use crate::model::{Expr, ExprKind, FunctionId, FunctionKind, GlobalId, Node, TypeId};
+use crate::model::{
+    Builtin, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Node, TypeId,
+};
 
 /// What a method takes after the description's parameters and before the context, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,13 @@ impl Program<'_> {
         body.around =
             body.surroundings(if is_extern { "state" } else { "self" }, signature.result.is_some());
         let (lines, ()) = body.scope(|body| match function.kind {
+            FunctionKind::Extern if is_effect(function) => {
+                let args: Vec<_> =
+                    body.params.clone().into_iter().map(|it| body.name(it)).collect();
+                let method = format!("{}.effects.{}", body.cx(), function.decl.name);
+                body.emit(format!("{};", Code::call(&method, &args).text));
+                body.emit("Ok(())".to_owned());
+            }
             FunctionKind::Extern => {
                 let name = string_literal(&function.decl.name);
                 body.emit(format!("rt::fail(rt::Fault::MissingExtern({name}))"));
@@ -215,4 +224,17 @@ impl<'a> Body<'a> {
         }
         self.finish(&text, 1)
     }
+}
+
+/// Whether this is one of the externs of `apis/effects.api`, which `rt::Effects` implements.
+fn is_effect(function: &Function) -> bool {
+    let params = match function.decl.name.as_str() {
+        "reads" | "writes" | "overwrites" | "invalidates" | "opens" | "within" | "closes" => 1,
+        "overwrites_part" => 2,
+        "reads_range" | "overwrites_range" => 3,
+        _ => return false,
+    };
+    function.decl.annotations.has("effect")
+        && function.result == TypeId::VOID
+        && function.params.iter().map(|it| it.ty).eq(vec![Builtin::U64.id(); params])
 }

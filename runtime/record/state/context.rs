@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::pool::Bytes;
-use super::{Fault, Json, Memory, Result, SparseMemory, fail};
+use super::{Effects, Fault, Json, Memory, Result, SparseMemory, fail};
 
 /// How much one command may do before it is ended with an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Context<'a> {
     pub printer: Box<dyn FnMut(&str) + 'a>,
     /// The value of `$Thread`.
     pub thread: u64,
+    /// What the last command stated through `@effect` externs.
+    pub effects: Effects,
     left: Limits,
     stack_base: usize,
     /// What [`ALLOCATED`] was when the command began.
@@ -74,6 +76,7 @@ impl<'a> Context<'a> {
             memory: Box::new(memory),
             printer: Box::new(|line| _ = writeln!(std::io::stderr(), "{line}")),
             thread: 0,
+            effects: Effects::default(),
             left: Limits::default(),
             stack_base: 0,
             allocated_before: ALLOCATED.get(),
@@ -85,6 +88,7 @@ impl<'a> Context<'a> {
     /// Starts a command, with the whole of the limits before it.
     #[inline]
     pub fn begin(&mut self) {
+        self.effects.clear();
         self.left = self.limits;
         self.stack_base = 0;
         self.allocated_before = ALLOCATED.get();

@@ -36,22 +36,18 @@ pub(crate) fn run(options: &Options, schema: &str) -> Result<bool> {
     while differing < options.limit.get() {
         let a = loop {
             match calls_a.next_call()? {
-                Some(call) if depends_on_timing(call.definition()) => {
-                    _ = names[0].observe(&call)?
-                }
+                Some(call) if depends_on_timing(call.definition()) => names[0].observe(&call)?,
                 next => break next,
             }
         };
         let b = loop {
             match calls_b.next_call()? {
-                Some(call) if depends_on_timing(call.definition()) => {
-                    _ = names[1].observe(&call)?
-                }
+                Some(call) if depends_on_timing(call.definition()) => names[1].observe(&call)?,
                 next => break next,
             }
         };
         for (call, names) in [a, b].iter().zip(&mut names) {
-            call.map(|call| names.observe_creation(&call)).transpose()?;
+            call.map(|call| names.observe_creation(&call).map(drop)).transpose()?;
         }
         let aligned =
             a.zip(b).filter(|(a, b)| (a.command, a.is_outcome) == (b.command, b.is_outcome));

@@ -1,18 +1,18 @@
 //! `dump`: listing calls.
 
 use std::collections::VecDeque;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::Format;
 use super::filter::Filter;
-use crate::progress::{bar, say, tick, with_caveats};
-use crate::schema::{Role, Schema, Type};
+use crate::mentions::Mentions;
+use crate::progress::{bar_beside_output, say, tick, with_caveats};
+use crate::schema::{Role, Schema};
 use crate::show::{self, Parts, Shown};
 use crate::{Call, Names, Trace};
 
@@ -54,9 +54,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 fn list(trace: &Trace, options: &Options, listing: &mut Listing) -> Result<()> {
     let filter = &options.filter;
     let (first_block, wanted) = (filter.first_block(trace)?, filter.commands(trace.schema())?);
-    // Lines on the terminal would run into the bar, and are progress enough.
-    let to_file = !io::stdout().is_terminal() && !is_pipe();
-    let progress = if to_file { bar("listing", trace.call_count()) } else { ProgressBar::hidden() };
+    let progress = bar_beside_output("listing", trace.call_count());
+    let mentions = Mentions::new(trace.schema());
     let mut names = Names::new(trace, first_block);
     let mut nesting = Nesting::new(trace.schema());
     let mut calls = trace.calls_in(first_block..usize::MAX);
@@ -65,27 +64,22 @@ fn list(trace: &Trace, options: &Options, listing: &mut Listing) -> Result<()> {
             break;
         }
         tick(&progress, call.index);
-        let created = names.observe_creation(&call)?.map(|(id, _)| id);
+        let created = names.observe_creation(&call)?.first().map(|(id, _)| *id);
         let depth = nesting.depth(&call, created);
         if filter.is_in_range(&call) && wanted[usize::from(call.command)] {
-            let parts = Parts::of(&call)?;
-            let is_wanted = filter.mentions_object(&call, &parts, &mut names)?;
+            let is_wanted = filter.mentions_object(&call, &mentions, &mut names)?;
             let shown = &mut Shown { call: &call, names: &mut names, full: options.full };
             if call.is_outcome {
-                listing.add_outcome(shown, &parts, is_wanted, options.format)?;
-            } else if is_wanted || (filter.has_objects() && call.definition().outcome.is_some()) {
-                listing.held.push_back(Line::new(shown, &parts, depth, is_wanted, options.format)?);
+                listing.add_outcome(shown, &Parts::of(&call)?, is_wanted, options.format)?;
+            } else if is_wanted || call.definition().outcome.is_some() {
+                let line = Line::new(shown, &Parts::of(&call)?, depth, is_wanted, options.format)?;
+                listing.held.push_back(line);
             }
             listing.release(MAX_HELD_LINES)?;
         }
         names.observe_drop(&call);
     }
     Ok(())
-}
-
-/// Whether stdout leads to another program, which may well print to the same terminal.
-fn is_pipe() -> bool {
-    !std::path::Path::new("/dev/stdout").is_file()
 }
 
 /// How deep each object's calls are in passes and debug groups.
@@ -99,8 +93,7 @@ impl Nesting {
     fn new(schema: &Schema) -> Self {
         let mut is_scope = vec![false; schema.types.len()];
         let scopes = schema.commands.iter().filter(|command| command.is(Role::Scope));
-        for result in scopes.filter_map(|command| command.result.as_ref()) {
-            let ty = if let Type::Optional(inner) = schema[result.ty] { inner } else { result.ty };
+        for ty in scopes.filter_map(|command| command.result_handle(schema)) {
             is_scope[ty.0 as usize] = true;
         }
         let receivers = schema.commands.iter().map(|command| command.receiver.as_ref());

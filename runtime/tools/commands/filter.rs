@@ -4,9 +4,11 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
 
+use crate::mentions::Mentions;
+use crate::names::is_called;
 use crate::schema::Schema;
-use crate::show::{Parts, counted};
-use crate::{Call, Names, Trace, Value};
+use crate::show::counted;
+use crate::{Call, Ending, Names, Trace};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
@@ -26,11 +28,25 @@ pub(super) struct Filter {
 }
 
 /// Reads `A`, `A-B` or the open `A-`.
-fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
+pub(super) fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let range = first.parse()?..=if last.is_empty() { u64::MAX } else { last.parse()? };
     ensure!(!range.is_empty(), "the range ends before it starts");
     Ok(range)
+}
+
+/// Fails if the trace ends before this frame starts.
+pub(super) fn check_frame(trace: &Trace, frame: u64) -> Result<()> {
+    let count = trace.frame_count();
+    ensure!(frame <= count, "there is no frame {frame}: the trace has {}", counted(count, "frame"));
+    Ok(())
+}
+
+/// Fails if the trace ends before this call.
+pub(super) fn check_call(trace: &Trace, call: u64) -> Result<()> {
+    let count = trace.call_count();
+    ensure!(call < count, "there is no call {call}: the trace has {}", counted(count, "call"));
+    Ok(())
 }
 
 impl Filter {
@@ -38,19 +54,10 @@ impl Filter {
     pub fn first_block(&self, trace: &Trace) -> Result<usize> {
         let start = |range: &Option<RangeInclusive<u64>>| range.as_ref().map_or(0, |r| *r.start());
         let (frame, call) = (start(&self.frames), start(&self.calls));
-        let (frames, calls) = (trace.frame_count(), trace.call_count());
         // Reading a damaged trace ends in an error that says more.
-        if !matches!(trace.ending(), crate::Ending::Damaged(_)) {
-            ensure!(
-                frame <= frames,
-                "there is no frame {frame}: the trace has {}",
-                counted(frames, "frame")
-            );
-            ensure!(
-                call < calls.max(1),
-                "there is no call {call}: the trace has {}",
-                counted(calls, "call")
-            );
+        if !matches!(trace.ending(), Ending::Damaged(_)) {
+            check_frame(trace, frame)?;
+            self.calls.as_ref().map(|_| check_call(trace, call)).transpose()?;
         }
         Ok(trace.block_of_frame(frame).max(trace.block_of_call(call)))
     }
@@ -83,30 +90,21 @@ impl Filter {
         Ok(wanted)
     }
 
-    pub fn has_objects(&self) -> bool {
-        !self.objects.is_empty()
-    }
-
     /// Whether the record mentions a wanted object.
-    pub fn mentions_object(&self, call: &Call, parts: &Parts, names: &mut Names) -> Result<bool> {
+    pub fn mentions_object(
+        &self,
+        call: &Call,
+        mentions: &Mentions,
+        names: &mut Names,
+    ) -> Result<bool> {
         if self.objects.is_empty() {
             return Ok(true);
         }
-        let mut ids = vec![call.receiver];
-        for (field, value) in parts.named.iter().chain(&parts.result) {
-            value.walk(call.schema(), field.ty, &mut |_, value| {
-                if let Value::Handle(id) = value {
-                    ids.push(*id);
-                }
-            });
-        }
-        for id in ids.into_iter().filter(|id| *id != 0) {
+        let mut ids = Vec::new();
+        mentions.each(call, |id, _| ids.push(id))?;
+        for id in ids {
             let label = names.label(id)?;
-            let is_it = |wanted: &String| {
-                let number = wanted.rsplit('#').next().and_then(|digits| digits.parse().ok());
-                label.as_deref() == Some(wanted) || number == Some(id)
-            };
-            if self.objects.iter().any(is_it) {
+            if self.objects.iter().any(|wanted| is_called(wanted, id, label.as_deref())) {
                 return Ok(true);
             }
         }

@@ -6,7 +6,9 @@ pub(crate) mod export;
 mod filter;
 pub(crate) mod record;
 pub(crate) mod replay;
+pub(crate) mod state;
 pub(crate) mod stats;
+pub(crate) mod trim;
 pub(crate) mod verify;
 
 use std::io::Write;
@@ -20,6 +22,6 @@ enum Format {
 }
 
 /// Prints a verdict. The exit status carries it too, so a closed pipe must not change that.
-fn announce(verdict: impl std::fmt::Display) {
+pub(crate) fn announce(verdict: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{}", crate::show::printable(&verdict.to_string()));
 }

@@ -87,10 +87,7 @@ mod system {
     pub(super) fn run(program: &mut std::process::Command) -> std::io::Result<u8> {
         let mut child = program.spawn()?;
         CHILD.store(child.id() as i32, Relaxed);
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-            // SAFETY: The handler only loads an atomic and calls `kill`.
-            unsafe { libc::signal(signal, pass_on as *const () as libc::sighandler_t) };
-        }
+        crate::supervise::catch_signals(pass_on);
         let status = child.wait()?;
         CHILD.store(0, Relaxed);
         if status.signal().is_some() {

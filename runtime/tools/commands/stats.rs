@@ -103,14 +103,13 @@ fn gather(trace: &Trace) -> Result<Stats<'_>> {
     let mut calls = trace.calls();
     while let Some(call) = calls.next_call()? {
         tick(&progress, call.index);
-        let change = names.observe(&call)?;
-        if let Some((_, ty)) = change.created {
+        for (_, ty) in names.observe_creation(&call)? {
             let objects = &mut stats.objects[ty.0 as usize];
             objects.created += 1;
             objects.leaked += 1;
             objects.peak = objects.peak.max(objects.leaked);
         }
-        if let Some(ty) = change.dropped {
+        if let Some(ty) = names.observe_drop(&call) {
             stats.objects[ty.0 as usize].leaked -= 1;
         }
         if carries_data[usize::from(call.command)] {

@@ -85,7 +85,7 @@ pub struct ImageLayout {
 
 impl ImageLayout {
     /// Whether the image has pixels, and `len` bytes hold them all.
-    pub(super) fn fits(&self, len: usize) -> bool {
+    pub(crate) fn fits(&self, len: usize) -> bool {
         let row = u128::from(self.width) * self.format.size() as u128;
         let last_row = u128::from(self.height.saturating_sub(1)) * u128::from(self.row_pitch);
         self.width > 0
@@ -108,23 +108,26 @@ impl ImageLayout {
     }
 
     /// The colour of each pixel of an image that fits.
-    pub(super) fn colours(self, bytes: &[u8]) -> impl Iterator<Item = [f32; 4]> {
+    pub(crate) fn colours(self, bytes: &[u8]) -> impl Iterator<Item = [f32; 4]> {
         self.pixels(bytes).map(move |pixel| self.format.decode(pixel))
     }
 
-    /// Writes a PNG of this size.
+    /// Saves a PNG of this size.
     pub(super) fn save(self, path: &Path, colours: impl Iterator<Item = [f32; 4]>) -> Result<()> {
+        let write = || self.encode(File::create(path)?, colours);
+        write().with_context(|| crate::output::unwritable(path))
+    }
+
+    /// Writes a PNG of this size.
+    pub(crate) fn encode(self, file: File, colours: impl Iterator<Item = [f32; 4]>) -> Result<()> {
         let rgba: Vec<_> = colours.map(|colour| colour.map(|value| (value + 0.5) as u8)).collect();
-        let write = || {
-            let mut file = BufWriter::new(File::create(path)?);
-            let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
-            encoder.set_color(png::ColorType::Rgba);
-            encoder.set_compression(png::Compression::Fast);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(rgba.as_flattened())?;
-            writer.finish()?;
-            anyhow::Ok(file.flush()?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        let mut file = BufWriter::new(file);
+        let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(rgba.as_flattened())?;
+        writer.finish()?;
+        Ok(file.flush()?)
     }
 }

@@ -4,6 +4,7 @@ mod distance;
 mod image;
 mod objects;
 mod outputs;
+mod route;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,7 +15,9 @@ use anyhow::{Context, Result, anyhow};
 pub use image::{ImageLayout, PixelFormat};
 pub use objects::Objects;
 pub use outputs::{Layout, Outputs};
+pub(crate) use route::Route;
 
+use crate::reduce::Probe;
 use crate::schema::Role;
 use crate::show::counted;
 use crate::{Call, Trace};
@@ -28,6 +31,22 @@ pub trait Replayer {
     fn finish(&mut self, _outputs: &mut Outputs) -> Result<()> {
         Ok(())
     }
+
+    /// Says, before the first call, that this object must be made so that it can be saved.
+    fn will_save(&mut self, _id: u64) {}
+
+    /// Reads that object's contents, after [`Self::finish`]. Its drop has been left out.
+    fn save(&mut self, _id: u64) -> Result<Saved> {
+        Err(anyhow!("this API has no way to read it"))
+    }
+}
+
+/// The contents of an object.
+#[derive(Clone, Debug, Default)]
+pub struct Saved {
+    pub bytes: Vec<u8>,
+    /// Present if the object is an image.
+    pub image: Option<ImageLayout>,
 }
 
 /// How a replay judges and keeps its results.
@@ -128,30 +147,71 @@ pub fn run(
     settings: Settings,
     start: impl FnOnce() -> Result<Box<dyn Replayer>>,
 ) -> Result<Report> {
-    let mut outputs = Outputs::new(trace, settings)?;
-    let mut replayer = None;
-    let replayed = catch_panic(|| drive(trace, replayer.insert(start()?).as_mut(), &mut outputs));
-    match replayed {
-        Ok(Ok(())) => catch_panic(|| drop(replayer))
-            .map_err(|message| anyhow!("the library panicked after the last call: {message}"))?,
-        // The library may be in no state to release anything.
-        Ok(Err(error)) => return Err(error).inspect_err(|_| std::mem::forget(replayer)),
-        Err(message) => {
-            std::mem::forget(replayer);
-            return Err(anyhow!("the library panicked: {message}").context(outputs.place()));
-        }
-    }
-    outputs.into_report()
+    Ok(Replay::new(trace, settings)?.run(start)?.0)
 }
 
-fn drive(trace: &Trace, replayer: &mut dyn Replayer, outputs: &mut Outputs) -> Result<()> {
-    let is_error: Vec<_> = trace.schema().commands.iter().map(|c| c.is(Role::Error)).collect();
-    let mut calls = trace.calls();
-    while let Some(call) = calls.next_call()? {
-        outputs.begin(&call, is_error[usize::from(call.command)]);
-        replayer.call(&call, outputs).with_context(|| call.to_string())?;
+/// A replay that has not started.
+pub(crate) struct Replay<'t> {
+    trace: &'t Trace,
+    outputs: Outputs,
+    pub route: Route,
+    pub saved_object: Option<u64>,
+}
+
+impl<'t> Replay<'t> {
+    pub fn new(trace: &'t Trace, settings: Settings) -> Result<Self> {
+        let outputs = Outputs::new(trace, settings)?;
+        Ok(Self { trace, outputs, route: Route::plainly_to(u64::MAX), saved_object: None })
     }
-    replayer.finish(outputs).context("after the last call")
+
+    pub fn watch(&mut self, probe: Probe) {
+        self.outputs.probe = Some(probe);
+    }
+
+    pub fn run(
+        mut self,
+        start: impl FnOnce() -> Result<Box<dyn Replayer>>,
+    ) -> Result<(Report, Option<Saved>)> {
+        let mut replayer = None;
+        let replayed = catch_panic(|| self.drive(replayer.insert(start()?).as_mut()));
+        let replayed = replayed.unwrap_or_else(|message| {
+            Err(anyhow!("the library panicked: {message}").context(self.outputs.place()))
+        });
+        if replayed.is_err() {
+            // The library may be in no state to release anything.
+            std::mem::forget(replayer.take());
+        }
+        let saved = replayed?;
+        catch_panic(|| drop(replayer))
+            .map_err(|message| anyhow!("the library panicked after the last call: {message}"))?;
+        Ok((self.outputs.into_report()?, saved))
+    }
+
+    fn drive(&mut self, replayer: &mut dyn Replayer) -> Result<Option<Saved>> {
+        let Self { trace, outputs, route, saved_object } = self;
+        let is_error: Vec<_> = trace.schema().commands.iter().map(|c| c.is(Role::Error)).collect();
+        saved_object.inspect(|id| replayer.will_save(*id));
+        let (mut calls, mut awaits_outcome) = (trace.calls(), false);
+        while let Some(mut call) = calls.next_call()? {
+            let is_error = is_error[usize::from(call.command)];
+            if call.index == route.last {
+                awaits_outcome = !call.is_outcome && call.definition().outcome.is_some();
+                let args = route.last_args.as_deref().filter(|_| !call.is_outcome);
+                call = call.with_args(args.unwrap_or(call.args));
+            } else if call.index > route.last && !awaits_outcome && !is_error {
+                break;
+            }
+            if (!route.skipped.is_empty() && route.skipped.contains(&call.index))
+                || (*saved_object == Some(call.receiver) && call.definition().is(Role::Drop))
+            {
+                continue;
+            }
+            outputs.begin(&call, is_error);
+            replayer.call(&call, outputs).with_context(|| call.to_string())?;
+        }
+        replayer.finish(outputs).context("after the last call")?;
+        saved_object.map(|id| replayer.save(id).context("cannot save the object")).transpose()
+    }
 }
 
 /// Runs `work`, giving the message of its first panic in place of the usual report.

@@ -4,13 +4,16 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use apic_record::format::content_hash;
 use apic_record::{ADAPTER, Readback};
 use indicatif::ProgressBar;
 
 use super::distance::{Distance, channel_distance};
 use super::{Finding, ImageLayout, Report, Settings};
 use crate::progress::{bar, say, tick};
+use crate::reduce::Probe;
 use crate::show::quoted;
+use crate::supervise::Place;
 use crate::{Call, Trace};
 
 /// How many mismatches, and how many errors, are told in full.
@@ -40,6 +43,10 @@ pub struct Outputs {
     /// The first image that could not be saved.
     failure: Option<anyhow::Error>,
     progress: ProgressBar,
+    /// Present in a child process.
+    parent: Option<Place>,
+    /// Present in a child process of `reduce`.
+    pub(super) probe: Option<Probe>,
 }
 
 impl Outputs {
@@ -61,6 +68,8 @@ impl Outputs {
             report: Report::default(),
             failure: None,
             progress: bar("replaying", trace.call_count()),
+            parent: Place::own()?,
+            probe: None,
         })
     }
 
@@ -76,6 +85,15 @@ impl Outputs {
                 self.save_frame(&format!("readback-{index}"), image, image.colours(replayed));
             }
         }
+        let mismatched = self.report.mismatched;
+        self.compare(recorded, replayed, &layout);
+        if let Some(probe) = self.probe.as_mut().filter(|_| self.report.mismatched > mismatched) {
+            let hashes = [recorded.hash, content_hash(replayed) as u64];
+            probe.found("readback mismatch".to_owned(), Some(hashes));
+        }
+    }
+
+    fn compare(&mut self, recorded: Readback, replayed: &[u8], layout: &Layout) {
         if recorded.matches(replayed) {
             self.report.matched += 1;
         } else if recorded.len != replayed.len() as u64 {
@@ -85,7 +103,7 @@ impl Outputs {
                 replayed.len()
             ));
         } else if let Some(kept) = recorded.bytes.filter(|kept| kept.len() == replayed.len()) {
-            self.compare_bytes(kept, replayed, &layout);
+            self.compare_bytes(kept, replayed, layout);
         } else if layout.varies.is_empty() {
             self.mismatch(format!(
                 "the hash of its {} bytes is not the recorded one; \
@@ -124,6 +142,9 @@ impl Outputs {
     /// Takes an error that the library raised during the current call.
     pub fn error(&mut self, message: impl std::fmt::Display) {
         self.report.errors += 1;
+        if let Some(probe) = &mut self.probe {
+            probe.found(message.to_string(), None);
+        }
         if self.report.first_errors.len() < MAX_FINDINGS {
             let finding = self.tell("error raised at", message.to_string());
             self.report.first_errors.push(finding);
@@ -133,6 +154,9 @@ impl Outputs {
     #[inline]
     pub(super) fn begin(&mut self, call: &Call, is_error: bool) {
         self.current = Some((call.index, call.frame, call.command));
+        if let Some(parent) = &self.parent {
+            parent.set_call(call.index, call.command);
+        }
         if !call.is_outcome {
             self.report.calls += 1;
             self.report.recorded_errors += u64::from(is_error);
@@ -166,7 +190,7 @@ impl Outputs {
             }
             Some(distance) => {
                 let is_told = self.report.first_mismatches.len() < MAX_FINDINGS;
-                let image = layout.image.filter(|_| is_told);
+                let image = layout.image.filter(|_| is_told && self.probe.is_none());
                 let saved = image.map(|image| self.save_mismatch(image, recorded, replayed));
                 let saved = saved.map(|saved| saved.unwrap_or_else(|error| format!("{error:#}")));
                 let saved = saved.map(|saved| format!("\n  {saved}")).unwrap_or_default();

@@ -82,6 +82,13 @@ impl<'a> Shown<'_, 'a, '_> {
                 let members = value.members(ty).map(|(_, ty, member)| self.json(ty, member));
                 let mut members = members.collect::<Result<Vec<_>>>()?;
                 match ty {
+                    Type::Union { .. }
+                        if value
+                            .members(ty)
+                            .all(|it| it.0.is_some_and(|variant| variant.name.is_empty())) =>
+                    {
+                        members.pop().into()
+                    }
                     Type::Class { .. } | Type::Union { .. } => {
                         let names = value.members(ty).filter_map(|(field, ..)| field);
                         names.map(|field| &field.name).zip(members).collect()

@@ -1,6 +1,7 @@
 //! Showing calls to people and to programs.
 
 pub(crate) mod json;
+pub(crate) mod state;
 pub(crate) mod text;
 
 use anyhow::Result;

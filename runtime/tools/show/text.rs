@@ -9,7 +9,7 @@ use crate::schema::{Field, Type, TypeId};
 use crate::{Blob, Value};
 
 /// Unless all is shown, this many characters of text, bytes of data and items of a list are.
-const MAX_TEXT: usize = 100;
+pub(super) const MAX_TEXT: usize = 100;
 const MAX_DATA: u64 = 32;
 const MAX_ITEMS: usize = 32;
 
@@ -122,6 +122,11 @@ impl<'a> Shown<'_, 'a, '_> {
     fn members(&mut self, out: &mut String, ty: &Type, value: &Value<'a>) -> Result<()> {
         let (open, close) = match (ty, value) {
             (Type::Optional(_), _) => ("", ""),
+            (Type::Union { variants, .. }, Value::Variant(position, _))
+                if variants[*position as usize].name.is_empty() =>
+            {
+                ("", "")
+            }
             (Type::Union { variants, .. }, Value::Variant(position, payload)) => {
                 *out += &variants[*position as usize].name;
                 if matches!(**payload, Value::Void) {

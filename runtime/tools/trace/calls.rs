@@ -70,6 +70,11 @@ impl<'a> Call<'a> {
         blob.load(self.payloads).with_context(|| self.to_string())
     }
 
+    /// The same call with other arguments, whose payloads keep their positions.
+    pub fn with_args(self, args: &'a [u8]) -> Self {
+        Self { args, ..self }
+    }
+
     /// Whether any of the call's data is stored apart from [`Self::args`].
     pub fn has_payloads(&self) -> bool {
         self.payloads.offsets().next().is_some()
@@ -176,6 +181,11 @@ impl<'t> Calls<'t> {
             id_limit,
             payloads,
         }))
+    }
+
+    /// The block that was read last, or else the first to read.
+    pub(crate) fn block(&self) -> usize {
+        self.blocks.start.saturating_sub((!self.records.is_empty()).into())
     }
 
     fn begin(&mut self, record: &Record, index: u64, frame: u64) {

@@ -90,6 +90,13 @@ impl Command {
         (self.result.is_some() && self.outcome.is_some() == of_outcome).then_some(position)
     }
 
+    /// The type of the object that the command returns, if it returns one.
+    pub fn result_handle(&self, schema: &Schema) -> Option<TypeId> {
+        let ty = self.result.as_ref()?.ty;
+        let ty = if let Type::Optional(inner) = schema[ty] { inner } else { ty };
+        matches!(schema[ty], Type::Handle(_)).then_some(ty)
+    }
+
     fn all_fields(&self) -> impl Iterator<Item = &Field> {
         self.receiver.iter().chain(self.fields(false)).chain(self.fields(true))
     }

@@ -171,6 +171,17 @@ impl Trace {
         self.first_block(|info| self.frame_at(info.end) >= frame)
     }
 
+    /// The index of a frame's first call, or the number of calls if it has none.
+    pub fn first_call_of(&self, frame: u64) -> Result<u64> {
+        let mut calls = self.calls_in(self.block_of_frame(frame)..usize::MAX);
+        while let Some(call) = calls.next_call()? {
+            if call.frame >= frame {
+                return Ok(call.index);
+            }
+        }
+        Ok(self.call_count())
+    }
+
     /// The first block that can hold the creation of this object.
     pub fn block_of_object(&self, id: u64) -> usize {
         self.first_block(|info| info.id_limit > id)

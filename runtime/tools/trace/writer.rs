@@ -1,18 +1,18 @@
 //! Writing some of a trace's calls to a new trace.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use apic_record::Recent;
 use apic_record::format::INCOMPLETE;
 use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::log::Log;
 use apic_record::format::segment::{Kind, MAX_BODY, Packed};
-use apic_record::{Encoder, Recent};
-use tempfile::{NamedTempFile, TempPath};
 
 use super::{Call, Ending, Trace, frame_marks};
-use crate::Value;
+use crate::output::unwritable;
+use crate::{Staged, Value};
 
 /// Smaller blocks make seeking faster, and LZ4 gains nothing from larger ones.
 const BLOCK_SIZE: usize = 256 << 10;
@@ -23,8 +23,7 @@ const BLOCK_SIZE: usize = 256 << 10;
 /// [`Self::finish`], which replaces what is there, unless that is the source.
 pub struct TraceWriter<'t> {
     source: &'t Trace,
-    path: PathBuf,
-    temporary: TempPath,
+    staged: Staged,
     log: Log,
     block: BlockBuilder,
     id_limit: u64,
@@ -35,13 +34,8 @@ pub struct TraceWriter<'t> {
 impl<'t> TraceWriter<'t> {
     /// Starts a trace in the schema that `source` is read in.
     pub fn create(source: &'t Trace, path: impl AsRef<Path>) -> Result<Self> {
-        let start = |path: &Path| {
-            // A link is written through, so the target decides whether this is the source.
-            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-            ensure!(source.path.canonicalize().ok().as_ref() != Some(&path), "it is the input");
-            ensure!(path.is_file() || !path.exists(), "it is not a regular file");
-            let (file, temporary) =
-                NamedTempFile::new_in(path.parent().unwrap_or(&path))?.into_parts();
+        let (file, staged) = Staged::create(path.as_ref(), &source.path)?;
+        let start = || {
             let mut log = Log::start(file, source.schema_json())?;
             let cut = (*source.ending() == Ending::Truncated)
                 .then_some((INCOMPLETE, "it was made from a truncated trace"));
@@ -49,44 +43,49 @@ impl<'t> TraceWriter<'t> {
                 log.append(&Packed::note(key, value))?;
             }
             let block = BlockBuilder::new(frame_marks(source.schema()), Counts::default());
-            Ok(Self { source, path, temporary, log, block, id_limit: 0, moved: Recent::default() })
+            io::Result::Ok(Self {
+                source,
+                staged,
+                log,
+                block,
+                id_limit: 0,
+                moved: Recent::default(),
+            })
         };
-        start(path.as_ref()).with_context(|| unwritable(path.as_ref()))
+        start().with_context(|| unwritable(path.as_ref()))
     }
 
     /// Adds a call or outcome of the source.
     #[inline]
     pub fn copy(&mut self, call: &Call) -> Result<()> {
-        self.push(call, call.args).with_context(|| unwritable(&self.path))
+        self.push(call).with_context(|| unwritable(self.staged.path()))
     }
 
     /// Adds a call of the source with other values, one for each that [`Call::values`] gives.
     pub fn copy_with(&mut self, call: &Call, values: &[Value]) -> Result<()> {
-        let mut args = Encoder::default();
-        values.iter().for_each(|value| value.encode(&mut args));
-        self.push(call, args.as_bytes()).with_context(|| unwritable(&self.path))
+        self.copy(&call.with_args(Value::encode_all(values).as_bytes()))
     }
 
     /// Ends the trace and moves it into place.
     pub fn finish(mut self) -> Result<()> {
         let finished = self.flush().and_then(|()| self.log.finish());
-        let persist = |()| self.temporary.persist(&self.path).map_err(|error| error.error);
-        finished.and_then(persist).with_context(|| unwritable(&self.path))
+        finished.with_context(|| unwritable(self.staged.path()))?;
+        self.staged.commit()
     }
 
-    fn push(&mut self, call: &Call, args: &[u8]) -> io::Result<()> {
+    fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
         for offset in call.payloads.offsets() {
             payloads.extend(self.copy_payload(offset)?.to_le_bytes());
         }
-        let size = args.len() + payloads.len();
+        let size = call.args.len() + payloads.len();
         if size as u64 > MAX_BODY - 64 {
             return Err(io::Error::other("a call has over 64 MiB of arguments"));
         }
         if self.block.records().len() + size > BLOCK_SIZE {
             self.flush()?;
         }
-        let Call { command, is_outcome, thread, receiver, id_limit, .. } = *call;
+        let Call { command, is_outcome, thread, receiver, id_limit, args, .. } = *call;
         self.block.push(Record {
             command,
             is_outcome,
@@ -122,8 +121,4 @@ impl<'t> TraceWriter<'t> {
         }
         Ok(())
     }
-}
-
-fn unwritable(path: &Path) -> String {
-    format!("cannot write {}", path.display())
 }

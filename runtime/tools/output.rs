@@ -1,0 +1,46 @@
+//! Writing a command's result so that it appears whole, and never in place of its input.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::{NamedTempFile, TempPath};
+
+/// A file that only its owner can read, and that takes its name in [`Self::commit`].
+pub struct Staged {
+    path: PathBuf,
+    temporary: TempPath,
+}
+
+impl Staged {
+    /// Starts a file that will replace whatever is at `path`. Fails if that is `input`.
+    pub fn create(path: &Path, input: &Path) -> Result<(File, Self)> {
+        let start = || {
+            // A link is written through, so the target decides whether this is the input.
+            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            ensure!(input.canonicalize().ok().as_ref() != Some(&path), "it is the input");
+            ensure!(path.is_file() || !path.exists(), "it is not a regular file");
+            let folder = path.parent().unwrap_or(&path);
+            ensure!(folder.is_dir(), "its folder does not exist");
+            let (file, temporary) = NamedTempFile::new_in(folder)?.into_parts();
+            Ok((file, Self { path, temporary }))
+        };
+        start().with_context(|| unwritable(path))
+    }
+
+    /// Where the file will be.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Moves the file into place.
+    pub fn commit(self) -> Result<()> {
+        let moved = self.temporary.persist(&self.path);
+        moved.map_err(|error| error.error).with_context(|| unwritable(&self.path))
+    }
+}
+
+/// The start of an error about `path`.
+pub(crate) fn unwritable(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

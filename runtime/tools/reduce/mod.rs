@@ -1,0 +1,87 @@
+//! `reduce`: shrinking a trace for as long as it shows the same fault.
+
+mod probe;
+mod search;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use probe::Judge;
+pub(crate) use probe::Probe;
+use search::Search;
+
+use crate::commands::announce;
+use crate::progress::{say, with_caveats};
+use crate::show::counted;
+use crate::supervise::parse_seconds;
+use crate::{Api, Staged, Trace};
+
+/// The time limit of the first run. Later ones get a multiple of what that took, and some slack.
+const FIRST_LIMIT: Duration = Duration::from_secs(600);
+const LIMIT_FACTOR: u32 = 5;
+const LIMIT_SLACK: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// The trace
+    file: PathBuf,
+    /// Where the smallest trace so far goes
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Keep the first error, mismatch or crash whose message has this text [default: the first]
+    #[arg(long = "match", value_name = "TEXT", conflicts_with = "test")]
+    matching: Option<String>,
+    /// How long one run may take. If the first takes longer, that hang is what is kept
+    /// [default: 600 for the first, then five times its time and 5 more]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// Run this in place of a replay, and keep its failing exit status. It gets the trace in place
+    /// of `{}`, or else last
+    #[arg(last = true, value_name = "COMMAND")]
+    test: Vec<OsString>,
+}
+
+pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<()> {
+    if let Some(candidate) = std::env::var_os(probe::CANDIDATE_VARIABLE) {
+        return probe::replay::<A>(candidate.as_ref(), options.matching.clone(), api);
+    }
+    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let (_, staged) = Staged::create(&options.output, &options.file)?;
+    let output = staged.path().to_owned();
+    drop(staged);
+    // Beside the output, so that a candidate can take its place in one step.
+    let folder = tempfile::TempDir::with_prefix_in(".reduce-", output.with_file_name(""))?;
+    let mut judge = Judge {
+        folder: folder.path(),
+        test: &options.test,
+        matching: options.matching.as_deref(),
+        limit: options.timeout.unwrap_or(FIRST_LIMIT),
+    };
+
+    let (start, calls) = (Instant::now(), trace.call_count());
+    let Some(fault) = judge.fault_of(&trace)? else {
+        match (&options.matching, options.test.is_empty()) {
+            (_, false) => bail!("the command succeeds on this trace; it must fail"),
+            (Some(text), _) => bail!("no error, mismatch or crash in the replay has `{text}`"),
+            (None, _) => bail!("the trace replays with no error, mismatch or crash to keep"),
+        }
+    };
+    say(format_args!("reducing, to keep this: {fault}"));
+    judge.limit = options.timeout.unwrap_or(start.elapsed() * LIMIT_FACTOR + LIMIT_SLACK);
+
+    let mut search = Search::new(trace, A::model, fault, judge, &output)?;
+    let finished = search.run();
+    let (runs, best) = search.into_best();
+    let Some((kept, fault)) = best else {
+        return finished.and(None.context(
+            "a second run does not show the same fault, so the trace cannot be reduced; try `trim`",
+        ));
+    };
+    let (calls, runs) = (counted(calls, "call"), counted(runs, "run"));
+    announce(format_args!("kept {kept} of {calls} in {}, after {runs}", options.output.display()));
+    announce(fault);
+    finished
+}
