@@ -19,6 +19,7 @@ pub mod diagnostic;
 pub mod dump;
 pub mod generate;
 mod graph;
+pub mod limits;
 mod load;
 pub mod lower;
 pub mod model;

@@ -21,17 +21,23 @@ pub struct Cause {
 pub struct Order {
     pub pre: Option<Cause>,
     pub post: Option<Cause>,
+    /// A use of the real call's outcome that the rules on order do not count.
+    pub outcome: Option<Cause>,
 }
 
 impl Order {
     pub fn or(self, other: Self) -> Self {
-        Self { pre: self.pre.or(other.pre), post: self.post.or(other.post) }
+        Self {
+            pre: self.pre.or(other.pre),
+            post: self.post.or(other.post),
+            outcome: self.outcome.or(other.outcome),
+        }
     }
 
     /// A subroutine's order, as seen from its call at `call`.
     pub fn through(self, call: Span) -> Self {
         let through = |cause: Option<Cause>| cause.map(|cause| Cause { call: Some(call), ..cause });
-        Self { pre: through(self.pre), post: through(self.post) }
+        Self { pre: through(self.pre), post: through(self.post), outcome: through(self.outcome) }
     }
 }
 
@@ -58,6 +64,7 @@ struct Finder<'a> {
 }
 
 const READS: &str = "reads application memory";
+const IS_OUTCOME: &str = "is known only after the real call";
 const WRITES: &str = "writes application memory";
 
 impl Finder<'_> {
@@ -67,6 +74,10 @@ impl Finder<'_> {
 
     fn post(&mut self, span: Span, does: &'static str) {
         self.effects.order.post.get_or_insert(Cause { span, does, call: None });
+    }
+
+    fn outcome(&mut self, span: Span) {
+        self.effects.order.outcome.get_or_insert(Cause { span, does: IS_OUTCOME, call: None });
     }
 
     fn node(&mut self, node: Node<'_>) {
@@ -108,7 +119,11 @@ impl Finder<'_> {
     }
 
     fn expr(&mut self, expr: &Expr) {
-        self.observed(expr);
+        match expr.kind {
+            ExprKind::Unknown(_) => self.post(expr.span, IS_OUTCOME),
+            ExprKind::Result => self.outcome(expr.span),
+            _ => {}
+        }
         if self.is_application_element(expr) {
             self.pre(expr.span, READS);
         }
@@ -126,18 +141,17 @@ impl Finder<'_> {
         }
     }
 
-    fn observed(&mut self, expr: &Expr) {
-        if matches!(expr.kind, ExprKind::Unknown(_) | ExprKind::Result) {
-            self.post(expr.span, "is known only after the real call");
-        }
-    }
-
     fn assignment(&mut self, target: &Expr, value: &Expr) {
         if !matches!(target.kind, ExprKind::Index { .. } | ExprKind::Local(_)) {
             // Real descriptions rely on neither side counting, but a `?` cannot be had any sooner.
             return Node::Expr(value).walk(&mut |node| {
-                if let Node::Expr(expr) = node {
-                    self.observed(expr);
+                if let Node::Expr(Expr {
+                    kind: ExprKind::Unknown(_) | ExprKind::Result,
+                    span,
+                    ..
+                }) = node
+                {
+                    self.outcome(*span);
                 }
             });
         }

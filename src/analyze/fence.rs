@@ -2,7 +2,7 @@
 
 use super::Memory;
 use super::effects::{Cause, Effects, Order};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::graph::Graph;
 use crate::model::{Api, Expr, ExprKind, Function, FunctionId, FunctionKind, Stmt, StmtKind};
 use crate::source::Span;
@@ -146,23 +146,47 @@ impl Placer<'_> {
         let first_post =
             orders.iter().enumerate().find_map(|(at, order)| Some((at, order.pre, order.post?)));
         let body = &self.api[id].body;
-        let Some((at, pre, post)) = first_post else {
-            let end = Span::new(body.span.file, body.span.end.saturating_sub(1), body.span.end);
-            self.api[id].body.stmts.push(Stmt::new(StmtKind::Fence { is_explicit: false }, end));
-            return Vec::new();
-        };
-        let late = orders[at + 1..].iter().filter_map(|order| order.pre);
-        let mut problems: Vec<_> = late.map(|late| after_fence(late, post)).collect();
-        let span = body.stmts[at].span;
-        let calls_fence = matches!(body.stmts[at].kind, StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. }) if self.api[function].has_fence);
+        let at = first_post.map_or(orders.len(), |(at, ..)| at);
+        let end = Span::new(body.span.file, body.span.end.saturating_sub(1), body.span.end);
+        let span_at = |at: usize| body.stmts.get(at).map_or(end, |stmt| stmt.span);
+        let mut problems = Vec::new();
+        if let Some((_, pre, post)) = first_post {
+            let late = orders[at + 1..].iter().filter_map(|order| order.pre);
+            problems.extend(late.map(|late| after_fence(late, post)));
+            if let Some(pre) = pre.filter(|_| !self.can_hold_fence(&body.stmts[at])) {
+                return vec![straddles(span_at(at), pre, post)];
+            }
+        }
+
+        let early =
+            orders[..at].iter().enumerate().find_map(|(at, order)| Some((at, order.outcome?)));
+        if let Some((early, outcome)) = early {
+            let late = orders[early..].iter().take(at + 1 - early).filter_map(|order| order.pre);
+            problems.extend(late.map(|late| Diagnostic {
+                severity: Severity::Warning,
+                code: Code::READ_AFTER_OUTCOME,
+                ..after_fence(late, outcome)
+            }));
+        }
+        let at = early.map_or(at, |(early, _)| early);
+        let fence = Stmt::new(StmtKind::Fence { is_explicit: false }, span_at(at));
         let stmts = &mut self.api[id].body.stmts;
-        match (pre, &mut stmts[at].kind) {
-            (None, _) => stmts.insert(at, Stmt::new(StmtKind::Fence { is_explicit: false }, span)),
-            (Some(_), StmtKind::Copy { is_fenced, .. }) => *is_fenced = true,
-            (Some(_), _) if calls_fence => {}
-            (Some(pre), _) => problems = vec![straddles(span, pre, post)],
+        if early.is_some() || orders.get(at).is_none_or(|order| order.pre.is_none()) {
+            stmts.insert(at, fence);
+        } else if let StmtKind::Copy { is_fenced, .. } = &mut stmts[at].kind {
+            *is_fenced = true;
         }
         problems
+    }
+
+    fn can_hold_fence(&self, stmt: &Stmt) -> bool {
+        match stmt.kind {
+            StmtKind::Copy { .. } => true,
+            StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
+                self.api[function].has_fence
+            }
+            _ => false,
+        }
     }
 }
 
@@ -177,7 +201,7 @@ fn explain(diagnostic: Diagnostic, cause: Cause, consequence: &str) -> Diagnosti
 }
 
 fn after_fence(late: Cause, post: Cause) -> Diagnostic {
-    let message = "this must come before the fence, but it comes after";
+    let message = "this belongs before the fence, but it comes after";
     let error = Diagnostic::error(Code::AFTER_FENCE, late.call.unwrap_or(late.span), message);
     let error = match late.call {
         None => error.primary(format!("this {}", late.does)),

@@ -15,6 +15,9 @@ pub struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(api: &'a Api, function: &'a Function) -> Self {
         let mut memory = Self { api, function, is_external: Vec::new() };
+        if function.locals.is_empty() {
+            return memory;
+        }
         let (mut external, mut flows) = (Vec::new(), Vec::new());
         let mut give = |local: LocalId, value: &Expr| {
             let mut flow = |from: LocalId| {

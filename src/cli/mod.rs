@@ -70,6 +70,10 @@ impl<E: std::error::Error + 'static> From<E> for Failure {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::with_stack(run)
+}
+
+fn run() -> ExitCode {
     let Cli { command, session } = Cli::parse();
     let fail = |message: &str, status| {
         let lines: Vec<_> = message.lines().map(printable).collect();
@@ -80,7 +84,7 @@ pub fn main() -> ExitCode {
         );
         ExitCode::from(status)
     };
-    crate::with_stack(|| match command.run(&session) {
+    match command.run(&session) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Reported) => ExitCode::FAILURE,
         Err(Failure::Error(error)) if error.downcast_ref().is_some_and(is_closed_pipe) => {
@@ -88,7 +92,7 @@ pub fn main() -> ExitCode {
         }
         Err(Failure::Error(error)) => fail(&error.to_string(), 1),
         Err(Failure::Usage(message)) => fail(&message, 2),
-    })
+    }
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {

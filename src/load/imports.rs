@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::NAMED_IMPORTS;
 use crate::model::{Mention, Target};
 use crate::resolve::Module;
 use crate::source::{FileId, Files, ReadError, SourceMap, Span, Text, normalize};
 use crate::syntax::{self, Bump, ast};
-
-/// Each named import resolves its files anew.
-const MAX_MODULES: usize = 64;
 
 #[derive(Default)]
 pub struct Loaded<'a> {
@@ -216,10 +214,10 @@ impl<'a> Loader<'a, '_> {
             )
             .note("a named import is a separate API, which must be complete first")
             .help("without a name, an import merges the files, and cycles are harmless"),
-            None if self.module_of.len() > MAX_MODULES => Diagnostic::error(
+            None if self.module_of.len() > NAMED_IMPORTS => Diagnostic::error(
                 Code::LIMIT,
                 name.span,
-                format!("more than {MAX_MODULES} files are imported by name"),
+                format!("more than {NAMED_IMPORTS} files are imported by name"),
             ),
             None => {
                 let index = self.module(root, format!("{}.", name.text));
@@ -252,9 +250,7 @@ fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagnosti
         Some(at) => {
             (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")
         }
-        None if malformed => {
-            (text.find(char::REPLACEMENT_CHARACTER)?, "the file is not valid UTF-8")
-        }
+        None if malformed => (first_lost_character(file, text)?, "the file is not valid UTF-8"),
         None => return None,
     };
     let span = Span::new(file, at as u32, text.ceil_char_boundary(at + 1) as u32);
@@ -263,4 +259,14 @@ fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagnosti
             .primary("first here")
             .help("save the file as UTF-8"),
     )
+}
+
+/// Where decoding first lost something that matters. A plain comment may be in any encoding.
+fn first_lost_character(file: FileId, text: &str) -> Option<usize> {
+    let comments = syntax::lex(file, text, &mut Vec::new()).comments;
+    let mut ignored = comments.all().iter().filter(|comment| !comment.is_doc).peekable();
+    text.match_indices(char::REPLACEMENT_CHARACTER).map(|(at, _)| at).find(|&at| {
+        while ignored.next_if(|comment| comment.span.range().end <= at).is_some() {}
+        ignored.peek().is_none_or(|comment| !comment.span.range().contains(&at))
+    })
 }

@@ -11,6 +11,9 @@ use crate::source::{Disk, Files};
 use crate::syntax::Bump;
 use crate::{analyze, resolve};
 
+/// Room for the trees of a large description in one piece. Only what is used is resident.
+const ARENA_BYTES: usize = 8 << 20;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Folders in which an import is looked for when it is not beside the importing file.
@@ -76,7 +79,7 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Checked, Box<An
 /// Like [`load`], but reads from `files` and gives a model even when there are errors.
 pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analysis {
     crate::with_stack(|| {
-        let arena = Bump::new();
+        let arena = Bump::with_capacity(ARENA_BYTES);
         let loaded = imports::load(&arena, files, root, &options.search);
         let (mut diagnostics, mut mentions) = (loaded.diagnostics, loaded.mentions);
         let name = root.file_stem().unwrap_or_default().to_string_lossy().into_owned();

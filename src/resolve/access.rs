@@ -97,6 +97,10 @@ impl<'a> Resolver<'a> {
             self.mention(name.span, target);
             return found;
         }
+        if self.lacking_bases.contains(&owner) {
+            self.errors += 1;
+            return None;
+        }
         let message = format!("{} has no {noun} `{}`", self.show(owner), name.text);
         let error = Diagnostic::error(Code::UNKNOWN_MEMBER, name.span, message)
             .primary(format!("unknown {noun}"));

@@ -4,6 +4,7 @@ use super::declare::Declared;
 use super::names::Qualifier;
 use super::report::error_expr;
 use super::{Context, Resolver};
+use crate::limits::ANNOTATIONS;
 use crate::model::{Annotation, Annotations, Decl, Expr, ExprKind, Target, Type, TypeId};
 use crate::syntax::ast;
 
@@ -64,6 +65,10 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn annotations(&mut self, syntax: &'a [&'a ast::Annotation<'a>]) -> Annotations {
+        if let Some(extra) = syntax.get(ANNOTATIONS) {
+            self.limit(extra.span, format!("more than {ANNOTATIONS} annotations stand together"));
+            return Annotations::default();
+        }
         let outer = std::mem::replace(&mut self.frame.context, Context::Annotation);
         let annotations = syntax.iter().map(|annotation| Annotation {
             name: annotation.name.text.to_owned(),
@@ -84,7 +89,7 @@ impl<'a> Resolver<'a> {
         let value = match syntax.kind {
             ast::ExprKind::Name(text) if self.is_declared(text) => {
                 let name = ast::Name { text, span };
-                match self.lookup(None, &name) {
+                match self.lookup(None, &name, false) {
                     Some(Target::Function(id)) => {
                         Expr::new(ExprKind::Function(id), TypeId::VOID, span)
                     }

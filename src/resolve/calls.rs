@@ -78,7 +78,9 @@ impl<'a> Resolver<'a> {
         args: &'a [ast::Arg<'a>],
         span: Span,
     ) -> Expr {
-        let Some(target) = self.lookup(import, name) else { return self.abandon_call(args, span) };
+        let Some(target) = self.lookup(import, name, !types.is_empty()) else {
+            return self.abandon_call(args, span);
+        };
         let not_callable =
             |message: String| Diagnostic::error(Code::NOT_CALLABLE, name.span, message);
         let error = match target {

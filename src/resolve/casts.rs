@@ -9,9 +9,7 @@ use crate::syntax::ast;
 
 impl<'a> Resolver<'a> {
     pub(super) fn cast(&mut self, to: TypeId, syntax: &'a ast::Expr<'a>, span: Span) -> Expr {
-        if let Type::Pseudonym(id) = self.api[to] {
-            self.settle_pseudonym(id);
-        }
+        self.settle(to);
         let expected = match (self.api.shape(to), &syntax.ungrouped().kind) {
             (Type::Optional(inner), kind) if !matches!(kind, ast::ExprKind::Null) => inner,
             _ => to,

@@ -1,18 +1,18 @@
 //! Classes and unions.
 
+use super::report::weight;
 use super::{Context, Frame, Resolver, State};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{ClassId, Field, Type, UnionId, Variant};
+use crate::model::{Class, ClassId, Field, Type, UnionId, Variant};
 use crate::source::Span;
 use crate::syntax::ast;
-
-/// Inheriting copies members, so a long chain of bases would take quadratic memory.
-const MAX_INHERITED_MEMBERS: usize = 500_000;
 
 pub struct Source<'a> {
     bases: &'a [&'a ast::Type<'a>],
     own: &'a [&'a ast::Field<'a>],
     state: State,
+    /// What a copy of all its fields counts for.
+    weight: usize,
     /// Parallel to the class's fields.
     pub fields: Vec<FieldSource<'a>>,
 }
@@ -26,7 +26,7 @@ pub struct FieldSource<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(bases: &'a [&'a ast::Type<'a>], own: &'a [&'a ast::Field<'a>]) -> Self {
-        Self { bases, own, state: State::Fresh, fields: Vec::new() }
+        Self { bases, own, state: State::Fresh, weight: 0, fields: Vec::new() }
     }
 }
 
@@ -48,6 +48,12 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
+        let Class { ty, bases: inherited, .. } = &self.api[id];
+        if inherited.len() < bases.len()
+            || inherited.iter().any(|&base| self.lacking_bases.contains(&self.api[base].ty))
+        {
+            self.lacking_bases.insert(*ty);
+        }
         self.api[id].fields.reserve_exact(own.len());
         for &syntax in own {
             let ty = self.value_type(syntax.ty, "a field");
@@ -66,7 +72,7 @@ impl<'a> Resolver<'a> {
         let frame = Frame::new(self.frame.module, Context::Initial);
         let is_ready =
             self.on_demand(span, frame, |resolver| resolver.class_shape(parent)).is_some();
-        if !is_ready || !self.may_inherit(self.api[parent].fields.len(), span) {
+        if !is_ready || !self.may_repeat(self.classes[parent.index()].weight, span) {
             return;
         }
         self.api[id].bases.push(parent);
@@ -79,25 +85,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn may_inherit(&mut self, members: usize, span: Span) -> bool {
-        self.inherited_members += members;
-        if self.inherited_members > MAX_INHERITED_MEMBERS {
-            self.limit(
-                span,
-                format!(
-                    "more than {MAX_INHERITED_MEMBERS} fields and entries are inherited in all"
-                ),
-            );
-        }
-        self.inherited_members <= MAX_INHERITED_MEMBERS
-    }
-
     /// `cause` is the field's own name, or the base that brings it.
     fn add_field(&mut self, id: ClassId, field: Field, source: FieldSource<'a>, cause: Span) {
         let name = source.syntax.decl.name.text;
         let index = self.api[id].fields.len();
         let first = *self.members.entry((self.api[id].ty, name)).or_insert(index);
         if first == index {
+            self.classes[id.index()].weight += weight(&field.decl);
             self.api[id].fields.push(field);
             self.classes[id.index()].fields.push(source);
         } else if self.classes[id.index()].fields[first].origin != source.origin {

@@ -16,7 +16,7 @@ pub struct Declared<'a> {
     pub callbacks: Vec<(CallbackId, &'a ast::Function<'a>)>,
     pub pseudonyms: Vec<PseudonymId>,
     pub aliases: Vec<AliasId>,
-    pub labels: Vec<(LabelId, &'a ast::Name<'a>, &'a ast::Entry<'a>)>,
+    pub labels: Vec<LabelId>,
     pub defines: Vec<DefineId>,
     pub globals: Vec<(GlobalId, &'a ast::Field<'a>)>,
     pub functions: Vec<(FunctionId, &'a ast::Function<'a>)>,
@@ -47,19 +47,7 @@ impl<'a> Resolver<'a> {
         let (syntax, target) = match item {
             Item::ApiIndex { .. } | Item::Damaged => return,
             Item::Import(import) => return declared.annotated.push((None, import.annotations)),
-            Item::Labels { decl: group, entries } => {
-                for entry in *entries {
-                    let own = self.top_decl(&entry.decl);
-                    let id = self.api.labels.push(Label { decl: own, ty: TypeId::ERROR, value: 0 });
-                    declared.labels.push((id, group.name, entry));
-                    self.enter_value(entry.decl.name.text, Target::Label(id));
-                    let annotations = [group.annotations, entry.decl.annotations];
-                    declared
-                        .annotated
-                        .extend(annotations.map(|list| (Some(Target::Label(id)), list)));
-                }
-                return;
-            }
+            Item::Labels { decl, entries } => return self.declare_labels(decl, entries, declared),
             Item::Define { decl, value } => {
                 let own = self.top_decl(decl);
                 let id = self
@@ -138,6 +126,29 @@ impl<'a> Resolver<'a> {
             (Item::Function(function), _)
                 if function.signature.params.first().is_some_and(|first| first.is_this) => {}
             _ => self.enter_value(syntax.name.text, target),
+        }
+    }
+
+    /// Each label has its group's annotations, and a lone one its documentation too.
+    fn declare_labels(
+        &mut self,
+        group: &'a ast::Decl<'a>,
+        entries: &'a [&'a ast::Entry<'a>],
+        declared: &mut Declared<'a>,
+    ) {
+        let shared_bytes = (group.name.span.start - group.span.start) as usize;
+        let shares = self.may_repeat(shared_bytes * entries.len(), group.name.span);
+        for entry in entries {
+            let mut decl = self.top_decl(&entry.decl);
+            if entries.len() == 1 && decl.docs.is_empty() {
+                decl.docs = self.decl(group).docs;
+            }
+            let id = self.api.labels.push(Label { decl, ty: TypeId::ERROR, value: 0 });
+            self.labels.push(pseudonyms::LabelSource::new(group.name, entry.value));
+            declared.labels.push(id);
+            self.enter_value(entry.decl.name.text, Target::Label(id));
+            let lists = [if shares { group.annotations } else { &[] }, entry.decl.annotations];
+            declared.annotated.extend(lists.map(|list| (Some(Target::Label(id)), list)));
         }
     }
 

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::operators::Flexibility;
-use super::report::error_expr;
+use super::report::{NODE_BYTES, error_expr};
 use super::{Context, Frame, Resolver};
+use crate::limits::DEFINE_NODES;
 use crate::model::{Constant, DefineId, EnumId, Expr, ExprKind, TypeId};
 use crate::source::Span;
 use crate::syntax::ast;
-
-/// A define that does not fold can double in size with each define that uses it.
-const MAX_EXPANDED_NODES: usize = 4096;
 
 pub struct Source<'a> {
     pub module: usize,
@@ -77,6 +75,10 @@ impl Resolver<'_> {
         let usage = Use { define, expected, expected_enum, context, widens_literals };
         let Value { expr: value, nodes } = self.define_value(usage, Some(span));
         self.frame.nodes += nodes;
+        // Later passes walk the value at each use.
+        if nodes > 1 && !self.may_repeat(nodes, span) {
+            return error_expr(span);
+        }
         let ty = value.ty;
         Expr::new(ExprKind::Define { define, value }, ty, span)
     }
@@ -86,10 +88,15 @@ impl Resolver<'_> {
             return value.clone();
         }
         let Source { module, value: syntax, .. } = self.defines[usage.define.index()];
+        if let Some(mention) = mention
+            && !self.may_repeat(syntax.span.range().len() + NODE_BYTES, mention)
+        {
+            return Value { expr: Arc::new(error_expr(syntax.span)), nodes: 1 };
+        }
         let frame = Frame {
             widens_literals: usage.widens_literals,
             expected_enum: usage.expected_enum,
-            define_use: mention.filter(|_| !usage.widens_literals),
+            define_use: self.frame.define_use.or(mention).filter(|_| !usage.widens_literals),
             ..Frame::new(module, usage.context)
         };
         self.defines[usage.define.index()].is_busy = true;
@@ -104,22 +111,24 @@ impl Resolver<'_> {
             (None, ExprKind::Define { value, .. }) => {
                 Value { expr: value.clone(), nodes: nodes - 1 }
             }
-            _ if nodes <= MAX_EXPANDED_NODES && expr.ty != TypeId::ERROR => {
+            _ if nodes <= DEFINE_NODES && expr.ty != TypeId::ERROR => {
                 Value { expr: Arc::new(expr), nodes }
             }
             _ => {
                 if expr.ty != TypeId::ERROR {
                     self.limit(
                         syntax.span,
-                        format!(
-                            "this define expands to more than {MAX_EXPANDED_NODES} expressions"
-                        ),
+                        format!("this define expands to more than {DEFINE_NODES} expressions"),
                     );
                 }
                 Value { expr: Arc::new(error_expr(syntax.span)), nodes: 1 }
             }
         };
-        self.define_uses.insert(usage, value.clone());
+        // Each wrong use gets its own error.
+        let is_outermost = self.frame.define_use.is_none() && !usage.widens_literals;
+        if value.expr.ty != TypeId::ERROR || !is_outermost {
+            self.define_uses.insert(usage, value.clone());
+        }
         value
     }
 

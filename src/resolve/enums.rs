@@ -1,6 +1,6 @@
 //! Enums and bitfields.
 
-use super::report::error_expr;
+use super::report::{error_expr, weight};
 use super::{Context, Frame, Resolver, State};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Builtin, Entry, EnumId, Expr, ExprKind, Target, Type};
@@ -11,6 +11,10 @@ pub struct Source<'a> {
     bases: &'a [&'a ast::Type<'a>],
     own: &'a [&'a ast::Entry<'a>],
     state: State,
+    /// What a copy of all its entries counts for.
+    weight: usize,
+    /// Inherited entries whose name it already has, with the base that brings each.
+    namesakes: Vec<(EntrySource<'a>, Span)>,
     /// Parallel to the enum's entries.
     pub entries: Vec<EntrySource<'a>>,
 }
@@ -25,7 +29,14 @@ pub struct EntrySource<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(bases: &'a [&'a ast::Type<'a>], own: &'a [&'a ast::Entry<'a>]) -> Self {
-        Self { bases, own, state: State::Fresh, entries: Vec::new() }
+        Self {
+            bases,
+            own,
+            state: State::Fresh,
+            weight: 0,
+            namesakes: Vec::new(),
+            entries: Vec::new(),
+        }
     }
 }
 
@@ -72,7 +83,7 @@ impl<'a> Resolver<'a> {
         let frame = Frame::new(self.frame.module, Context::Initial);
         let is_ready =
             self.on_demand(span, frame, |resolver| resolver.enum_shape(parent)).is_some();
-        if !is_ready || !self.may_inherit(self.api[parent].entries.len(), span) {
+        if !is_ready || !self.may_repeat(self.enums[parent.index()].weight, span) {
             return;
         }
         // Values are `u32`, unless a parent's need another type.
@@ -92,25 +103,37 @@ impl<'a> Resolver<'a> {
         let index = self.api[id].entries.len();
         let first = *self.members.entry((self.api[id].ty, name)).or_insert(index);
         if first != index {
-            // The two sides of a diamond bring the same entry.
-            if self.enums[id.index()].entries[first].origin != source.origin {
-                let what = format!("an entry of `{}`", self.api[id].decl.name);
-                self.duplicate(
-                    &ast::Name { text: name, span: cause },
-                    &what,
-                    self.api[id].entries[first].decl.name_span,
-                );
+            if source.origin.0 == id {
+                self.repeated_entry(id, first, name, cause);
+            } else {
+                self.enums[id.index()].namesakes.push((source, cause));
             }
             return;
         }
         let inherited_from = Some(source.origin.0).filter(|&origin| origin != id);
         let decl = self.decl(&source.syntax.decl);
+        self.enums[id.index()].weight += weight(&decl);
         self.api[id].entries.push(Entry { decl, value: 0, inherited_from });
         self.enums[id.index()].entries.push(source);
         self.enter_value(name, Target::Entry(id, index as u32));
     }
 
+    fn repeated_entry(&mut self, id: EnumId, first: usize, name: &str, cause: Span) {
+        let what = format!("an entry of `{}`", self.api[id].decl.name);
+        let first = self.api[id].entries[first].decl.name_span;
+        self.duplicate(&ast::Name { text: name, span: cause }, &what, first);
+    }
+
     pub(super) fn enum_values(&mut self, id: EnumId) {
+        // Entries with one name and one value, as from the two sides of a diamond, are one entry.
+        for (other, cause) in std::mem::take(&mut self.enums[id.index()].namesakes) {
+            let (name, (origin, position)) = (other.syntax.decl.name.text, other.origin);
+            let first = self.members[&(self.api[id].ty, name)];
+            let kept = self.entry_value(id, first, cause);
+            if kept.zip(self.entry_value(origin, position, cause)).is_some_and(|(a, b)| a != b) {
+                self.repeated_entry(id, first, name, cause);
+            }
+        }
         for index in 0..self.api[id].entries.len() {
             let span = self.api[id].entries[index].decl.name_span;
             let value = self.entry_value(id, index, span).unwrap_or(0);

@@ -68,7 +68,7 @@ impl<'a> Resolver<'a> {
     /// Resolves an expression that must not be void.
     pub(super) fn value(&mut self, syntax: &'a ast::Expr<'a>, expected: Option<TypeId>) -> Expr {
         let expr = self.expr(syntax, expected);
-        if expr.ty != TypeId::VOID {
+        if self.api.underlying(expr.ty) != TypeId::VOID {
             return expr;
         }
         self.fail(

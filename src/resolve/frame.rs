@@ -4,12 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::Resolver;
 use super::unknowns::{LocalFacts, Unknowns};
+use crate::limits::DEPENDENCY_DEPTH;
 use crate::model::{EnumId, FunctionId, Local, LocalId, Target, TypeId};
 use crate::source::Span;
 use crate::syntax::ast;
-
-/// How many expressions and declarations may wait on one another. This bounds the stack.
-const MAX_DEPTH: u32 = 1024;
 
 /// The kind of place in which an expression stands, which decides what it may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -27,7 +25,8 @@ pub enum Context {
 pub struct Frame<'a> {
     pub module: usize,
     pub context: Context,
-    /// Whether an integer too large for `s32` takes a wider type when none is expected.
+    /// Whether, with no type expected, an integer too large for `s32` takes a wider one, and `null`
+    /// is an `any`.
     pub widens_literals: bool,
     /// The nearest enclosing expected type that is an enum.
     pub expected_enum: Option<EnumId>,
@@ -91,10 +90,12 @@ impl<'a> Resolver<'a> {
         frame: Frame<'a>,
         resolve: impl FnOnce(&mut Self) -> T,
     ) -> Option<T> {
-        if self.depth >= MAX_DEPTH {
+        if self.depth >= DEPENDENCY_DEPTH {
             self.limit(
                 span,
-                format!("declarations depend on one another more than {MAX_DEPTH} levels deep"),
+                format!(
+                    "declarations depend on one another more than {DEPENDENCY_DEPTH} levels deep"
+                ),
             );
             return None;
         }

@@ -71,11 +71,12 @@ impl<'a> Resolver<'a> {
             );
             self.report(error.primary("a type parameter"));
             // The names stand for nothing, and need no errors of their own.
-            self.damaged_words.extend(
-                signature.type_params.iter().filter_map(|param| Some(param.as_name()?.text)),
-            );
+            let names = signature.type_params.iter().filter_map(|param| param.as_name());
+            self.lost_names.extend(names.map(|name| (name.text, None)));
         }
         let result = self.ty(signature.result);
+        let result =
+            if self.api.underlying(result) == TypeId::VOID { TypeId::VOID } else { result };
         let mut params = Vec::with_capacity(signature.params.len());
         let mut seen =
             FxHashMap::with_capacity_and_hasher(signature.params.len(), Default::default());

@@ -2,18 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::report::{counted, error_expr};
+use super::report::{counted, error_expr, weight};
 use super::{Context, Frame, Resolver};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::{INSTANCE_DEPTH, INSTANCES, TYPE_PARAMETERS};
 use crate::model::{Decl, Expr, FunctionId, GenericId, Instance, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, FunctionKeyword};
 
-const MAX_INSTANCES: usize = 50_000;
-/// How many instances may each be asked for by the one before.
-const MAX_INSTANCE_DEPTH: u32 = 256;
-/// The source text that all instances together may stand for.
-const MAX_INSTANCE_BYTES: usize = 32 << 20;
 /// How many of the calls that led to an instance a message points at.
 const MAX_CALLS_SHOWN: usize = 3;
 
@@ -28,6 +24,10 @@ impl<'a> Source<'a> {
     pub fn new(module: usize, syntax: &'a ast::Function<'a>) -> Self {
         Self { module, syntax, is_broken: false }
     }
+
+    pub fn takes_types(&self) -> bool {
+        !self.syntax.signature.type_params.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -36,7 +36,6 @@ pub struct Instances {
     /// For each instance, the function that first called it, and the length of that chain.
     callers: FxHashMap<FunctionId, (Option<FunctionId>, u32)>,
     without_body: Vec<FunctionId>,
-    bytes: usize,
 }
 
 pub fn is_generic(function: &ast::Function<'_>) -> bool {
@@ -58,7 +57,11 @@ impl<'a> Resolver<'a> {
     pub(super) fn generic_header(&mut self, id: GenericId) {
         let errors = self.errors;
         let mut seen = FxHashMap::default();
-        for param in self.generics[id.index()].syntax.signature.type_params {
+        let params = self.generics[id.index()].syntax.signature.type_params;
+        if let Some(extra) = params.get(TYPE_PARAMETERS) {
+            self.limit(extra.span, format!("this has more than {TYPE_PARAMETERS} type parameters"));
+        }
+        for param in params {
             let Some(name) = param.as_name() else {
                 self.report(Diagnostic::error(
                     Code::TYPE_ARGUMENTS,
@@ -95,13 +98,14 @@ impl<'a> Resolver<'a> {
             );
             let help = types.is_empty().then(|| {
                 format!(
-                    "types are never inferred: write `{}!({})(...)`",
+                    "types are never inferred: give them, as in `{}!({})(...)`",
                     name.text,
                     self.api[id].type_params.join(", ")
                 )
             });
             self.report(
                 Diagnostic::error(Code::TYPE_ARGUMENTS, span, message)
+                    .primary("in this call")
                     .label(name.span, "declared here")
                     .maybe_help(help),
             );
@@ -152,7 +156,6 @@ impl<'a> Resolver<'a> {
             .and_then(|caller| self.instances.callers.get(&caller))
             .map_or(0, |&(_, depth)| depth)
             + 1;
-        self.instances.bytes += syntax.decl.span.range().len();
         if let Some(message) = self.instance_limit(depth, syntax.decl.name.text) {
             self.generics[generic.index()].is_broken = true;
             self.limit(call, message);
@@ -161,6 +164,9 @@ impl<'a> Resolver<'a> {
 
         let names: Vec<_> = key.1.iter().map(|&ty| self.api.types.name(ty)).collect();
         let name = format!("{}!{}", self.api[generic].decl.name, names.join(":"));
+        if !self.may_repeat(weight(&self.api[generic].decl) + name.len(), call) {
+            return None;
+        }
         let id = self.new_function(
             Decl { name, ..self.api[generic].decl.clone() },
             syntax.keyword,
@@ -183,17 +189,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn instance_limit(&self, depth: u32, name: &str) -> Option<String> {
-        if depth > MAX_INSTANCE_DEPTH {
+        if depth > INSTANCE_DEPTH {
             Some(format!(
-                "instances of `{name}` keep asking for more, over {MAX_INSTANCE_DEPTH} levels deep"
+                "instances of `{name}` keep asking for more, over {INSTANCE_DEPTH} levels deep"
             ))
-        } else if self.instances.ids.len() >= MAX_INSTANCES {
-            Some(format!("the description has more than {MAX_INSTANCES} generic instances"))
-        } else if self.instances.bytes > MAX_INSTANCE_BYTES {
-            Some(format!(
-                "generic instances add up to more than {} MiB of text",
-                MAX_INSTANCE_BYTES >> 20
-            ))
+        } else if self.instances.ids.len() >= INSTANCES {
+            Some(format!("the description has more than {INSTANCES} generic instances"))
         } else {
             None
         }
@@ -212,8 +213,9 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Takes the newest instance first, so that an endless chain meets its limit at once.
+    /// Follows each instance's own calls first, so that an endless chain meets its limit at once.
     pub(super) fn instance_bodies(&mut self) {
+        self.instances.without_body.reverse();
         while let Some(id) = self.instances.without_body.pop() {
             let Some(Instance { generic, .. }) = self.api[id].instance else { continue };
             let syntax = self.generics[generic.index()].syntax;

@@ -62,6 +62,12 @@ impl<'a> Resolver<'a> {
             self.report(error.primary(style(!is_named)).label(args[0].value.span, style(is_named)));
             return self.abandon_call(args, span);
         }
+        // With a field missing, positions say nothing.
+        let is_whole =
+            !self.lacking_bases.contains(&ty) && !self.has_damage(self.api[class].decl.span);
+        if !is_named && !is_whole {
+            return self.abandon_call(args, span);
+        }
         let mut fields = Vec::with_capacity(args.len());
         let mut given = FxHashMap::default();
         for (position, arg) in args.iter().enumerate() {
@@ -90,7 +96,7 @@ impl<'a> Resolver<'a> {
             }
         }
         let declared = &self.api[class].decl;
-        if !is_named && args.len() > field_count && !self.has_damage(declared.span) {
+        if !is_named && args.len() > field_count {
             let message = format!(
                 "`{}` has {}, not {}",
                 declared.name,

@@ -72,6 +72,7 @@ impl Resolver<'_> {
     pub(super) fn null(&mut self, expected: Option<TypeId>, span: Span) -> Expr {
         match expected {
             Some(ty) => Expr::new(ExprKind::Null, ty, span),
+            None if self.frame.widens_literals => Expr::new(ExprKind::Null, TypeId::ANY, span),
             None => {
                 let error = Diagnostic::error(
                     Code::NEEDS_TYPE,

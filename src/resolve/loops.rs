@@ -37,7 +37,7 @@ impl<'a> Resolver<'a> {
         } else {
             let over = self.value(over, None);
             match (self.api[over.ty], names.len()) {
-                (Type::Slice(element), 1) if element != TypeId::VOID => {
+                (Type::Slice(element), 1) if self.api.underlying(element) != TypeId::VOID => {
                     let (locals, body) = self.loop_body(function, names, &[element], body);
                     return Some(StmtKind::ForSlice { element: locals[0], slice: over, body });
                 }

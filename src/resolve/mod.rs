@@ -66,7 +66,7 @@ pub fn resolve<'a>(
         files,
         modules,
         errors: diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
-        damaged_words: report::damaged_words(files),
+        lost_names: report::lost_names(files),
         mentions: mentions.is_some().then(Vec::new),
         ..Resolver::default()
     };
@@ -106,12 +106,13 @@ struct Resolver<'a> {
     classes: Vec<classes::Source<'a>>,
     pseudonyms: Vec<pseudonyms::Source<'a>>,
     aliases: Vec<pseudonyms::Source<'a>>,
+    labels: Vec<pseudonyms::LabelSource<'a>>,
     defines: Vec<defines::Source<'a>>,
     generics: Vec<generics::Source<'a>>,
 
     define_uses: FxHashMap<defines::Use, defines::Value>,
     instances: generics::Instances,
-    inherited_members: usize,
+    repeated_bytes: usize,
     /// How many expressions and on-demand declarations are being resolved, one inside another.
     depth: u32,
 
@@ -120,8 +121,9 @@ struct Resolver<'a> {
     errors: usize,
     limits_reported: FxHashSet<String>,
     suggestions_made: u32,
-    /// Words in text that did not parse. Any of them may have been declared there.
-    damaged_words: FxHashSet<&'a str>,
+    lost_names: FxHashSet<report::LostName<'a>>,
+    /// Classes that may lack fields, because a base has an error.
+    lacking_bases: FxHashSet<TypeId>,
     mentions: Option<Vec<Mention>>,
 }
 
@@ -138,7 +140,7 @@ impl Resolver<'_> {
             .aliases
             .iter()
             .for_each(|&id| _ = self.alias_target(id, self.api[id].decl.name_span));
-        declared.labels.iter().for_each(|&(id, ty, entry)| self.label(id, ty, entry));
+        declared.labels.iter().for_each(|&id| self.settle_label(id, self.api[id].decl.name_span));
 
         declared.classes.iter().for_each(|&id| self.class_shape(id));
         declared.unions.iter().for_each(|&(id, variants)| self.union(id, variants));

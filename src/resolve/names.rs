@@ -19,6 +19,8 @@ const MAX_MEANINGS_SHOWN: usize = 4;
 pub struct Scope<'a> {
     pub types: FxHashMap<&'a str, Target>,
     values: FxHashMap<&'a str, Meanings>,
+    /// Subroutines with type parameters. The `!` of a call tells them from a value of that name.
+    generics: FxHashMap<&'a str, Meanings>,
     /// Names that were declared again, in a way that no expected type tells apart.
     repeats: Vec<(&'a str, Target, Target)>,
 }
@@ -57,7 +59,11 @@ impl<'a> Resolver<'a> {
     pub(super) fn enter_value(&mut self, name: &'a str, target: Target) {
         let is_entry = matches!(target, Target::Entry(..));
         let scope = &mut self.scopes[self.frame.module];
-        let meanings = match scope.values.entry(name) {
+        let names = match target {
+            Target::Generic(id) if self.generics[id.index()].takes_types() => &mut scope.generics,
+            _ => &mut scope.values,
+        };
+        let meanings = match names.entry(name) {
             Entry::Occupied(meanings) => meanings.into_mut(),
             Entry::Vacant(free) => {
                 free.insert(Meanings {
@@ -125,9 +131,20 @@ impl<'a> Resolver<'a> {
     }
 
     /// What `name` means here or, with `import`, in that module. Reports it if that is not one thing.
-    pub(super) fn lookup(&mut self, import: Option<usize>, name: &ast::Name<'a>) -> Option<Target> {
-        let binding = self.frame.bindings.get(name.text).filter(|_| import.is_none());
-        let meanings = self.scopes[import.unwrap_or(self.frame.module)].values.get(name.text);
+    pub(super) fn lookup(
+        &mut self,
+        import: Option<usize>,
+        name: &ast::Name<'a>,
+        has_type_args: bool,
+    ) -> Option<Target> {
+        let scope = &self.scopes[import.unwrap_or(self.frame.module)];
+        let mut binding = self.frame.bindings.get(name.text).filter(|_| import.is_none());
+        let mut meanings = scope.values.get(name.text);
+        if (has_type_args || (binding.is_none() && meanings.is_none()))
+            && let Some(generic) = scope.generics.get(name.text)
+        {
+            (binding, meanings) = (None, Some(generic));
+        }
         let found = match (binding, meanings) {
             (Some(binding), None) if binding.clash.is_none() => Some(binding.target),
             (None, Some(meanings)) if meanings.others.is_empty() => Some(meanings.first),
@@ -201,7 +218,7 @@ impl<'a> Resolver<'a> {
         {
             return error_expr(span);
         }
-        match self.lookup(import, name) {
+        match self.lookup(import, name, false) {
             Some(target) => self.target_value(target, name, expected),
             None => error_expr(span),
         }
@@ -221,6 +238,11 @@ impl<'a> Resolver<'a> {
             }
             Target::Entry(owner, index) => {
                 (ExprKind::Entry { owner, index: index as usize }, self.api[owner].ty)
+            }
+            Target::Label(id) if self.frame.context == Context::Constant => {
+                self.settle_label(id, span);
+                // Like an entry, it counts as a plain number.
+                (ExprKind::Int(self.api[id].value), self.api.underlying(self.api[id].ty))
             }
             Target::Label(id) => (ExprKind::Label(id), self.api[id].ty),
             Target::Global(_) if self.frame.context == Context::Constant => {
@@ -373,6 +395,7 @@ impl<'a> Resolver<'a> {
                 .bindings
                 .keys()
                 .chain(resolver.scopes[module].values.keys())
+                .chain(resolver.scopes[module].generics.keys())
                 .copied()
                 .chain(super::builtins::NAMES)
                 .collect()

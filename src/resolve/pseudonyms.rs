@@ -17,6 +17,18 @@ impl<'a> Source<'a> {
     }
 }
 
+pub struct LabelSource<'a> {
+    type_name: &'a ast::Name<'a>,
+    value: &'a ast::Expr<'a>,
+    state: State,
+}
+
+impl<'a> LabelSource<'a> {
+    pub fn new(type_name: &'a ast::Name<'a>, value: &'a ast::Expr<'a>) -> Self {
+        Self { type_name, value, state: State::Fresh }
+    }
+}
+
 impl<'a> Resolver<'a> {
     /// Finds a pseudonym's underlying type. A chain of any length is followed without recursion.
     pub(super) fn settle_pseudonym(&mut self, first: PseudonymId) {
@@ -38,9 +50,7 @@ impl<'a> Resolver<'a> {
             self.pseudonyms[id.index()].state = State::Busy;
             chain.push(id);
             let frame = Frame::new(self.frame.module, Context::Initial);
-            let ty = self.on_demand(target.span, frame, |resolver| {
-                resolver.value_type(target, "a pseudonym")
-            });
+            let ty = self.on_demand(target.span, frame, |resolver| resolver.ty(target));
             self.api[id].target = ty.unwrap_or(TypeId::ERROR);
             next = self.pseudonym_inside(self.api[id].target);
         }
@@ -81,27 +91,37 @@ impl<'a> Resolver<'a> {
         self.api[id].target
     }
 
-    pub(super) fn label(
-        &mut self,
-        id: LabelId,
-        type_name: &ast::Name<'a>,
-        entry: &'a ast::Entry<'a>,
-    ) {
+    pub(super) fn settle_label(&mut self, id: LabelId, mention: Span) {
+        let LabelSource { type_name, value, state } = self.labels[id.index()];
+        match state {
+            State::Done => return,
+            State::Busy => {
+                return self.cycle(&self.api[id].decl.name.clone(), mention, "is defined through");
+            }
+            State::Fresh => self.labels[id.index()].state = State::Busy,
+        }
         let ty = self.type_name(None, type_name);
-        let base = match (self.api[ty], self.api.shape(ty)) {
-            (_, Type::Error) => return,
-            (Type::Pseudonym(_), Type::Builtin(base)) if base.is_integer() => base,
+        self.settle(ty);
+        match (self.api[ty], self.api.shape(ty)) {
+            (_, Type::Error) => {}
+            (Type::Pseudonym(_), Type::Builtin(base)) if base.is_integer() => {
+                if let Some(value) = self.integer_constant(value, base, None) {
+                    (self.api[id].ty, self.api[id].value) = (ty, value);
+                }
+            }
             _ => {
                 let message =
                     format!("labels belong to a pseudonym of an integer, not to {}", self.show(ty));
-                return self.report(Diagnostic::error(
-                    Code::MISPLACED_TYPE,
-                    type_name.span,
-                    message,
-                ));
+                self.report(Diagnostic::error(Code::MISPLACED_TYPE, type_name.span, message));
             }
-        };
-        self.api[id].value = self.integer_constant(entry.value, base, None).unwrap_or(0);
-        self.api[id].ty = ty;
+        }
+        self.labels[id.index()].state = State::Done;
+    }
+
+    /// Makes a type's underlying type known, for constants, which are resolved before all types are.
+    pub(super) fn settle(&mut self, ty: TypeId) {
+        if let Type::Pseudonym(id) = self.api[ty] {
+            self.settle_pseudonym(id);
+        }
     }
 }

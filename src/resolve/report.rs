@@ -4,22 +4,47 @@ use rustc_hash::FxHashSet;
 
 use super::Resolver;
 use crate::diagnostic::{Code, Diagnostic, closest};
-use crate::model::{Expr, ExprKind, Mention, Target, TypeId};
+use crate::limits::REPEATED_BYTES;
+use crate::model::{Decl, Expr, ExprKind, Mention, Target, TypeId};
 use crate::source::Span;
 use crate::syntax::{ast, is_name_char};
 
 /// Each suggestion looks at every name, so only the first errors get one.
 const MAX_SUGGESTIONS: u32 = 100;
 
-pub fn damaged_words<'a>(files: &[ast::File<'a>]) -> FxHashSet<&'a str> {
-    let texts =
-        files.iter().flat_map(|file| file.damaged.iter().map(|span| &file.text[span.range()]));
-    texts.flat_map(|text| text.split(|character| !is_name_char(character))).collect()
+/// What a repeated declaration or value counts for besides its text, however short that is.
+pub const NODE_BYTES: usize = 64;
+
+/// A word that an error kept from being declared, with the function that it is local to.
+pub type LostName<'a> = (&'a str, Option<Span>);
+
+/// The words in text that did not parse. Any of them may have been declared there.
+pub fn lost_names<'a>(files: &[ast::File<'a>]) -> FxHashSet<LostName<'a>> {
+    let mut lost = FxHashSet::default();
+    for file in files.iter().filter(|file| !file.damaged.is_empty()) {
+        let functions = file.items.iter().filter_map(|item| match item {
+            ast::Item::Function(function) => Some(function.decl.span),
+            _ => None,
+        });
+        let functions: Vec<_> = functions.collect();
+        for &damage in &file.damaged {
+            let next = functions.get(functions.partition_point(|span| span.end <= damage.start));
+            let within = next.copied().filter(|function| function.contains(damage));
+            let words = file.text[damage.range()].split(|character| !is_name_char(character));
+            lost.extend(words.map(|word| (word, within)));
+        }
+    }
+    lost
 }
 
 /// Stands for an expression whose error is already reported.
 pub fn error_expr(span: Span) -> Expr {
     Expr::new(ExprKind::Error, TypeId::ERROR, span)
+}
+
+/// What a copy of a declaration counts for, in [`Resolver::may_repeat`].
+pub fn weight(decl: &Decl) -> usize {
+    decl.span.range().len() + decl.docs.len() + NODE_BYTES
 }
 
 /// "1 argument", "2 arguments"
@@ -30,7 +55,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 impl Resolver<'_> {
     pub(super) fn report(&mut self, mut diagnostic: Diagnostic) {
         if let Some(span) = self.frame.define_use {
-            diagnostic = diagnostic.label(span, "the define is used here");
+            // The define is sound by itself, so the fault lies with this use.
+            let inside = std::mem::replace(&mut diagnostic.span, span);
+            let words = diagnostic.primary.replace("the define is used here".to_owned());
+            diagnostic =
+                diagnostic.label(inside, words.unwrap_or_else(|| "in the define".to_owned()));
         }
         self.errors += usize::from(diagnostic.is_error());
         let diagnostic = self.with_instantiation(diagnostic);
@@ -47,10 +76,28 @@ impl Resolver<'_> {
     /// Reports a limit, the first time that it is passed.
     pub(super) fn limit(&mut self, span: Span, message: String) {
         if self.limits_reported.insert(message.clone()) {
-            self.report(Diagnostic::error(Code::LIMIT, span, message));
+            self.report(
+                Diagnostic::error(Code::LIMIT, span, message).primary("the limit is passed here"),
+            );
         } else {
             self.errors += 1;
         }
+    }
+
+    /// Whether the construct at `span` may repeat so much more text. Unbounded, repetition would
+    /// take time and memory in the square of the input's size.
+    pub(super) fn may_repeat(&mut self, bytes: usize, span: Span) -> bool {
+        self.repeated_bytes += bytes;
+        if self.repeated_bytes > REPEATED_BYTES {
+            let mebibytes = REPEATED_BYTES >> 20;
+            self.limit(
+                span,
+                format!(
+                    "generics, inheritance and defines repeat more than {mebibytes} MiB of text"
+                ),
+            );
+        }
+        self.repeated_bytes <= REPEATED_BYTES
     }
 
     pub(super) fn duplicate(&mut self, name: &ast::Name<'_>, what: &str, first: Span) {
@@ -74,7 +121,10 @@ impl Resolver<'_> {
         error: Diagnostic,
         candidates: impl FnOnce(&Self) -> Vec<&str>,
     ) {
-        if self.modules[self.frame.module].is_incomplete || self.damaged_words.contains(name) {
+        let function = self.frame.function.map(|id| self.api[id].decl.span);
+        let is_lost =
+            [None, function].iter().any(|&scope| self.lost_names.contains(&(name, scope)));
+        if is_lost || self.modules[self.frame.module].is_incomplete {
             self.errors += 1;
             return;
         }

@@ -207,6 +207,7 @@ impl<'a> Resolver<'a> {
                 return true;
             }
             ExprKind::Param(index) => error("a parameter cannot be assigned")
+                .primary("assigned here")
                 .label(self.api[function].params[*index].decl.span, "declared here")
                 .help("copy it into a local with `:=`, and assign that"),
             _ => error("this cannot be assigned")

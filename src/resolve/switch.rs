@@ -50,7 +50,13 @@ impl<'a> Resolver<'a> {
             let labels: Vec<_> =
                 case.labels.iter().map(|label| self.case_label(label, switch.value.ty)).collect();
             for label in &labels {
-                if let Some(first) = key(label).and_then(|key| seen.insert(key, label.span)) {
+                let Some(key) = key(label) else { continue };
+                // An annotation may make its arm conditional, and a later one the fallback.
+                let first = match case.annotations {
+                    [] => seen.insert(key, label.span),
+                    _ => seen.get(&key).copied(),
+                };
+                if let Some(first) = first {
                     let text = self.api.sources.text(label.span).to_owned();
                     self.duplicate(
                         &ast::Name { text: &text, span: label.span },

@@ -3,12 +3,10 @@
 use super::Resolver;
 use super::report::counted;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::TYPE_NAME_BYTES;
 use crate::model::{Builtin, Target, Type, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind};
-
-/// Aliases and generics can double a type at each step, which this stops.
-const MAX_TYPE_NAME_BYTES: usize = 4096;
 
 /// The types that take arguments, and how each is written.
 const CONSTRUCTORS: [(&str, &str); 4] = [
@@ -74,12 +72,9 @@ impl<'a> Resolver<'a> {
             return TypeId::ERROR;
         }
         if parts.iter().map(|&part| self.api.types.name(part).len()).sum::<usize>()
-            > MAX_TYPE_NAME_BYTES
+            > TYPE_NAME_BYTES
         {
-            self.limit(
-                span,
-                format!("this type's name is longer than {MAX_TYPE_NAME_BYTES} bytes"),
-            );
+            self.limit(span, format!("this type's name is longer than {TYPE_NAME_BYTES} bytes"));
             return TypeId::ERROR;
         }
         self.api.types.intern(ty)

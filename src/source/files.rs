@@ -4,8 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-/// The largest file that is read.
-pub const MAX_FILE_BYTES: u64 = 64 << 20;
+use crate::limits;
 
 /// Where source text comes from: the disk, or an editor's unsaved buffers.
 pub trait Files: Sync {
@@ -41,7 +40,7 @@ impl From<String> for Text {
 pub enum ReadError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    #[error("the file is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)]
     TooLarge,
 }
 
@@ -58,11 +57,11 @@ impl Files for Disk {
     fn read(&self, path: &Path) -> Result<Text, ReadError> {
         let file = File::open(path)?;
         let size = file.metadata()?.len();
-        if size > MAX_FILE_BYTES {
+        if size > limits::FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
-        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        if file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
         Ok(Text::decode(&bytes))

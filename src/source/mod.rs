@@ -4,6 +4,6 @@ mod files;
 mod map;
 mod span;
 
-pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, ReadError, Text, normalize};
+pub use files::{Disk, Files, MemoryFiles, ReadError, Text, normalize};
 pub use map::{Location, Position, SourceFile, SourceMap};
 pub use span::{FileId, Span};

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 
 use bumpalo::Bump;
 
-use super::MAX_NESTING;
 use super::ast::*;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::NESTING;
 use crate::source::{FileId, Span};
 
 /// Where a declaration starts, and the annotations in front of it.
@@ -25,19 +25,33 @@ pub struct Builder<'a> {
     pub parsed_to: u32,
     /// The outermost trees that were cut off for their height.
     too_deep: RefCell<Vec<Span>>,
+    /// Each `+` that stands apart from its number.
+    loose_signs: Vec<Span>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(arena: &'a Bump, file: FileId, text: &'a str) -> Self {
-        Self { arena, file, text, items: Vec::new(), parsed_to: 0, too_deep: RefCell::default() }
+        Self {
+            arena,
+            file,
+            text,
+            items: Vec::new(),
+            parsed_to: 0,
+            too_deep: RefCell::default(),
+            loose_signs: Vec::new(),
+        }
     }
 
     pub fn finish(self, diagnostics: &mut Vec<Diagnostic>) -> Vec<&'a Item<'a>> {
         diagnostics.extend(self.too_deep.into_inner().into_iter().map(|span| {
-            let message = format!("this nests more than {MAX_NESTING} levels deep");
+            let message = format!("this nests more than {NESTING} levels deep");
             Diagnostic::error(Code::LIMIT, span, message)
                 .note("each operator, suffix and `else if` of a chain counts as a level")
                 .help("move parts of it into locals, defines or subroutines")
+        }));
+        diagnostics.extend(self.loose_signs.into_iter().map(|span| {
+            Diagnostic::error(Code::SYNTAX, span, "this `+` has nothing on its left")
+                .primary("as a sign, it must touch its number")
         }));
         self.items
     }
@@ -173,6 +187,14 @@ impl<'a> Builder<'a> {
         self.alloc(Stmt { kind, span, height: below.saturating_add(1) })
     }
 
+    /// `+1`, whose digits start at `digits`.
+    pub fn positive(&mut self, start: u32, digits: u32, end: u32) -> &'a Expr<'a> {
+        if digits > start + 1 {
+            self.loose_signs.push(self.span(start, start + 1));
+        }
+        self.expr(ExprKind::Number(self.text(digits, end)), start, end)
+    }
+
     pub fn generic_call(
         &self,
         name: &'a Name<'a>,
@@ -210,12 +232,12 @@ impl<'a> Builder<'a> {
     /// Whether a node above a tree of this height is within the limit. If not, remembers the node
     /// in place of those inside it, so that one deep tree is one error.
     fn fits(&self, below: u16, span: Span) -> bool {
-        if below >= MAX_NESTING {
+        if below >= NESTING {
             let mut too_deep = self.too_deep.borrow_mut();
             while too_deep.pop_if(|inner| span.contains(*inner)).is_some() {}
             too_deep.push(span);
         }
-        below < MAX_NESTING
+        below < NESTING
     }
 }
 

@@ -2,6 +2,8 @@
 
 use super::TokenKind;
 
+const ONLY_SUMS: &str = "only `+=` and `-=` exist; write the operation out, as in `x = x * y`";
+
 /// The tokens that could have come next, as LALRPOP names them.
 #[derive(Clone, Copy)]
 pub struct Expected<'a>(pub &'a [String]);
@@ -18,6 +20,11 @@ impl Expected<'_> {
 
     pub fn wants_statement(self) -> bool {
         self.has("for") && !self.wants_word()
+    }
+
+    /// Whether the text so far is a whole statement, member or item.
+    pub fn could_end_here(self) -> bool {
+        self.has("}") || (self.has("@") && self.has("api_index") && self.has("DAMAGED"))
     }
 
     /// A phrase such as "an expression" or "`,` or `)`". What could merely continue the last
@@ -83,7 +90,22 @@ impl Expected<'_> {
                 Some(Star | Slash | Percent | And | Or | Caret | LessLess | GreaterGreater),
                 Eq,
                 _,
-            ) if self.has("?") => "only `+=` and `-=` exist; write `x = x * y`",
+            ) if self.has("?") => ONLY_SUMS,
+            (
+                _,
+                Star | Slash | Percent | And | Or | Caret | LessLess | GreaterGreater,
+                Some(Eq),
+            ) => ONLY_SUMS,
+            (Some(Colon), Case | Default, _) => {
+                "arms never fall through; to share one, list its labels, as in `case A, B:`"
+            }
+            (Some(For), OpenParen, _) => "to count, write `for i in 0 .. n`",
+            (Some(Ident), OpenParen, _) if self.could_end_here() && !in_body => {
+                "a function starts with `cmd`, `sub` or `extern`, and stands outside any class"
+            }
+            (Some(Ident), OpenParen, _) if self.has("extern") && self.has("*") => {
+                "the result's type comes before the name, as in `cmd void flush()`"
+            }
             (_, Plus, Some(Plus)) | (_, Minus, Some(Minus)) => "write `x += 1` or `x -= 1`",
             (_, Minus, Some(Greater)) | (Some(Minus), Greater, _) => {
                 "`.` reaches a field through a pointer too"
@@ -134,4 +156,17 @@ pub fn describe_token(kind: TokenKind, text: &str) -> String {
         TokenKind::String => "a string".to_owned(),
         _ => format!("`{text}`"),
     }
+}
+
+/// What to write in place of another language's construct that starts with `word`.
+pub fn own_construct(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "struct" => "write `class`",
+        "typedef" => "write `type u32 Name`",
+        "fn" | "func" | "function" | "def" => "a function starts with `cmd`, `sub` or `extern`",
+        "include" | "use" => "write `import \"file.api\"`",
+        "elif" | "elsif" => "write `else if`",
+        "match" => "write `switch`",
+        _ => return None,
+    })
 }

@@ -3,8 +3,10 @@
 use logos::Logos;
 
 use super::number::{self, NumberError};
+use super::token::Quoting;
 use super::{Comments, Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::WORD_BYTES;
 use crate::source::{FileId, Span};
 
 /// A file's tokens and comments. All that lies between them is white space, or a reported error.
@@ -20,7 +22,16 @@ pub fn is_name_char(character: char) -> bool {
 }
 
 pub fn lex(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Lexed {
-    let mut lexer = TokenKind::lexer(text);
+    lex_with(file, text, Quoting::AcrossLines, diagnostics)
+}
+
+pub(super) fn lex_with(
+    file: FileId,
+    text: &str,
+    quoting: Quoting,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Lexed {
+    let mut lexer = TokenKind::lexer_with_extras(text, quoting);
     let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 6);
     let mut comments = Comments::default();
     while let Some(result) = lexer.next() {
@@ -46,6 +57,11 @@ pub fn lex(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Lexed
             TokenKind::Comment => {
                 comments.push(text, span, &tokens);
                 continue;
+            }
+            TokenKind::Ident | TokenKind::Number if lexer.slice().len() > WORD_BYTES => {
+                let message = format!("this name or number is longer than {WORD_BYTES} bytes");
+                diagnostics.push(Diagnostic::error(Code::LIMIT, span, message));
+                kind = TokenKind::Damaged;
             }
             TokenKind::Number => {
                 if let Err(error) = number::parse(lexer.slice()) {
@@ -80,7 +96,8 @@ pub fn lex(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Lexed
 }
 
 fn bad_number(error: &NumberError, span: Span) -> Diagnostic {
-    let diagnostic = Diagnostic::error(Code::BAD_NUMBER, span, error.to_string());
+    let diagnostic =
+        Diagnostic::error(Code::BAD_NUMBER, span, error.to_string()).primary("not a number");
     match error {
         NumberError::OctalDigit(_) => {
             diagnostic.help("for a decimal number, remove the leading `0`")
@@ -98,7 +115,7 @@ fn invalid(text: &str, span: Span) -> Diagnostic {
     let unclosed = |what: &str, opener: u32, closer: &str| {
         let opener = Span::new(span.file, span.start, span.start + opener);
         Diagnostic::error(Code::UNCLOSED, opener, format!("this {what} is never closed"))
-            .primary(format!("the file ends before a closing {closer}"))
+            .primary(format!("it has no closing {closer}"))
     };
     let first = text.chars().next().unwrap_or_default();
     let help = match first {
@@ -118,5 +135,5 @@ fn invalid(text: &str, span: Span) -> Diagnostic {
     } else {
         format!("the character U+{:04X} is not part of the language", u32::from(first))
     };
-    Diagnostic::error(Code::STRAY_CHARACTER, span, message).maybe_help(help)
+    Diagnostic::error(Code::STRAY_CHARACTER, span, message).primary("unexpected").maybe_help(help)
 }

@@ -23,12 +23,10 @@ pub use lexer::{Lexed, is_name_char, lex};
 pub use token::{Token, TokenKind};
 
 use crate::diagnostic::Diagnostic;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use build::Builder;
 use recover::Recovery;
-
-/// The greatest height of a tree of expressions, statements or types, so passes may recurse.
-pub const MAX_NESTING: u16 = 256;
+use token::Quoting;
 
 /// Parses one file into `arena`, adding its errors to `diagnostics`.
 pub fn parse<'a>(
@@ -37,27 +35,62 @@ pub fn parse<'a>(
     text: &'a str,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> ast::File<'a> {
-    let Lexed { mut tokens, comments } = lex(id, text, diagnostics);
-    let mut builder = Builder::new(arena, id, text);
-    let mut recovery = Recovery::new(id, text);
-    // Each round starts after the last whole item, with one more run of tokens marked as damaged.
-    loop {
-        let first = tokens.partition_point(|token| token.start < builder.parsed_to);
-        let visible = tokens[first..].iter().filter(|token| token.kind != TokenKind::Skipped);
-        let triples = visible.map(|token| (token.start, token.kind, token.end));
-        let (offset, expected) = match grammar::FileParser::new().parse(&mut builder, triples) {
-            Ok(()) => break,
-            Err(ParseError::UnrecognizedToken { token, expected }) => (token.0, expected),
-            Err(ParseError::UnrecognizedEof { expected, .. }) => (u32::MAX, expected),
-            // The grammar has no fallible action and reads to the end, so nothing else arises.
-            Err(_) => (u32::MAX, Vec::new()),
-        };
-        let index_of = |offset| tokens.partition_point(|token| token.start < offset);
-        let (item, at) = (index_of(builder.parsed_to), index_of(offset));
-        diagnostics.extend(recovery.repair(&mut tokens, item, at, &expected));
+    let mut parsed = Parsed::new(arena, id, text, Quoting::AcrossLines);
+    // One missing quote turns every later string inside out.
+    if parsed.suspects_quote {
+        let within_lines = Parsed::new(arena, id, text, Quoting::WithinLine);
+        if within_lines.errors.len() <= parsed.errors.len() {
+            parsed = within_lines;
+        }
     }
-    let damaged = tokens.iter().filter(|token| token.kind == TokenKind::Damaged);
-    let damaged = damaged.map(|token| builder.span(token.start, token.end)).collect();
-    let items = builder.finish(diagnostics);
-    ast::File { id, text, items, comments, damaged }
+    diagnostics.append(&mut parsed.errors);
+    parsed.file
+}
+
+struct Parsed<'a> {
+    file: ast::File<'a>,
+    errors: Vec<Diagnostic>,
+    /// Whether there are errors, and a string that spans lines.
+    suspects_quote: bool,
+}
+
+impl<'a> Parsed<'a> {
+    fn new(arena: &'a Bump, id: FileId, text: &'a str, quoting: Quoting) -> Self {
+        let mut errors = Vec::new();
+        let Lexed { mut tokens, comments } = lexer::lex_with(id, text, quoting, &mut errors);
+        let mut builder = Builder::new(arena, id, text);
+        let mut recovery = Recovery::new(id, text);
+        // Each round starts after the last whole item, with one more run of tokens marked as damaged.
+        while let Err((offset, expected)) = parse_items(&mut builder, &tokens) {
+            let index_of = |offset| tokens.partition_point(|token| token.start < offset);
+            let (item, at) = (index_of(builder.parsed_to), index_of(offset));
+            errors.extend(recovery.repair(&mut tokens, item, at, &expected));
+        }
+        let items = builder.finish(&mut errors);
+        let mut file = ast::File { id, text, items, comments, damaged: Vec::new() };
+        if errors.is_empty() {
+            return Self { file, errors, suspects_quote: false };
+        }
+        let damaged = tokens.iter().filter(|token| token.kind == TokenKind::Damaged);
+        file.damaged = damaged.map(|token| Span::new(id, token.start, token.end)).collect();
+        recover::drop_echoes(&mut errors, &file);
+        let suspects_quote = lex(id, text, &mut Vec::new()).tokens.iter().any(|token| {
+            let spelling = &text[token.start as usize..token.end as usize];
+            spelling.starts_with('"') && spelling.trim_end().contains(['\n', '\r'])
+        });
+        Self { file, errors, suspects_quote }
+    }
+}
+
+/// Parses the items that `builder` lacks. An error is where it lies and what could have stood there.
+fn parse_items(builder: &mut Builder<'_>, tokens: &[Token]) -> Result<(), (u32, Vec<String>)> {
+    let first = tokens.partition_point(|token| token.start < builder.parsed_to);
+    let visible = tokens[first..].iter().filter(|token| token.kind != TokenKind::Skipped);
+    let triples = visible.map(|token| (token.start, token.kind, token.end));
+    grammar::FileParser::new().parse(builder, triples).map_err(|error| match error {
+        ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
+        ParseError::UnrecognizedEof { expected, .. } => (u32::MAX, expected),
+        // The grammar has no fallible action and reads to the end, so nothing else arises.
+        _ => (u32::MAX, Vec::new()),
+    })
 }

@@ -4,7 +4,8 @@
 //! grammar accepts in all those places, and the item is parsed again. Line starts and indentation
 //! mean nothing in the language, but here they are the best evidence of what the author meant.
 
-use super::expected::{Expected, describe_token};
+use super::ast::File;
+use super::expected::{Expected, describe_token, own_construct};
 use super::{Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
@@ -36,7 +37,7 @@ impl<'a> Recovery<'a> {
         expected: &[String],
     ) -> Option<Diagnostic> {
         if self.closers.is_empty() {
-            self.closers = match_braces(tokens);
+            self.closers = self.match_braces(tokens);
         }
         self.repairs = (item, if self.repairs.0 == item { self.repairs.1 + 1 } else { 1 });
         let found = tokens.get(at).map(|token| token.kind);
@@ -63,7 +64,12 @@ impl<'a> Recovery<'a> {
         let gives_up = self.repairs.1 > MAX_REPAIRS_PER_ITEM || found.is_none();
         let mut start =
             if gives_up { item } else { self.start_of_run(tokens, item, latest.max(item)) };
-        let mut end = self.end_of_run(tokens, start, at);
+        let is_in_braces = open
+            .iter()
+            .any(|&opener| opener < start && tokens[opener].kind == TokenKind::OpenBrace);
+        // Taking in the token at fault makes sure that parsing gets further.
+        let least_end = if gives_up { at + 1 } else { at };
+        let mut end = self.end_of_run(tokens, start, least_end, is_in_braces);
         if !gives_up && let Some(header) = header_around(tokens, start, at, end) {
             (start, end) = header;
         }
@@ -99,7 +105,7 @@ impl<'a> Recovery<'a> {
     }
 
     /// The first token from `at` on that plausibly starts what follows the run at `start`.
-    fn end_of_run(&self, tokens: &[Token], start: usize, at: usize) -> usize {
+    fn end_of_run(&self, tokens: &[Token], start: usize, at: usize, is_in_braces: bool) -> usize {
         let margin = self.indentation(tokens, start);
         let mut depth = 0usize;
         let mut before = TokenKind::Skipped;
@@ -109,7 +115,7 @@ impl<'a> Recovery<'a> {
                 let is_level =
                     indentation.is_some_and(|own| margin.is_none_or(|margin| own <= margin));
                 let ends = match token.kind {
-                    TokenKind::CloseBrace => depth == 0,
+                    TokenKind::CloseBrace => depth == 0 && is_in_braces,
                     kind => {
                         depth == 0
                             && can_start(kind)
@@ -190,17 +196,16 @@ impl<'a> Recovery<'a> {
                 let found = describe_token(token.kind, &self.text[self.span(token).range()]);
                 let after =
                     tokens.get(at + 1).filter(|next| next.start == token.end).map(|next| next.kind);
+                let first = tokens[self.start_of_run(tokens, item, at)];
+                let first_word = &self.text[self.span(first).range()];
                 Diagnostic::error(
                     Code::SYNTAX,
                     self.span(token),
                     format!("expected {wanted}, found {found}"),
                 )
                 .primary(format!("expected {wanted}"))
-                .maybe_help(expected.help(
-                    before.map(|token| token.kind),
-                    token.kind,
-                    after,
-                ))
+                .maybe_help(expected.help(before.map(|token| token.kind), token.kind, after))
+                .maybe_help(own_construct(first_word))
             }
             None => {
                 let span = before.map_or(Span::new(self.file, 0, 0), |token| self.span(token));
@@ -221,15 +226,39 @@ impl<'a> Recovery<'a> {
         {
             error = error.label(self.span(tokens[opener]), "this is still open");
         }
-        if let Some(string) = before.filter(|token| token.kind == TokenKind::String)
-            && self.text[self.span(string).range()].contains(['\n', '\r'])
+        if let Some(last) = before.filter(|_| at < tokens.len() && starts_line)
+            && error.labels.is_empty()
+            && !expected.could_end_here()
         {
-            error = error.label(
-                self.span(string),
-                "this string runs on to a later line; is its closing quote missing?",
-            );
+            error = error.label(self.span(last), "this is left unfinished");
         }
         error
+    }
+
+    /// No brace is matched across the start of a declaration, so one that is missing does not pair
+    /// off with a surplus one further down.
+    fn match_braces(&self, tokens: &[Token]) -> Vec<Option<u32>> {
+        use TokenKind::*;
+        let mut closers = vec![None; tokens.len()];
+        let mut open = Vec::new();
+        for (index, token) in tokens.iter().enumerate() {
+            match token.kind {
+                OpenBrace => open.push(index),
+                CloseBrace => {
+                    if let Some(opener) = open.pop() {
+                        closers[opener] = Some(index as u32);
+                    }
+                }
+                Bitfield | Class | Cmd | Enum | Extern | Macro | Sub
+                    if tokens.get(index + 1).is_some_and(|next| next.kind == Ident)
+                        && self.indentation(tokens, index) == Some(0) =>
+                {
+                    open.clear();
+                }
+                _ => {}
+            }
+        }
+        closers
     }
 
     /// The width of the gap before a token, if it is the first on its line.
@@ -245,6 +274,20 @@ impl<'a> Recovery<'a> {
     fn span(&self, token: Token) -> Span {
         Span::new(self.file, token.start, token.end)
     }
+}
+
+/// Sorts a file's errors, and drops the stray characters that follow an error on its damaged line.
+pub fn drop_echoes(errors: &mut Vec<Diagnostic>, file: &File<'_>) {
+    errors.sort_by_key(|error| error.span);
+    let mut previous: Option<Span> = None;
+    errors.retain(|error| {
+        let Some(earlier) = previous.replace(error.span) else { return true };
+        let damage = file.damaged.get(file.damaged.partition_point(|run| run.end <= earlier.start));
+        let both = earlier.merge(error.span);
+        error.code != Code::STRAY_CHARACTER
+            || damage.is_none_or(|run| !run.contains(both))
+            || file.text[both.range()].contains(['\n', '\r'])
+    });
 }
 
 /// If the error is between `if`, `while`, `switch` or `for ... in` and its `{`, just those tokens,
@@ -287,19 +330,6 @@ fn open_brackets(tokens: &[Token], item: usize, at: usize) -> Vec<usize> {
         }
     }
     open
-}
-
-fn match_braces(tokens: &[Token]) -> Vec<Option<u32>> {
-    let mut closers = vec![None; tokens.len()];
-    let mut open = Vec::new();
-    for (index, token) in tokens.iter().enumerate() {
-        if token.kind == TokenKind::OpenBrace {
-            open.push(index);
-        } else if let Some(opener) = open.pop_if(|_| token.kind == TokenKind::CloseBrace) {
-            closers[opener] = Some(index as u32);
-        }
-    }
-    closers
 }
 
 fn closes(closer: TokenKind, opener: TokenKind) -> bool {

@@ -1,7 +1,7 @@
 //! The kinds of token, and the patterns that logos matches.
 
 use logos::{Lexer, Logos};
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 use super::number;
 
@@ -13,8 +13,17 @@ pub struct Token {
     pub end: u32,
 }
 
+/// Whether a string may span lines. It may, but reading it otherwise can explain a file's errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quoting {
+    #[default]
+    AcrossLines,
+    WithinLine,
+}
+
 /// The patterns are all ASCII, which keeps the automaton small. [`lex`](super::lex) does the rest.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(extras = Quoting)]
 #[logos(skip r"[ \t\r\n\x0B\x0C]+")]
 pub enum TokenKind {
     #[regex(r"\$?[A-Za-z_][A-Za-z0-9_]*")]
@@ -197,8 +206,13 @@ fn finish_number(lexer: &mut Lexer<'_, TokenKind>) {
 }
 
 fn finish_string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
-    let close = memchr(lexer.slice().as_bytes()[0], lexer.remainder().as_bytes());
-    finish_at(lexer, close.map(|at| at + 1))
+    let (quote, rest) = (lexer.slice().as_bytes()[0], lexer.remainder().as_bytes());
+    let end = match lexer.extras {
+        Quoting::WithinLine if quote == b'"' => memchr3(quote, b'\n', b'\r', rest),
+        _ => memchr(quote, rest),
+    };
+    let is_closed = end.is_some_and(|at| rest[at] == quote);
+    finish_at(lexer, end.map(|at| at + usize::from(is_closed))) && is_closed
 }
 
 fn finish_line_comment(lexer: &mut Lexer<'_, TokenKind>) {
