@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::code::{Code, Rank, list};
 use super::moves;
-use super::types::{RustTypes, is_dynamic, scalar_name};
+use super::types::{is_dynamic, scalar_name};
 use crate::generate::text::string_literal;
 use crate::model::{ClassId, Expr, ExprKind, FunctionId, FunctionKind, Type, TypeId};
 
@@ -17,7 +17,8 @@ impl<'a> Body<'a> {
         match &expr.kind {
             ExprKind::Local(local) => match self.locals.get(local) {
                 Some(&var) => self.place(var),
-                None => self.foreseen_local(*local, expr),
+                // The place of a `?` mentions it, before anything can say what it holds.
+                None => self.fail("Unobserved", expr.ty, expr),
             },
             ExprKind::Param(index) => self.place(self.params[*index]),
             ExprKind::Global(id) => {
@@ -144,7 +145,7 @@ impl<'a> Body<'a> {
             (ExprKind::Make(count), Type::Slice(element)) => {
                 let slice = format!("rt::Slice::<{}>", program.types[element].name);
                 let length = self.value(count).typed();
-                if RustTypes::is_small_count(api, count) {
+                if program.types.is_small(api, element, count) {
                     return Code::call(&format!("{slice}::zeroed"), &[length]);
                 }
                 let make = Code::call(&format!("{slice}::make"), &[length, self.cx()]);

@@ -10,9 +10,6 @@ const WIDEST_LINE: usize = 100;
 const INDENT: &str = "    ";
 /// Deeper than this, breaking a line gains no room.
 const DEEPEST_BREAK: usize = 16;
-/// Where a line is broken first: before every operator of the first group that it has.
-const OPERATORS: [&[&str]; 4] =
-    [&[" || "], &[" && "], &[" == ", " != ", " < ", " <= ", " > ", " >= "], &[" | ", " ^ ", " & "]];
 
 /// Indents `text` by its brackets, from `depth` levels, and gives each line without a mark that of
 /// the statement that it belongs to.
@@ -43,6 +40,19 @@ struct Page<'a> {
 
 fn fits(code: &str, depth: usize) -> bool {
     depth * INDENT.len() + code.len() <= WIDEST_LINE
+}
+
+/// For an operator at the start of `code`, how readily a line is broken before it.
+fn looseness(code: &str) -> Option<u8> {
+    match code.as_bytes() {
+        [b' ', b'|', b'|', b' ', ..] => Some(3),
+        [b' ', b'&', b'&', b' ', ..] => Some(2),
+        [b' ', b'=' | b'!' | b'<' | b'>', b'=', b' ', ..] | [b' ', b'<' | b'>', b' ', ..] => {
+            Some(1)
+        }
+        [b' ', b'|' | b'^' | b'&', b' ', ..] => Some(0),
+        _ => None,
+    }
 }
 
 impl Page<'_> {
@@ -121,6 +131,7 @@ impl<'a> Outline<'a> {
         let mut bytes = code.bytes().enumerate();
         while let Some((at, byte)) = bytes.next() {
             match byte {
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => {}
                 b'"' => {
                     while let Some((_, byte)) = bytes.next().filter(|(_, byte)| *byte != b'"') {
                         if byte == b'\\' {
@@ -158,12 +169,11 @@ impl<'a> Outline<'a> {
         let code = self.code;
         // The bars before an arrow are those of a pattern.
         let arrow = self.find(|rest| rest.starts_with(" => ")).pop().unwrap_or(0);
-        for operators in OPERATORS {
-            let mut breaks = self.find(|rest| operators.iter().any(|it| rest.starts_with(it)));
-            breaks.retain(|&at| at > arrow);
-            if !breaks.is_empty() {
-                return breaks;
-            }
+        let mut operators = self.find(|rest| looseness(rest).is_some());
+        operators.retain(|&at| at > arrow);
+        if let Some(loosest) = operators.iter().filter_map(|&at| looseness(&code[at..])).max() {
+            operators.retain(|&at| looseness(&code[at..]) == Some(loosest));
+            return operators;
         }
         // A call in a chain keeps its `.at(place)?` beside it if it can.
         let mut links = self.find(|rest| {

@@ -258,6 +258,15 @@ impl<'a> Body<'a> {
                 let operand = self.settled(value);
                 self.arithmetic(op, (old, place.ty), (operand, value), self.site)
             }
+            // The place holds a call, so it is found once, for the `?` and for its store.
+            None if let (Root::Element { memory, index }, ExprKind::Unknown(_)) =
+                (&target.root, &value.kind)
+                && is_whole
+                && self.has_effects(place) =>
+            {
+                let load = memory.clone().method("observe", &[index.clone().typed(), self.cx()]);
+                self.attempt(load, value)
+            }
             None => {
                 let mut code = self.expr(value);
                 if self.has_effects(value) && !is_direct {

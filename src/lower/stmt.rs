@@ -95,7 +95,7 @@ impl<'a> Body<'a> {
         diverges
     }
 
-    fn declaration(&mut self, local: LocalId, value: &'a Expr) -> String {
+    pub fn declaration(&mut self, local: LocalId, value: &'a Expr) -> String {
         if let ExprKind::Inlined { callee, body } = &value.kind {
             let block = self.inlined(*callee, body, value.ty);
             return format!(

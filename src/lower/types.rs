@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use super::symbols::Symbols;
 use crate::analyze::uses::{components, type_parts};
-use crate::model::{Api, Builtin, Expr, ExprKind, Node, Type, TypeId};
+use crate::model::{Api, Builtin, Constant, Expr, ExprKind, Node, Type, TypeId};
 
 /// An array of more bytes than this lives on the heap.
 const LARGEST_PLAIN_ARRAY: u64 = 4096;
@@ -12,6 +12,10 @@ const LARGEST_PLAIN_ARRAY: u64 = 4096;
 pub const MAX_STACK_BYTES: u64 = 64 << 10;
 /// The most bytes of one value, with its arrays.
 pub const MAX_VALUE_BYTES: u64 = 256 << 20;
+/// The most types inside one another by value. rustc gives up at about 128.
+const MAX_VALUE_DEPTH: u32 = 32;
+/// The most expressions in a class's defaults, with those of the classes that they build.
+const MAX_DEFAULT_NODES: u64 = 100_000;
 /// The longest `make` that counts as a constant.
 const LONGEST_CONSTANT_MAKE: i128 = 4096;
 
@@ -28,6 +32,10 @@ pub struct RustType {
     pub constant_defaults: Vec<bool>,
     stack_bytes: u64,
     all_bytes: u64,
+    /// What the defaults in its zero allocate.
+    made_bytes: u64,
+    default_nodes: u64,
+    depth: u32,
 }
 
 pub struct RustTypes(Vec<RustType>);
@@ -99,10 +107,14 @@ impl RustTypes {
         for ty in
             components(count, |ty| held_by_value(api, ty)).into_iter().flat_map(|it| it.members)
         {
-            types.0[ty.index()] = types.measure(api, ty);
+            let inside = held_by_value(api, ty).into_iter().map(|part| types[part].depth).max();
+            let is_alias = matches!(api[ty], Type::Pseudonym(id) if !api[id].is_handle());
+            let depth = inside.map_or(0, |depth| depth + u32::from(!is_alias));
+            types.0[ty.index()] = RustType { depth, ..types.measure(api, ty) };
         }
         for group in components(count, |ty| needed_for_zero(api, ty)) {
             for ty in group.members {
+                types.weigh_defaults(api, ty);
                 let Type::Class(id) = api[ty] else { continue };
                 // A zero that built another of its own class would never be finished.
                 let is_constant = |value: &Expr| match group.is_cycle {
@@ -133,10 +145,22 @@ impl RustTypes {
         types
     }
 
+    /// Whether `count` elements are so few, and so light, that making them need not be counted.
+    pub fn is_small(&self, api: &Api, element: TypeId, count: &Expr) -> bool {
+        let bytes = self[element].all_bytes.saturating_add(self[element].made_bytes);
+        Self::small_count(api, count).is_some_and(|n| bytes.saturating_mul(n) <= MAX_VALUE_BYTES)
+    }
+
     /// Why a value of `ty` cannot be held, if it cannot.
     pub fn excess(&self, ty: TypeId) -> Option<String> {
         match &self[ty] {
-            it if it.all_bytes > MAX_VALUE_BYTES => Some(format!("{} MiB", MAX_VALUE_BYTES >> 20)),
+            it if it.all_bytes.saturating_add(it.made_bytes) > MAX_VALUE_BYTES => {
+                Some(format!("{} MiB", MAX_VALUE_BYTES >> 20))
+            }
+            it if it.depth > MAX_VALUE_DEPTH => Some(format!("{MAX_VALUE_DEPTH} types deep")),
+            it if it.default_nodes > MAX_DEFAULT_NODES => {
+                Some(format!("{MAX_DEFAULT_NODES} expressions in its defaults"))
+            }
             it if it.stack_bytes > MAX_STACK_BYTES => {
                 Some(format!("{} KiB outside its large arrays", MAX_STACK_BYTES >> 10))
             }
@@ -151,7 +175,9 @@ impl RustTypes {
             _ if api.constant(expr).is_some() => true,
             ExprKind::Null => true,
             ExprKind::New(value) => is_constant(value),
-            ExprKind::Make(count) => Self::is_small_count(api, count),
+            ExprKind::Make(count) => {
+                matches!(api.shape(expr.ty), Type::Slice(of) if self.is_small(api, of, count))
+            }
             ExprKind::Array(elements) => elements.iter().all(is_constant),
             ExprKind::Union { payload, .. } => payload.as_deref().is_none_or(is_constant),
             ExprKind::Cast(value) => {
@@ -170,9 +196,11 @@ impl RustTypes {
         }
     }
 
-    /// Whether a `make` of `count` elements needs no check.
-    pub fn is_small_count(api: &Api, count: &Expr) -> bool {
-        matches!(api.constant(count), Some(crate::model::Constant::Int(0..=LONGEST_CONSTANT_MAKE)))
+    fn small_count(api: &Api, count: &Expr) -> Option<u64> {
+        match api.constant(count)? {
+            Constant::Int(count @ 0..=LONGEST_CONSTANT_MAKE) => count.try_into().ok(),
+            _ => None,
+        }
     }
 
     /// The structs around the value of a `ty`, outermost first, without an enum's own.
@@ -228,6 +256,37 @@ impl RustTypes {
                 whole
             }
         }
+    }
+
+    /// Defaults that build other classes can double a zero at each level.
+    fn weigh_defaults(&mut self, api: &Api, ty: TypeId) {
+        let whole = |ty: TypeId| self[ty].all_bytes.saturating_add(self[ty].made_bytes);
+        let parts = held_by_value(api, ty).into_iter().map(|part| self[part].made_bytes);
+        let (mut bytes, mut nodes) = (parts.fold(0, u64::saturating_add), 0_u64);
+        match api[ty] {
+            Type::Array { len, .. } => bytes = bytes.saturating_mul(len.into()),
+            Type::Class(id) => {
+                for value in api[id].fields.iter().filter_map(|field| field.default.as_ref()) {
+                    Node::Expr(value).walk(&mut |node| {
+                        let Node::Expr(expr) = node else { return };
+                        let (made, built) = match (&expr.kind, api.shape(expr.ty)) {
+                            (ExprKind::New(value), _) => (whole(value.ty), 1),
+                            (ExprKind::Make(count), Type::Slice(element)) => {
+                                let count = Self::small_count(api, count).unwrap_or(0);
+                                (whole(element).saturating_mul(count), 1)
+                            }
+                            (ExprKind::Class { class, .. }, _) => {
+                                (0, self[api[*class].ty].default_nodes)
+                            }
+                            _ => (0, 1),
+                        };
+                        (bytes, nodes) = (bytes.saturating_add(made), nodes.saturating_add(built));
+                    });
+                }
+            }
+            _ => {}
+        }
+        (self.0[ty.index()].made_bytes, self.0[ty.index()].default_nodes) = (bytes, nodes);
     }
 
     fn spell(&self, api: &Api, symbols: &Symbols, ty: TypeId) -> String {

@@ -11,31 +11,44 @@ impl<'a> Body<'a> {
         let place = place.filter(|place| !self.observing.contains(&id) && !self.has_effects(place));
         let Some(place) = place else { return self.fail("Unobserved", unknown.ty, unknown) };
         self.observing.push(id);
+        let mut foreseen = Vec::new();
+        self.foresee(place, &mut foreseen);
         let value = self.read(place, true);
+        foreseen.iter().for_each(|local| _ = self.locals.remove(local));
         self.observing.pop();
         self.convert(value, place.ty, unknown.ty, unknown.into())
     }
 
-    /// A local that the place of a `?` mentions before it is declared, as `out` is in
-    /// `id := ?  out := p[0:1]  out[0] = id`.
-    pub fn foreseen_local(&mut self, local: LocalId, mention: &'a Expr) -> Code {
+    /// Declares early copies of the locals that `expr` mentions before their declarations, as the
+    /// place of the `?` mentions `out` in `id := ?  out := p[0:1]  out[0] = id`.
+    fn foresee(&mut self, expr: &'a Expr, foreseen: &mut Vec<LocalId>) {
+        Node::Expr(expr).walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Local(local), .. }) = node
+                && !self.locals.contains_key(local)
+                && let Some(value) = self.fixed_value(*local)
+            {
+                self.foresee(value, foreseen);
+                let declaration = self.declaration(*local, value);
+                self.emit(declaration);
+                foreseen.push(*local);
+            }
+        });
+    }
+
+    /// The one value that `local` ever has, if finding it has no effect.
+    fn fixed_value(&self, local: LocalId) -> Option<&'a Expr> {
         let (mut value, mut is_fixed) = (None, true);
-        if let Some((_, function)) = self.function {
-            Node::Block(&function.body).walk(&mut |node| match node {
-                Node::Stmt(Stmt { kind: StmtKind::Let { local: id, value: initial }, .. })
-                    if *id == local =>
-                {
-                    value = Some(initial);
-                }
-                Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => {
-                    is_fixed &= !matches!(target.kind, ExprKind::Local(id) if id == local);
-                }
-                _ => {}
-            });
-        }
-        match value.filter(|value| is_fixed && !self.has_effects(value)) {
-            Some(value) => self.expr(value),
-            None => self.fail("Unobserved", mention.ty, mention),
-        }
+        Node::Block(&self.function?.1.body).walk(&mut |node| match node {
+            Node::Stmt(Stmt { kind: StmtKind::Let { local: id, value: initial }, .. })
+                if *id == local =>
+            {
+                value = Some(initial);
+            }
+            Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => {
+                is_fixed &= !matches!(target.kind, ExprKind::Local(id) if id == local);
+            }
+            _ => {}
+        });
+        value.filter(|value| is_fixed && !self.has_effects(value))
     }
 }

@@ -46,4 +46,31 @@ fn absurd_values_are_refused() {
     let (message, lines) = refusal("\nu64[1000000][1000000] Grid");
     assert!(message.contains("larger than a value may be"), "{message}");
     assert_eq!(lines, [2]);
+
+    let classes: String = (0..33).map(|n| format!("class C{} {{ C{n} inner }}\n", n + 1)).collect();
+    let (message, lines) = refusal(&format!("{classes}type u32 C0"));
+    assert_eq!((message.ends_with("32 types deep"), lines), (true, vec![33]));
+}
+
+/// Classes whose defaults each build the one before twice.
+fn doubling_defaults(first: &str) -> String {
+    let class = |n: usize| {
+        format!("class C{} {{ ref!C{n} a = new!C{n}()  ref!C{n} b = new!C{n}() }}\n", n + 1)
+    };
+    let classes: String = (0..40).map(class).collect();
+    format!("u32 X class C0 {{ {first} }}\n{classes}cmd void c() {{ _ = C40() }}")
+}
+
+#[test]
+fn runaway_defaults_are_refused() {
+    assert!(refusal(&doubling_defaults("u32 v = X")).0.ends_with("expressions in its defaults"));
+    assert!(refusal(&doubling_defaults("u8[100000] v")).0.ends_with("256 MiB"));
+}
+
+#[test]
+fn the_locals_that_place_an_unknown_are_evaluated_once() {
+    let locals: String = (0..40).map(|n| format!("a{} := a{n} + a{n}\n", n + 1)).collect();
+    let source = format!("cmd void c(u32* p) {{ x := ?  a0 := 1\n{locals}p[a40] = x }}");
+    let output = generate(checked(&source), &Options::default()).unwrap();
+    assert!(output.get("src/model/commands.rs").unwrap().len() < 8000);
 }

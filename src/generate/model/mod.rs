@@ -23,6 +23,7 @@ use crate::stack::side_by_side;
 pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(), Error> {
     let program = Program::new(job.api);
     let selection = Selection::new(job.api, &job.options.only)?;
+    types::check_sizes(&program, &selection)?;
     let methods = |kind| {
         let ids = selection.functions.iter().filter(|&&id| program.api[id].kind == kind);
         ids.flat_map(|&id| Method::all(&program, id)).collect::<Vec<_>>()
@@ -41,7 +42,10 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
     let (commands, others) = side_by_side(
         || methods(FunctionKind::Command),
         || {
-            module("types", &|context| types::declarations(&program, &selection, context))?;
+            module("types", &|context| {
+                types::declarations(&program, &selection, context);
+                Ok(())
+            })?;
             module("state", &|context| {
                 context.insert("globals", &types::globals(&program, &selection.globals));
                 context.insert("initialiser", &program.initialiser(&selection.globals));

@@ -69,11 +69,8 @@ pub(super) fn globals<'a>(program: &'a Program<'_>, ids: &[GlobalId]) -> Vec<Ite
     ids.iter().map(global).collect()
 }
 
-pub(super) fn declarations(
-    program: &Program<'_>,
-    selection: &Selection,
-    context: &mut Context,
-) -> Result<(), Error> {
+/// Refuses the types that are too large to hold, or even to write an initializer for.
+pub(super) fn check_sizes(program: &Program<'_>, selection: &Selection) -> Result<(), Error> {
     let api = program.api;
     for &ty in &selection.types {
         if let Some(limit) = program.types.excess(ty) {
@@ -85,6 +82,11 @@ pub(super) fn declarations(
             ));
         }
     }
+    Ok(())
+}
+
+pub(super) fn declarations(program: &Program<'_>, selection: &Selection, context: &mut Context) {
+    let api = program.api;
     let declarations = selection.types.iter().filter_map(|&ty| declaration(program, ty));
     context.insert("types", &declarations.collect::<Vec<_>>());
 
@@ -98,7 +100,6 @@ pub(super) fn declarations(
         }
     });
     context.insert("labels", &labels.collect::<Vec<_>>());
-    Ok(())
 }
 
 /// Somewhere that `ty` is declared or used.

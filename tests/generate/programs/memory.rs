@@ -85,6 +85,8 @@ pub fn drive() -> rt::Result {
     assert_eq!(state.calls, 21);
 
     assert_eq!(state.heat(100, &mut Thermometer, cx)?, 122);
+    state.fill(Pointer::new(596), cx)?;
+    assert_eq!((Pointer::<u32>::new(600).get(0, cx)?, state.calls), (78, 22));
     drop(context);
     assert_eq!(memory.notes, [("read", 520, 4), ("write", 708, 1)]);
     Ok(())
