@@ -69,7 +69,6 @@ impl<'a> Body<'a> {
             (Type::Optional(held), _) => {
                 let value = self.peel(code, from).method("some", &[]);
                 let value = self.attempt(value, site).with_form(Form::Borrowed);
-                let value = self.owned(value, held);
                 return self.convert(value, held, to, site);
             }
             (Type::Pointer { .. } | Type::Slice(_), Type::Builtin(Builtin::String)) => {

@@ -21,6 +21,20 @@ pub enum Rank {
     Atom,
 }
 
+impl Rank {
+    /// Whether few readers would know that an `operand` of this rank binds first.
+    fn obscures(self, operand: Self) -> bool {
+        match self {
+            Self::Or => operand == Self::And,
+            Self::Comparison => (Self::BitOr..=Self::Shift).contains(&operand),
+            Self::BitOr | Self::BitXor | Self::BitAnd | Self::Shift => {
+                self < operand && operand < Self::Cast
+            }
+            _ => false,
+        }
+    }
+}
+
 /// What the text denotes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -145,16 +159,16 @@ impl Code {
         let is_settled = self.is_settled && right.is_settled;
         let (left, mut right) = (self.dereferenced(), right.dereferenced());
         // Comparisons do not chain, and in `a as T < b` the `<` would open type arguments.
-        let opens_arguments =
-            operator.starts_with('<') && left.rank < Rank::Prefix && left.text.contains(" as ");
-        let left = if opens_arguments || (rank == Rank::Comparison && left.rank == rank) {
+        let opens_arguments = operator.starts_with('<') && left.text.contains(" as ");
+        let is_unchained = rank == Rank::Comparison && left.rank == rank;
+        let left = if opens_arguments || is_unchained || rank.obscures(left.rank) {
             left.at_least(Rank::Prefix)
         } else {
             left.at_least(rank)
         };
         right.text = right.inferred.take().unwrap_or(right.text);
-        let right =
-            if right.rank == rank { format!("({})", right.text) } else { right.at_least(rank) };
+        let is_grouped = right.rank == rank || rank.obscures(right.rank);
+        let right = right.at_least(if is_grouped { Rank::Prefix } else { rank });
         Self::new([&left, operator, &right].join(" "), rank).settled(is_settled)
     }
 }
