@@ -4,17 +4,10 @@
 
 mod support;
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use support::{apic, measure};
+use support::{SMALL_BYTES, SOUND, apic, generate, measure};
 
-/// About the size of a description of Vulkan.
-const SMALL_BYTES: usize = 1_100_000;
-
-/// Each input repeats a piece, with a number in place of `#`.
-const SOUND: &str = include_str!("check/sound.api.in");
 const UNKNOWN_NAMES: &str = "class Record# { Missing# field }
 cmd void call#(Absent# value) { local := undeclared# + Record#().nothing }
 ";
@@ -59,13 +52,5 @@ fn main() {
             });
         let ratio = large.time.div_duration_f64(small.time);
         println!("| {name} | `{command}` | {small} | {large} | {ratio:.1} |");
-    }
-}
-
-fn generate(path: &Path, piece: &str, bytes: usize) {
-    let numbered = |number: usize| piece.replace('#', &format!("{number:06}"));
-    let mut file = BufWriter::new(File::create(path).unwrap());
-    for number in 0..bytes / numbered(0).len() {
-        file.write_all(numbered(number).as_bytes()).unwrap();
     }
 }
