@@ -1,5 +1,5 @@
 //! Declarations of a description's types. Each takes the Rust item, with the description's own
-//! spelling of each name after `as`, and implements [`Value`](super::Value) for it.
+//! spelling of a name after `as` where it differs, and implements [`Value`](super::Value) for it.
 //!
 //! Paths are spelt in full, because a description may declare an `Option` of its own.
 
@@ -10,7 +10,7 @@ macro_rules! __state_class {
     (
         $(#[$meta:meta])*
         pub struct $name:ident {
-            $($(#[$field_meta:meta])* pub $field:ident as $spelt:literal: $ty:ty $(= $default:expr)?,)*
+            $($(#[$field_meta:meta])* pub $field:ident $(as $spelt:literal)?: $ty:ty $(= $default:expr)?,)*
         }
     ) => {
         $(#[$meta])*
@@ -50,10 +50,14 @@ macro_rules! __state_class {
             }
 
             fn to_json(&self, writer: &mut $crate::state::JsonWriter) -> $crate::state::Json {
-                $crate::state::JsonWriter::object([$(writer.member($spelt, &self.$field)),*])
+                $crate::state::JsonWriter::object([$(
+                    writer.member($crate::__state_class!(@name $field $($spelt)?), &self.$field)
+                ),*])
             }
         }
     };
+    (@name $name:ident) => { ::std::stringify!($name) };
+    (@name $name:ident $spelt:literal) => { $spelt };
     (@default) => { $crate::state::zero() };
     (@default $value:expr) => { $value };
 }
@@ -134,7 +138,7 @@ macro_rules! __state_enumeration {
         }
 
         $crate::__state_newtype!(@value $name, $base, |this, _| {
-            let entries = &[$(($crate::__state_enumeration!(@name $entry $($spelt)?), $value)),*];
+            let entries = &[$(($crate::__state_class!(@name $entry $($spelt)?), $value)),*];
             let is_bitfield = ::std::stringify!($kind) == "bitfield";
             $crate::state::JsonWriter::entry(this.0.into(), entries, is_bitfield)
         });
@@ -170,8 +174,6 @@ macro_rules! __state_enumeration {
             }
         }
     )*};
-    (@name $entry:ident) => { ::std::stringify!($entry) };
-    (@name $entry:ident $spelt:literal) => { $spelt };
 }
 
 /// Declares a tagged union, with two accessors for each variant. Its zero is its first variant's.
@@ -181,7 +183,7 @@ macro_rules! __state_union {
     (
         $(#[$meta:meta])*
         pub enum $name:ident {
-            $($(#[$variant_meta:meta])* $variant:ident($ty:ty) as $spelt:literal => $get:ident, $get_mut:ident;)+
+            $($(#[$variant_meta:meta])* $variant:ident($ty:ty) $(as $spelt:literal)? => $get:ident, $get_mut:ident;)+
         }
     ) => {
         $(#[$meta])*
@@ -197,7 +199,9 @@ macro_rules! __state_union {
             pub fn $get(&self) -> $crate::state::Result<&$ty> {
                 match self {
                     Self::$variant(payload) => $crate::state::ok(payload),
-                    _ => $crate::state::fail($crate::state::Fault::WrongVariant($spelt)),
+                    _ => $crate::state::fail($crate::state::Fault::WrongVariant(
+                        $crate::__state_class!(@name $variant $($spelt)?),
+                    )),
                 }
             }
 
@@ -205,7 +209,9 @@ macro_rules! __state_union {
             pub fn $get_mut(&mut self) -> $crate::state::Result<&mut $ty> {
                 match self {
                     Self::$variant(payload) => $crate::state::ok(payload),
-                    _ => $crate::state::fail($crate::state::Fault::WrongVariant($spelt)),
+                    _ => $crate::state::fail($crate::state::Fault::WrongVariant(
+                        $crate::__state_class!(@name $variant $($spelt)?),
+                    )),
                 }
             }
         )+}
@@ -223,7 +229,9 @@ macro_rules! __state_union {
 
             fn to_json(&self, writer: &mut $crate::state::JsonWriter) -> $crate::state::Json {
                 $crate::state::JsonWriter::object([match self {
-                    $(Self::$variant(payload) => writer.member($spelt, payload),)+
+                    $(Self::$variant(payload) => {
+                        writer.member($crate::__state_class!(@name $variant $($spelt)?), payload)
+                    })+
                 }])
             }
         }

@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::generate::Error;
 use crate::generate::text::{doc_comment, string_literal};
 use crate::lower::{Program, scalar_name};
-use crate::model::{Api, Decl, Enum, Expr, ExprKind, GlobalId, Type, TypeId};
+use crate::model::{Api, Decl, Entry, Enum, Expr, ExprKind, GlobalId, Type, TypeId};
 use crate::source::Span;
 
 /// A declaration, or a member of one.
@@ -17,7 +17,7 @@ pub(super) struct Item<'a> {
     /// `///` lines, indented for their place.
     docs: String,
     name: &'a str,
-    /// The description's name, as a string literal.
+    /// The description's name as a string literal, if it is not Rust's.
     #[serde(skip_serializing_if = "String::is_empty")]
     spelt: String,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -41,7 +41,8 @@ struct Declaration<'a> {
 
 fn item<'a>(program: &Program<'_>, decl: &Decl, name: &'a str, depth: usize) -> Item<'a> {
     let origin = program.places.mark(decl.name_span, None);
-    Item { docs: doc_comment(&decl.docs, 4 * depth), name, origin, ..Item::default() }
+    let spelt = if name == decl.name { String::new() } else { string_literal(&decl.name) };
+    Item { docs: doc_comment(&decl.docs, 4 * depth), name, spelt, origin, ..Item::default() }
 }
 
 /// A field of a class or of `State`. A value that is not constant is set elsewhere.
@@ -54,7 +55,6 @@ fn field<'a>(
 ) -> Item<'a> {
     let value = value.filter(|value| program.types.is_constant(program.api, value));
     Item {
-        spelt: string_literal(&decl.name),
         ty: &program.types[ty].name,
         value: value.map(|value| program.constant(value, ty, 2)).unwrap_or_default(),
         ..item(program, decl, name, 2)
@@ -146,15 +146,10 @@ fn declaration<'a>(program: &'a Program<'_>, ty: TypeId) -> Option<Declaration<'
 }
 
 fn entries<'a>(program: &'a Program<'_>, owner: &Enum) -> Vec<Item<'a>> {
-    let entry = |(index, entry): (usize, &crate::model::Entry)| {
+    let entry = |(index, entry): (usize, &Entry)| {
         let name = program.symbols.member(owner.ty, index);
         let is_hex = owner.is_bitfield && entry.value >= 0;
         Item {
-            spelt: if name == entry.decl.name {
-                String::new()
-            } else {
-                string_literal(&entry.decl.name)
-            },
             value: if is_hex { format!("{:#X}", entry.value) } else { entry.value.to_string() },
             ..item(program, &entry.decl, name, 2)
         }
