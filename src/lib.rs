@@ -1,6 +1,10 @@
 //! A compiler for a typed API-description language.
 //!
-//! [`load`] reads and checks a description, and gives the [`model::Api`] that generators take.
+//! [`Build`] compiles a description from a `build.rs`. For that, turn off the default features: `cli`
+//! is the command line with the formatter, the lints and the reference pages, and `lsp` the language
+//! server.
+//!
+//! [`load()`] reads and checks a description, and gives the [`model::Api`] that generators take.
 //!
 //! ```
 //! use apic::source::MemoryFiles;
@@ -12,16 +16,26 @@
 //! ```
 
 pub mod analyze;
+#[cfg(feature = "cli")]
+mod browse;
 mod build;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod diagnostic;
+#[cfg(feature = "cli")]
+pub mod doc;
 pub mod dump;
+#[cfg(feature = "cli")]
+pub mod format;
 pub mod generate;
 mod graph;
 pub mod limits;
+#[cfg(feature = "cli")]
+pub mod lint;
 mod load;
 pub mod lower;
+#[cfg(feature = "lsp")]
+pub mod lsp;
 pub mod model;
 mod resolve;
 pub mod source;

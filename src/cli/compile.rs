@@ -1,7 +1,6 @@
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::session::Format;
+use super::session::{Format, write};
 use super::{Failure, Session};
 use crate::generate::{Error, Options, Target, generate};
 
@@ -39,13 +38,6 @@ impl Args {
             }
             project => project?,
         };
-        for name in project.write(&output)?.abandoned {
-            let path = output.join(name);
-            writeln!(
-                io::stderr(),
-                "warning: kept {path:?}, which was edited and is no longer generated"
-            )?;
-        }
-        Ok(())
+        write(&project, &output)
     }
 }

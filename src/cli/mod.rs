@@ -2,10 +2,17 @@
 
 mod check;
 mod compile;
+mod completions;
+mod doc;
 mod dump;
 mod explain;
+mod fmt;
+mod lint;
 mod locate;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod session;
+mod template;
 mod uses;
 
 use std::io;
@@ -17,16 +24,16 @@ use session::Session;
 use crate::diagnostic::printable;
 
 macro_rules! commands {
-    ($($variant:ident $module:ident,)*) => {
+    ($($(#[$only:meta])? $variant:ident $module:ident,)*) => {
         #[derive(Subcommand)]
         enum Command {
-            $($variant($module::Args),)*
+            $($(#[$only])? $variant($module::Args),)*
         }
 
         impl Command {
             fn run(self, session: &Session) -> Result<(), Failure> {
                 match self {
-                    $(Self::$variant(args) => args.run(session),)*
+                    $($(#[$only])? Self::$variant(args) => args.run(session),)*
                 }
             }
         }
@@ -36,15 +43,23 @@ macro_rules! commands {
 commands! {
     Check check,
     Compile compile,
+    Completions completions,
+    Doc doc,
     Dump dump,
     Explain explain,
+    Fmt fmt,
+    Lint lint,
     Locate locate,
+    #[cfg(feature = "lsp")]
+    Lsp lsp,
+    Template template,
     Uses uses,
 }
 
 /// Compiles a typed API description into code that records, replays and models calls to that API.
 #[derive(Parser)]
 #[command(name = "apic", version, propagate_version = true)]
+#[command(after_help = "Example:\n  apic compile apis/wgpu/wgpu.api --target wgpu -o out")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -76,12 +91,7 @@ pub fn main() -> ExitCode {
 fn run() -> ExitCode {
     let Cli { command, session } = Cli::parse();
     let fail = |message: &str, status| {
-        let lines: Vec<_> = message.lines().map(printable).collect();
-        // With nowhere to write, the status still tells.
-        _ = io::Write::write_all(
-            &mut io::stderr(),
-            format!("error: {}\n", lines.join("\n")).as_bytes(),
-        );
+        complain(message);
         ExitCode::from(status)
     };
     match command.run(&session) {
@@ -93,6 +103,15 @@ fn run() -> ExitCode {
         Err(Failure::Error(error)) => fail(&error.to_string(), 1),
         Err(Failure::Usage(message)) => fail(&message, 2),
     }
+}
+
+fn complain(message: &str) {
+    let lines: Vec<_> = message.lines().map(printable).collect();
+    // With nowhere to write, the status still tells.
+    _ = io::Write::write_all(
+        &mut io::stderr(),
+        format!("error: {}\n", lines.join("\n")).as_bytes(),
+    );
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {

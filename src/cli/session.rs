@@ -7,6 +7,8 @@ use clap::{ColorChoice, ValueEnum};
 
 use super::{Failure, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, Renderer};
+use crate::generate::Output;
+use crate::load::roots;
 use crate::model::Api;
 use crate::source::{Disk, SourceMap};
 use crate::{Analysis, Options};
@@ -102,6 +104,32 @@ impl Session {
         }
         out.flush()
     }
+}
+
+/// Brings `folder` up to date, and says which files had to be left behind.
+pub fn write(output: &Output, folder: &Path) -> Result<(), Failure> {
+    for name in output.write(folder)?.abandoned {
+        let path = folder.join(name);
+        writeln!(
+            io::stderr(),
+            "warning: kept {path:?}, which was edited and is no longer generated"
+        )?;
+    }
+    Ok(())
+}
+
+/// The descriptions under `path` if it is a folder, or else `path` itself.
+pub fn descriptions(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = roots::walk(path).map(|entry| entry.map(walkdir::DirEntry::into_path));
+    let mut files = entries.collect::<Result<Vec<_>, _>>()?;
+    files.retain(|file| roots::is_description(file) && file.is_file());
+    if files.is_empty() {
+        return Err(Failure::Error(format!("there is no .api file under {path:?}").into()));
+    }
+    Ok(files)
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

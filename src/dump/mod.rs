@@ -10,13 +10,20 @@ use shape::*;
 
 /// Writes `api` as one indented JSON object.
 pub fn write_json(api: &Api, mut out: impl io::Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut out, &Dumper { api }.root())?;
+    serde_json::to_writer_pretty(&mut out, &Dumper { api, type_names: &[] }.root())?;
     writeln!(out)
+}
+
+/// The dump, with each type called by the name at its position.
+pub(crate) fn with_type_names<'a>(api: &'a Api, type_names: &'a [String]) -> impl serde::Serialize {
+    Dumper { api, type_names }.root()
 }
 
 #[derive(Clone, Copy)]
 struct Dumper<'a> {
     api: &'a Api,
+    /// Empty for the display names.
+    type_names: &'a [String],
 }
 
 impl<'a> Dumper<'a> {
@@ -239,7 +246,7 @@ impl<'a> Dumper<'a> {
     }
 
     fn ty(self, ty: TypeId) -> &'a str {
-        self.api.types.name(ty)
+        self.type_names.get(ty.index()).map_or(self.api.types.name(ty), String::as_str)
     }
 
     fn span(self, span: Span) -> Place<'a> {

@@ -14,6 +14,23 @@ pub enum Error {
     /// A template did not load or render.
     #[error("{}", with_causes(.0))]
     Template(#[from] tera::Error),
+    /// A template failed part of the way through.
+    #[error("{}{}", with_causes(.error), rendering(.items))]
+    Render {
+        /// Says where in the template.
+        error: tera::Error,
+        /// The item of each loop around that place, outermost first.
+        items: Vec<String>,
+    },
+    /// A file among the overriding templates would have no effect.
+    #[error("{path:?} replaces no built-in template, and no other includes it{}",
+            .meant.as_ref().map(|name| format!("; did you mean {name:?}?")).unwrap_or_default())]
+    UnusedTemplate {
+        /// The file.
+        path: PathBuf,
+        /// A built-in template with a similar name.
+        meant: Option<String>,
+    },
     /// A `--set` parameter is unknown or out of range.
     #[error("{0}")]
     Parameter(String),
@@ -81,7 +98,16 @@ impl Error {
 
 fn with_causes(error: &tera::Error) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |e| e.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join("\n")
+    let text = chain.map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    text.trim_start_matches("error: ").trim_end().to_owned()
+}
+
+fn rendering(items: &[String]) -> String {
+    if items.is_empty() {
+        String::new()
+    } else {
+        format!("\n  = while rendering {}", items.join(", "))
+    }
 }
 
 fn listed(paths: &[PathBuf]) -> String {

@@ -1,27 +1,24 @@
 //! Loads and renders Tera templates.
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 
 use include_dir::{Dir, include_dir};
-use tera::{Context, Kwargs, State, Tera, TeraResult};
+use tera::{Context, Kwargs, State, Tera, TeraResult, Value};
 
+use super::custom::{Sources, read_overrides};
 use super::names::Case;
-use super::output::files_under;
 use super::runtime::embedded_files;
-use super::{Error, Output, text};
+use super::{Error, Output, tags, text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// A set of templates, each named by its path under `templates/`, as in `model/types.rs.tera`.
 ///
-/// Beside Tera's own filters, templates have `snake`, `pascal` and `shouty` (identifiers),
-/// `literal` (a Rust string), `one_line`, `doc(indent=N)` (`///` lines), and
-/// `{% filter file(path=P) %}`, which sends what it encloses to a file of its own.
+/// `docs/templates.md` lists the filters that they have beside Tera's own.
 pub struct Host {
     tera: Tera,
+    sources: Sources,
     files: Receiver<(String, String)>,
 }
 
@@ -29,30 +26,42 @@ impl Host {
     /// Loads the built-in templates in `folders`. Each `.tera` file under `overrides` replaces the
     /// built-in one of its name, or adds to them.
     pub fn new(folders: &[&str], overrides: Option<&Path>) -> Result<Self, Error> {
-        let mut sources = BTreeMap::new();
-        for folder in folders.iter().filter_map(|folder| BUILT_IN.get_dir(folder)) {
-            for (name, contents) in embedded_files(folder) {
-                sources.insert(name, String::from_utf8_lossy(contents));
-            }
+        let folders = folders.iter().filter_map(|folder| BUILT_IN.get_dir(folder));
+        let text = |(name, contents)| (name, String::from_utf8_lossy(contents).into_owned());
+        let mut sources: Sources = folders.flat_map(embedded_files).map(text).collect();
+        if let Some(folder) = overrides {
+            let built_in = embedded_files(&BUILT_IN);
+            let names: Vec<_> = built_in.iter().map(|(name, _)| name.as_str()).collect();
+            let mut overrides = read_overrides(folder, &names)?;
+            // Those of another target may need templates that are not loaded.
+            overrides
+                .retain(|name, _| sources.contains_key(name) || !names.contains(&name.as_str()));
+            sources.append(&mut overrides);
         }
-        let overrides = overrides.map(files_under).transpose()?.unwrap_or_default();
-        for (name, path) in overrides.into_iter().filter(|(name, _)| name.ends_with(".tera")) {
-            sources.insert(name, fs::read_to_string(&path).map_err(Error::io(&path))?.into());
-        }
+        Self::from_sources(sources)
+    }
 
+    pub(super) fn from_sources(sources: Sources) -> Result<Self, Error> {
         let (sender, files) = mpsc::channel();
         let mut tera = Tera::new();
+        tera.autoescape_on([".html", ".html.tera", ".htm", ".htm.tera", ".xml", ".xml.tera"]);
         register_filters(&mut tera);
         tera.register_filter("file", move |body: &str, args: Kwargs, _: &State| {
             let file = (args.must_get::<&str>("path")?.to_owned(), body.to_owned());
             sender.send(file).map(|()| "").map_err(tera::Error::message)
         });
-        tera.add_raw_templates(sources)?;
-        Ok(Self { tera, files })
+        tera.add_raw_templates(&sources)?;
+        Ok(Self { tera, sources, files })
+    }
+
+    /// Gives every template a variable.
+    pub(super) fn share(&mut self, name: &'static str, value: Value) {
+        self.tera.global_context().insert_value(name, value);
     }
 
     /// Adds a template that is not built in.
     pub fn add(&mut self, name: &str, source: &str) -> Result<(), Error> {
+        self.sources.insert(name.to_owned(), source.to_owned());
         Ok(self.tera.add_raw_template(name, source)?)
     }
 
@@ -63,7 +72,10 @@ impl Host {
         context: &Context,
         output: &mut Output,
     ) -> Result<String, Error> {
-        let rendered = self.tera.render(template, context);
+        let rendered = self.tera.render(template, context).map_err(|error| {
+            let items = tags::items_at_failure(self.tera.clone(), &self.sources, template, context);
+            Error::Render { error, items }
+        });
         let files: Vec<_> = self.files.try_iter().collect();
         let rendered = rendered?;
         files.into_iter().try_for_each(|(path, contents)| output.add(&path, contents))?;
@@ -90,6 +102,19 @@ fn register_filters(tera: &mut Tera) {
     }
     tera.register_filter("literal", |text: &str, _: Kwargs, _: &State| text::string_literal(text));
     tera.register_filter("one_line", |text: &str, _: Kwargs, _: &State| text::one_line(text));
+    tera.register_filter(
+        "annotation",
+        |item: &Value, args: Kwargs, _: &State| -> TeraResult<Value> {
+            let name = args.must_get::<&str>("name")?;
+            let all = item.get_from_path("annotations").and_then(Value::as_array);
+            let mut all = all
+                .ok_or_else(|| tera::Error::message("only a declaration has annotations"))?
+                .iter();
+            let is_wanted =
+                |it: &&Value| it.get_from_path("name").and_then(Value::as_str) == Some(name);
+            Ok(all.find(is_wanted).cloned().unwrap_or_else(Value::none))
+        },
+    );
     tera.register_filter("doc", |text: &str, args: Kwargs, _: &State| -> TeraResult<String> {
         Ok(text::doc_comment(text, args.get::<u8>("indent")?.unwrap_or(0).into()))
     });

@@ -1,5 +1,7 @@
 //! Turns a checked API into the files of a cargo project.
 
+mod custom;
+mod description;
 mod error;
 mod host;
 pub mod model;
@@ -10,9 +12,11 @@ mod parameters;
 mod project;
 pub mod runtime;
 pub mod schema;
+mod tags;
 pub mod text;
 mod writer;
 
+pub use custom::render_template;
 pub use error::{Error, Problem};
 pub use host::Host;
 pub use output::Output;

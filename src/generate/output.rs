@@ -12,9 +12,22 @@ use super::{Error, Written, writer};
 pub struct Output {
     files: BTreeMap<String, Vec<u8>>,
     inputs: Vec<PathBuf>,
+    /// Zero for a target's project.
+    pub(super) maker: u32,
 }
 
 impl Output {
+    /// An output that can share a folder with those of other makers. Writing it removes only the
+    /// files that an earlier output of the same maker had.
+    pub fn made_by(maker: &str) -> Self {
+        Self { maker: xxhash_rust::xxh3::xxh3_64(maker.as_bytes()) as u32, ..Self::default() }
+    }
+
+    /// Notes a file from which this was made.
+    pub fn depends_on(&mut self, input: PathBuf) {
+        self.inputs.push(input);
+    }
+
     /// Adds a file. Its path must be new, and stay inside the output folder.
     pub fn add(&mut self, path: &str, contents: impl Into<Vec<u8>>) -> Result<(), Error> {
         if !is_inside(path) || path == writer::LEDGER {
@@ -46,7 +59,7 @@ impl Output {
         self.files.iter().map(|(path, contents)| (path.as_str(), contents.as_slice()))
     }
 
-    /// The folders that were copied, which a build script should watch.
+    /// The templates that were read and the folders that were copied, which a build script should watch.
     pub fn inputs(&self) -> &[PathBuf] {
         &self.inputs
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::{Error, Host, Output, Parameters, model, names, native};
+use super::{Error, Host, Output, Parameters, description, model, names, native};
 use crate::lower::inline;
 use crate::model::Api;
 
@@ -67,22 +67,30 @@ pub fn run(
 ) -> Result<Output, Error> {
     let api = api.borrow_mut();
     crate::with_stack(|| {
+        let mut host = Host::new(options.target.templates(), options.templates.as_deref())?;
+        // No built-in template needs it.
+        if options.templates.is_some() {
+            host.share("model", description::model(api)?);
+        }
         inline::expand(api)?;
-        let host = Host::new(options.target.templates(), options.templates.as_deref())?;
         let mut job = Job { api, options, host, output: Output::default() };
         fill(&mut job)?;
         Ok(job.output)
     })
 }
 
+pub(super) fn context(api: &Api, options: &Options) -> Context {
+    let mut context = Context::new();
+    context.insert("api", &api.name);
+    context.insert("package", &names::package(&api.name));
+    context.insert("parameters", &options.parameters);
+    context
+}
+
 impl Job<'_> {
     /// What every template is given: `api`, `package` (a cargo name for it) and `parameters`.
     pub fn context(&self) -> Context {
-        let mut context = Context::new();
-        context.insert("api", &self.api.name);
-        context.insert("package", &names::package(&self.api.name));
-        context.insert("parameters", &self.options.parameters);
-        context
+        context(self.api, self.options)
     }
 
     /// Renders `template` to the file `path`.

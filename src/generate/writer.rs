@@ -81,14 +81,16 @@ fn plan(output: &Output, folder: &Path, before: &Ledger) -> Result<(Written, Led
             Found::File(_) => foreign.push(folder.join(name)),
             Found::Obstacle(path) => foreign.push(path),
         }
-        after.0.insert((name.to_owned(), hash));
+        after.0.insert((name.to_owned(), hash, output.maker));
     }
     if !foreign.is_empty() {
         foreign.dedup();
         return Err(Error::Foreign(foreign));
     }
-    let names: BTreeSet<_> = before.0.iter().map(|(name, _)| name).collect();
-    for name in names.into_iter().filter(|name| output.get(name).is_none()) {
+    let earlier = before.0.iter().filter(|(name, ..)| output.get(name).is_none());
+    let (own, others): (Vec<_>, Vec<_>) = earlier.partition(|entry| entry.2 == output.maker);
+    after.0.extend(others.into_iter().cloned());
+    for name in BTreeSet::from_iter(own.into_iter().map(|(name, ..)| name)) {
         match inspect(folder, name)? {
             Found::File(found) if before.owns(name, found) => written.removed.push(name.clone()),
             Found::Nothing => {}
@@ -130,9 +132,9 @@ fn fingerprint(contents: &[u8]) -> u128 {
     }
 }
 
-/// The paths that apic wrote, each with the fingerprint of what it wrote there.
+/// The paths that apic wrote, each with the fingerprint of what it wrote there and its maker.
 #[derive(Default, PartialEq, Eq)]
-struct Ledger(BTreeSet<(String, u128)>);
+struct Ledger(BTreeSet<(String, u128, u32)>);
 
 impl Ledger {
     const HEADER: &str = "# The files that apic wrote here. It replaces and removes no others.";
@@ -148,23 +150,34 @@ impl Ledger {
             return Err(Error::Foreign(vec![path]));
         }
         let entry = |line: &str| {
-            let (hash, name) = line.split_once(' ').filter(|(_, name)| is_inside(name))?;
-            Some((name.to_owned(), u128::from_str_radix(hash, 16).ok()?))
+            let (hashes, name) = line.split_once(' ').filter(|(_, name)| is_inside(name))?;
+            let (hash, maker) = hashes.split_once('/').unwrap_or((hashes, "0"));
+            let maker = u32::from_str_radix(maker, 16).ok()?;
+            Some((name.to_owned(), u128::from_str_radix(hash, 16).ok()?, maker))
         };
         Ok(Self(lines.filter_map(entry).collect()))
     }
 
     fn text(&self) -> String {
-        let lines = self.0.iter().map(|(name, hash)| format!("{hash:032x} {name}\n"));
+        let lines = self.0.iter().map(|(name, hash, maker)| match maker {
+            0 => format!("{hash:032x} {name}\n"),
+            _ => format!("{hash:032x}/{maker:08x} {name}\n"),
+        });
         format!("{}\n{}", Self::HEADER, lines.collect::<String>())
     }
 
     fn owns(&self, name: &str, hash: u128) -> bool {
-        self.0.contains(&(name.to_owned(), hash))
+        self.0
+            .range((name.to_owned(), hash, 0)..=(name.to_owned(), hash, u32::MAX))
+            .next()
+            .is_some()
     }
 
     fn lists(&self, name: &str) -> bool {
-        self.0.range((name.to_owned(), 0)..=(name.to_owned(), u128::MAX)).next().is_some()
+        self.0
+            .range((name.to_owned(), 0, 0)..=(name.to_owned(), u128::MAX, u32::MAX))
+            .next()
+            .is_some()
     }
 }
 

@@ -24,15 +24,7 @@ pub struct Loaded<'a> {
 }
 
 pub fn load<'a>(arena: &'a Bump, files: &dyn Files, root: &Path, search: &[PathBuf]) -> Loaded<'a> {
-    let mut loader = Loader {
-        arena,
-        files,
-        search,
-        loaded: Loaded::default(),
-        nodes: Vec::new(),
-        ids: FxHashMap::default(),
-        module_of: FxHashMap::default(),
-    };
+    let mut loader = Loader::new(arena, files, search);
     let opened = files
         .identify(root)
         .map_err(ReadError::from)
@@ -48,6 +40,19 @@ pub fn load<'a>(arena: &'a Bump, files: &dyn Files, root: &Path, search: &[PathB
     }
     loader.module(FileId::ROOT, String::new());
     loader.loaded
+}
+
+/// The identities of the files that one file imports, as far as they can be found.
+#[cfg(feature = "cli")]
+pub fn direct(files: &dyn Files, identity: &Path, search: &[PathBuf]) -> Vec<PathBuf> {
+    let arena = Bump::new();
+    let mut loader = Loader::new(&arena, files, search);
+    let Ok(id) = loader.open(identity, identity.to_owned()) else { return Vec::new() };
+    let found = loader.loaded.trees[id.index()].items.iter().filter_map(|item| match item {
+        ast::Item::Import(import) => loader.find(id, Path::new(import.path.text)).ok(),
+        _ => None,
+    });
+    found.map(|(_, identity)| identity).collect()
 }
 
 struct Loader<'a, 'f> {
@@ -69,7 +74,12 @@ struct Node<'a> {
     is_text: bool,
 }
 
-impl<'a> Loader<'a, '_> {
+impl<'a, 'f> Loader<'a, 'f> {
+    fn new(arena: &'a Bump, files: &'f dyn Files, search: &'f [PathBuf]) -> Self {
+        let (loaded, nodes, ids, module_of) = Default::default();
+        Self { arena, files, search, loaded, nodes, ids, module_of }
+    }
+
     fn open(&mut self, path: &Path, identity: PathBuf) -> Result<FileId, ReadError> {
         if let Some(&id) = self.ids.get(&identity) {
             return Ok(id);
@@ -245,7 +255,7 @@ fn unreadable(path: &Path, error: &ReadError, span: Span) -> Diagnostic {
     Diagnostic::error(code, span, format!("cannot read `{}`: {reason}", path.display()))
 }
 
-fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagnostic> {
+pub fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagnostic> {
     let (at, message) = match memchr::memchr(0, text.as_bytes()) {
         Some(at) => {
             (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")

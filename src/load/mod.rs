@@ -1,6 +1,8 @@
 //! From a root file to a checked API: reads, parses, resolves and places fences.
 
-mod imports;
+pub(crate) mod imports;
+#[cfg(feature = "cli")]
+pub(crate) mod roots;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

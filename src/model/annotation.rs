@@ -1,6 +1,26 @@
 use super::{Expr, ExprKind};
 use crate::source::Span;
 
+/// Every annotation that has a meaning. Any other name is accepted too, for users' own templates.
+#[rustfmt::skip]
+pub const KNOWN_ANNOTATIONS: &[&str] = &[
+    // The language and its lints.
+    "allow", "handle", "ignore_unreachables", "inline", "internal", "post_fence", "pre_fence",
+    "replay_remap", "synthetic", "unused", "varies",
+    // The trace tools.
+    "drop", "effect", "error", "event", "poll", "pop_group", "present", "push_group", "query",
+    "readback", "reset", "scope", "set", "slot",
+    // The wgpu target.
+    "borrowed", "calls", "consumes", "cow", "default", "exclusive", "feature", "flatten", "glue",
+    "hint", "inert", "iterator", "lifetime", "locked", "native", "nonzero", "opaque", "open",
+    "owned", "part", "public", "range", "since", "slice", "trusted", "tuple", "unsafe", "until",
+    "watched",
+    // The C target.
+    "awaits", "library", "partial", "repeats", "reports", "retain", "transient", "userdata",
+    // Google's generators.
+    "analyze_usage", "pfn", "replay_custom_value", "serialize",
+];
+
 /// The annotations of one declaration or case, in source order.
 #[derive(Clone, Debug, Default)]
 pub struct Annotations(pub Vec<Annotation>);

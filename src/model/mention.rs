@@ -1,4 +1,4 @@
-use super::{AliasId, Api, ClassId, Decl, TypeId, UnionId};
+use super::{AliasId, Api, ClassId, Decl, Type, TypeId, UnionId};
 use super::{DefineId, EnumId, FunctionId, GenericId, GlobalId, LabelId, LocalId};
 use crate::source::{FileId, Span};
 
@@ -53,6 +53,36 @@ impl Target {
             Self::Local(function, local) => Some(api[function].locals[local].span),
             Self::File(file) => Some(Span::new(file, 0, 0)),
             _ => self.decl(api).map(|decl| decl.name_span),
+        }
+    }
+}
+
+impl Api {
+    /// Everything declared at the top level, with each generic's instances.
+    pub fn top_level(&self) -> impl Iterator<Item = Target> {
+        let types = self.types.iter().filter(|&(ty, _)| self.type_decl(ty).is_some());
+        (types.map(|(ty, _)| Target::Type(ty)))
+            .chain(self.aliases.ids().map(Target::Alias))
+            .chain(self.labels.ids().map(Target::Label))
+            .chain(self.defines.ids().map(Target::Define))
+            .chain(self.globals.ids().map(Target::Global))
+            .chain(self.generics.ids().map(Target::Generic))
+            .chain(self.functions.ids().map(Target::Function))
+    }
+
+    /// A type's entries, fields or variants, inherited ones too, or a function's parameters.
+    pub fn members(&self, owner: Target) -> Vec<Target> {
+        let all =
+            |count: usize, member: &dyn Fn(u32) -> Target| (0..count as u32).map(member).collect();
+        match owner {
+            Target::Type(ty) => match self[ty] {
+                Type::Enum(id) => all(self[id].entries.len(), &|at| Target::Entry(id, at)),
+                Type::Class(id) => all(self[id].fields.len(), &|at| Target::Field(id, at)),
+                Type::Union(id) => all(self[id].variants.len(), &|at| Target::Variant(id, at)),
+                _ => Vec::new(),
+            },
+            Target::Function(id) => all(self[id].params.len(), &|at| Target::Param(id, at)),
+            _ => Vec::new(),
         }
     }
 }

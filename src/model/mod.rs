@@ -16,7 +16,7 @@ mod walk;
 
 use std::ops::{Index, IndexMut};
 
-pub use annotation::{Annotation, Annotations};
+pub use annotation::{Annotation, Annotations, KNOWN_ANNOTATIONS};
 pub use arena::{Arena, Id};
 pub use constant::Constant;
 pub use decl::*;

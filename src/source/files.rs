@@ -60,12 +60,17 @@ impl Files for Disk {
         if size > limits::FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        if file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::FILE_BYTES {
-            return Err(ReadError::TooLarge);
-        }
-        Ok(Text::decode(&bytes))
+        Ok(Text::decode(&read_bounded(file, size)?))
     }
+}
+
+/// Reads all of `source`, which is expected to hold `size` bytes, up to the limit on a file's size.
+pub fn read_bounded(source: impl Read, size: u64) -> Result<Vec<u8>, ReadError> {
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    if source.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    Ok(bytes)
 }
 
 /// Files held in memory.

@@ -4,6 +4,6 @@ mod files;
 mod map;
 mod span;
 
-pub use files::{Disk, Files, MemoryFiles, ReadError, Text, normalize};
+pub use files::{Disk, Files, MemoryFiles, ReadError, Text, normalize, read_bounded};
 pub use map::{Location, Position, SourceFile, SourceMap};
 pub use span::{FileId, Span};

@@ -195,6 +195,10 @@ impl TokenKind {
             || (Self::Abort as u8..=Self::While as u8).contains(&(self as u8))
     }
 
+    pub fn is_closer(self) -> bool {
+        matches!(self, Self::CloseBrace | Self::CloseBracket | Self::CloseParen)
+    }
+
     pub fn is_opener(self) -> bool {
         matches!(self, Self::OpenBrace | Self::OpenBracket | Self::OpenParen)
     }

@@ -1,0 +1,3 @@
+fn main() {
+    apic::Build::new("lamp.api").run();
+}

@@ -1,0 +1,122 @@
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+use super::session::{Format, descriptions};
+use super::{Failure, Session, complain, is_closed_pipe};
+use crate::diagnostic::printable;
+use crate::load::imports::encoding_error;
+use crate::source::{FileId, SourceMap, Text, read_bounded};
+
+/// Format descriptions
+#[derive(clap::Args)]
+#[command(visible_alias = "format", after_help = "Example:\n  apic fmt --check apis")]
+pub struct Args {
+    /// Files, and folders to search for .api files; `-` formats standard input to standard output
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// Change nothing: list the files that are not formatted, and fail if there are any
+    #[arg(long)]
+    check: bool,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<(), Failure> {
+        let mut outcome = Ok(());
+        for given in &self.paths {
+            for path in descriptions(given)? {
+                // One bad file does not keep the others from being formatted.
+                match self.format(&path, session) {
+                    Ok(()) => continue,
+                    Err(Failure::Error(error))
+                        if error.downcast_ref().is_some_and(is_closed_pipe) =>
+                    {
+                        continue;
+                    }
+                    Err(Failure::Error(error)) => complain(&format!("{}: {error}", path.display())),
+                    Err(_) => {}
+                }
+                outcome = Err(Failure::Reported);
+            }
+        }
+        outcome
+    }
+
+    fn format(&self, path: &Path, session: &Session) -> Result<(), Failure> {
+        let is_stdin = path == "-";
+        let (name, before) = match is_stdin {
+            true => (Path::new("<stdin>"), read_bounded(io::stdin(), 0)?),
+            false => (path, read_bounded(File::open(path)?, 1 << 16)?),
+        };
+        let Text { text, malformed } = Text::decode(&before);
+        let formatted = match encoding_error(FileId::ROOT, &text, malformed) {
+            Some(error) => Err(vec![error]),
+            None => crate::format::format(&text),
+        };
+        let after = match formatted {
+            Ok(formatted) => encode_like(&before, &formatted)?,
+            Err(errors) => {
+                let mut sources = SourceMap::default();
+                sources.add(name.to_owned(), text);
+                return session.report(&sources, &errors, Format::Text);
+            }
+        };
+        match (self.check, after == before) {
+            (true, false) => {
+                // If nobody reads the list, the status still tells.
+                _ = writeln!(io::stdout(), "{}", printable(&name.to_string_lossy()));
+                Err(Failure::Reported)
+            }
+            (false, _) if is_stdin => Ok(io::stdout().write_all(&after)?),
+            (false, false) => Ok(replace(path, &after)?),
+            (_, true) => Ok(()),
+        }
+    }
+}
+
+/// `text` with the encoding and the byte-order mark of `original`.
+fn encode_like(original: &[u8], text: &str) -> io::Result<Vec<u8>> {
+    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let (mut bytes, original) = (original[..mark].to_vec(), &original[mark..]);
+    if encoding != UTF_8 {
+        if encoding.decode_without_bom_handling(original).1 {
+            return Err(io::Error::other("the file is not valid UTF-16"));
+        }
+        let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+        bytes.extend(text.encode_utf16().flat_map(order));
+        return Ok(bytes);
+    }
+    // A comment may be in another encoding. Each U+FFFD turns back into the bytes that it stands for.
+    let mut replaced = original.utf8_chunks().flat_map(|chunk| {
+        let written = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
+        written.chain([chunk.invalid()])
+    });
+    for part in text.split(char::REPLACEMENT_CHARACTER) {
+        bytes.extend(part.bytes());
+        bytes.extend(replaced.next().unwrap_or_default());
+    }
+    Ok(bytes)
+}
+
+/// Replaces the file that `path` leads to in one step, keeping its owner and permissions.
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize()?;
+    let old = fs::metadata(&path)?;
+    if !old.is_file() {
+        return Err(io::Error::other("only a regular file can be rewritten"));
+    }
+    let mut new = tempfile::Builder::new().prefix(".apic-").tempfile_in(path.with_file_name(""))?;
+    new.write_all(contents)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only the superuser may give a file away, and only a member may choose its group.
+        _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(new.as_file(), None, Some(old.gid())));
+    }
+    new.as_file().set_permissions(old.permissions())?;
+    new.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,378 @@
+//! Follows each body from its start, for code that cannot run and switches that miss a case.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Lint;
+use super::narrowing::{Facts, Place, constant, has_call};
+use super::values::Values;
+use crate::analyze::uses::components;
+use crate::diagnostic::Diagnostic;
+use crate::model::{
+    Api, AssignOp, BinaryOp, Block, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
+    StmtKind, Switch, Type,
+};
+use crate::source::Span;
+
+/// How many of the missing entries a message names.
+const MAX_NAMED: usize = 4;
+
+pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
+    let callees = |id: FunctionId| {
+        let mut callees = Vec::new();
+        Node::Block(&api[id].body).walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) = node {
+                callees.push(*function);
+            }
+        });
+        callees
+    };
+    let mut flow = Flow {
+        api,
+        findings,
+        always_aborts: FxHashSet::default(),
+        reached: FxHashSet::default(),
+        returns: false,
+        breaks: false,
+    };
+    // Callees come first, so that a call knows whether it comes back.
+    for id in components(api.functions.len(), callees).into_iter().flat_map(|it| it.members) {
+        flow.function(id, &api[id]);
+    }
+    // Code that one instance of a generic cannot reach, another may.
+    let reached = flow.reached;
+    findings.retain(|it| {
+        Lint::of(it) != Some(Lint::UnreachableCode)
+            || !reached.contains(&(it.span.file, it.span.start))
+    });
+}
+
+struct Flow<'a> {
+    api: &'a Api,
+    findings: &'a mut Vec<Diagnostic>,
+    always_aborts: FxHashSet<FunctionId>,
+    /// Where each statement and arm starts that can run.
+    reached: FxHashSet<(crate::source::FileId, u32)>,
+    /// Whether a `return` of the current function can run.
+    returns: bool,
+    /// Whether a `break` of the innermost loop can run.
+    breaks: bool,
+}
+
+impl Flow<'_> {
+    fn function(&mut self, id: FunctionId, function: &Function) {
+        self.returns = false;
+        // A function with a result must end in `return`, even after an `abort`.
+        let (stmts, last) = match &function.body.stmts[..] {
+            [rest @ .., last @ Stmt { kind: StmtKind::Return(Some(_)), .. }] => (rest, Some(last)),
+            all => (all, None),
+        };
+        let end = match (self.stmts(stmts, Facts::default()), last, stmts.last()) {
+            (Some(facts), Some(last), _) => self.stmt(last, facts),
+            (None, Some(last), Some(before)) if matches!(before.kind, StmtKind::Return(_)) => {
+                self.unreachable(last.span, before.span, "this never goes on to what follows");
+                None
+            }
+            (end, ..) => end,
+        };
+        if end.is_none() && !self.returns && function.kind == FunctionKind::Subroutine {
+            self.always_aborts.insert(id);
+        }
+    }
+
+    fn stmts(&mut self, stmts: &[Stmt], mut facts: Facts) -> Option<Facts> {
+        for (position, stmt) in stmts.iter().enumerate() {
+            let Some(after) = self.stmt(stmt, facts) else {
+                let is_written =
+                    |it: &&Stmt| !matches!(it.kind, StmtKind::Fence { is_explicit: false });
+                let rest = stmts[position + 1..].iter().filter(is_written).map(|it| it.span);
+                if let Some(rest) = rest.reduce(Span::merge) {
+                    self.unreachable(rest, stmt.span, "this never goes on to what follows");
+                }
+                return None;
+            };
+            facts = after;
+        }
+        Some(facts)
+    }
+
+    /// Runs `block` if there are `facts`, and otherwise blames `cause`.
+    fn branch(
+        &mut self,
+        block: &Block,
+        facts: Option<Facts>,
+        cause: Span,
+        why: &str,
+    ) -> Option<Facts> {
+        match (facts, &block.stmts[..]) {
+            (Some(facts), stmts) => return self.stmts(stmts, facts),
+            (None, [first, ..]) => {
+                let all = block.stmts.iter().fold(first.span, |all, stmt| all.merge(stmt.span));
+                self.unreachable(all, cause, why);
+            }
+            (None, []) => {}
+        }
+        None
+    }
+
+    fn unreachable(&mut self, span: Span, cause: Span, why: &str) {
+        let finding = Lint::UnreachableCode.at(span, "this code never runs");
+        self.findings.push(finding.primary("unreachable").label(cause, why));
+    }
+
+    fn stmt(&mut self, stmt: &Stmt, mut facts: Facts) -> Option<Facts> {
+        let api = self.api;
+        if !matches!(stmt.kind, StmtKind::Fence { is_explicit: false }) {
+            self.reached.insert((stmt.span.file, stmt.span.start));
+        }
+        if let StmtKind::ForRange { body, .. }
+        | StmtKind::ForSlice { body, .. }
+        | StmtKind::ForMap { body, .. }
+        | StmtKind::While { body, .. } = &stmt.kind
+        {
+            return self.repeat(stmt, body, facts);
+        }
+        self.operands(stmt, &mut facts);
+        match &stmt.kind {
+            StmtKind::Let { local, value } => {
+                facts.set(Place::Local(*local), facts.values(api, value))
+            }
+            StmtKind::Assign { target, op, value } => {
+                let values = facts.values(api, value).filter(|_| *op == AssignOp::Set);
+                facts.forget_state();
+                if let ExprKind::Local(local) = target.kind {
+                    facts.set(Place::Local(local), values);
+                }
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let [yes, no] = facts.split(api, condition);
+                let yes = self.branch(then, yes, condition.span, "this is never true here");
+                let no = match otherwise {
+                    Some(block) => {
+                        self.branch(block, no, condition.span, "this is always true here")
+                    }
+                    None => no,
+                };
+                return Facts::join(yes, no);
+            }
+            StmtKind::Switch(switch) => {
+                let mut end = None;
+                let unmatched = self.switch(
+                    switch,
+                    facts,
+                    |arm| arm.span,
+                    |flow, arm, facts| {
+                        end = Facts::join(end.take(), flow.stmts(&arm.stmts, facts));
+                    },
+                );
+                return Facts::join(end, unmatched);
+            }
+            StmtKind::Assert(condition) => {
+                return facts.split(api, condition).into_iter().next()?;
+            }
+            StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. })
+                if self.always_aborts.contains(function) =>
+            {
+                return None;
+            }
+            StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Abort => {
+                self.returns |= matches!(stmt.kind, StmtKind::Return(_));
+                self.breaks |= matches!(stmt.kind, StmtKind::Break);
+                return None;
+            }
+            _ => facts.forget_state(),
+        }
+        Some(facts)
+    }
+
+    /// Visits the expressions that `stmt` holds outside its blocks.
+    fn operands(&mut self, stmt: &Stmt, facts: &mut Facts) {
+        let mut operands = Vec::new();
+        Node::Stmt(stmt).for_each_child(|child| {
+            if let Node::Expr(expr) = child {
+                operands.push(expr);
+            }
+        });
+        if operands.iter().any(|&operand| has_call(Node::Expr(operand))) {
+            facts.forget_state();
+        }
+        operands.into_iter().for_each(|operand| self.expr(operand, facts));
+    }
+
+    fn repeat(&mut self, stmt: &Stmt, body: &Block, mut facts: Facts) -> Option<Facts> {
+        let api = self.api;
+        // Only what no round changes still holds in the next.
+        facts.forget_state();
+        Node::Block(body).walk(&mut |node| {
+            if let Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) = node
+                && let ExprKind::Local(local) = target.kind
+            {
+                facts.set(Place::Local(local), None);
+            }
+        });
+        self.operands(stmt, &mut facts);
+        let (mut inside, mut after) = (Some(facts.clone()), Some(facts.clone()));
+        let mut cause = (stmt.span, "");
+        match &stmt.kind {
+            StmtKind::While { condition, .. } => {
+                [inside, after] = facts.clone().split(api, condition);
+                cause = (condition.span, "this is never true here");
+            }
+            StmtKind::ForRange { local, start, end, .. } => {
+                let bounds = |expr| facts.values(api, expr)?.bounds();
+                let counted = bounds(start)
+                    .zip(bounds(end))
+                    .map(|(start, end)| Values::from(start.0..=end.1 - 1));
+                inside.take_if(|_| counted.as_ref().is_some_and(Values::is_empty));
+                inside
+                    .iter_mut()
+                    .for_each(|facts| facts.set(Place::Local(*local), counted.clone()));
+                cause = (start.span.merge(end.span), "this range is always empty here");
+            }
+            _ => {}
+        }
+        let outer = std::mem::take(&mut self.breaks);
+        self.branch(body, inside, cause.0, cause.1);
+        if std::mem::replace(&mut self.breaks, outer) { Some(facts) } else { after }
+    }
+
+    /// Finds the switches in `expr`.
+    fn expr(&mut self, expr: &Expr, facts: &Facts) {
+        match &expr.kind {
+            ExprKind::Switch(switch) => {
+                self.expr(&switch.value, facts);
+                let facts = facts.clone();
+                let unmatched = self.switch(
+                    switch,
+                    facts,
+                    |arm| arm.span,
+                    |flow, arm, mut facts| {
+                        if has_call(Node::Expr(arm)) {
+                            facts.forget_state();
+                        }
+                        flow.expr(arm, &facts);
+                    },
+                );
+                unmatched.into_iter().for_each(|facts| self.missing_cases(switch, &facts));
+            }
+            ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right }
+                if has_switch(right) =>
+            {
+                self.expr(left, facts);
+                let [yes, no] = facts.clone().split(self.api, left);
+                let mut facts = if *op == BinaryOp::And { yes } else { no };
+                if has_call(Node::Expr(right)) {
+                    facts.iter_mut().for_each(Facts::forget_state);
+                }
+                facts.into_iter().for_each(|facts| self.expr(right, &facts));
+            }
+            ExprKind::Define { .. } => {}
+            _ => Node::Expr(expr).for_each_child(|child| {
+                if let Node::Expr(child) = child {
+                    self.expr(child, facts);
+                }
+            }),
+        }
+    }
+
+    /// Runs the arms that can be chosen, and returns the facts if none is.
+    fn switch<Arm>(
+        &mut self,
+        switch: &Switch<Arm>,
+        facts: Facts,
+        span_of: fn(&Arm) -> Span,
+        mut run: impl FnMut(&mut Self, &Arm, Facts),
+    ) -> Option<Facts> {
+        let (api, value) = (self.api, &switch.value);
+        let labels = || switch.cases.iter().flat_map(|case| &case.labels);
+        let possible =
+            facts.values(api, value).filter(|_| !labels().any(|it| has_call(Node::Expr(it))));
+        let mut taken = FxHashMap::default();
+        for case in &switch.cases {
+            let (mut inside, mut cause) =
+                (Some(facts.clone()), (value.span, "this never has such a value here"));
+            let constants: Vec<_> =
+                case.labels.iter().filter_map(|it| Some((constant(api, it)?, it.span))).collect();
+            if let Some(possible) =
+                possible.as_ref().filter(|_| constants.len() == case.labels.len())
+            {
+                let open = constants
+                    .iter()
+                    .filter(|(it, _)| possible.contains(*it) && !taken.contains_key(it));
+                inside = facts
+                    .clone()
+                    .narrowed(value, Values::covering(open.map(|it| (it.0, it.0)).collect()));
+                if let Some(&earlier) = constants.iter().find_map(|(it, _)| taken.get(it)) {
+                    cause = (earlier, "this earlier label has the same value");
+                }
+            }
+            constants.into_iter().for_each(|(it, span)| _ = taken.entry(it).or_insert(span));
+            self.arm(case.span, inside, cause, |flow, facts| run(flow, &case.arm, facts));
+        }
+        let unmatched = match possible {
+            Some(possible) => facts.narrowed(value, possible.without(taken.into_keys())),
+            None => Some(facts),
+        };
+        let Some(default) = &switch.default else { return unmatched };
+        let cause = (value.span, "the cases take every value that this has here");
+        self.arm(span_of(default), unmatched, cause, |flow, facts| run(flow, default, facts));
+        None
+    }
+
+    fn arm(
+        &mut self,
+        span: Span,
+        facts: Option<Facts>,
+        cause: (Span, &str),
+        run: impl FnOnce(&mut Self, Facts),
+    ) {
+        let Some(facts) = facts else { return self.unreachable(span, cause.0, cause.1) };
+        self.reached.insert((span.file, span.start));
+        run(self, facts);
+    }
+
+    /// Reports the entries or variants that a switch expression may meet and has no arm for.
+    fn missing_cases(&mut self, switch: &Switch<Expr>, facts: &Facts) {
+        let api = self.api;
+        let members: Vec<(&str, i128)> = match api.shape(switch.value.ty) {
+            Type::Enum(id) if !api[id].is_bitfield => {
+                api[id].entries.iter().map(|it| (&*it.decl.name, it.value)).collect()
+            }
+            Type::Union(id) => api[id].variants.iter().map(|it| &*it.decl.name).zip(0..).collect(),
+            _ => return,
+        };
+        let labels = switch.cases.iter().flat_map(|case| &case.labels);
+        let Some(mut covered) =
+            labels.map(|it| constant(api, it)).collect::<Option<FxHashSet<_>>>()
+        else {
+            return;
+        };
+        let possible = facts.values(api, &switch.value);
+        let is_missing = |&(_, value): &(_, i128)| {
+            possible.as_ref().is_none_or(|it| it.contains(value)) && covered.insert(value)
+        };
+        let missing: Vec<_> = members.into_iter().filter(is_missing).map(|it| it.0).collect();
+        let (named, others) = missing.split_at(missing.len().min(MAX_NAMED));
+        if !named.is_empty() {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            let message = format!("this switch has no case for `{}`{more}", named.join("`, `"));
+            let finding = Lint::MissingCase.at(switch.value.span, message);
+            self.findings.push(
+                finding
+                    .primary("a value without a case ends the command with an error")
+                    .help("add the cases, or a `default`"),
+            );
+        }
+    }
+}
+
+fn has_switch(expr: &Expr) -> bool {
+    let mut found = false;
+    Node::Expr(expr).walk(&mut |node| {
+        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Switch(_), .. }))
+    });
+    found
+}

@@ -1,0 +1,49 @@
+//! Expressions that Google's compiler, in which all operators group to the right, reads otherwise.
+
+use super::{Lint, walk_code};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Api, BinaryOp, Builtin, Expr, ExprKind, Node, UnaryOp};
+
+pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
+    walk_code(api, &mut |node| {
+        let Node::Expr(expr) = node else { return };
+        let (op, left) = match &expr.kind {
+            ExprKind::Binary { op, left, .. } => (Some(*op), left),
+            ExprKind::Contains { item, .. } => (None, item),
+            _ => return,
+        };
+        // A span leaves out the parentheses around it.
+        if left.span.start == expr.span.start && regroups(api, left, op) {
+            let finding =
+                Lint::LegacyGrouping.at(expr.span, "Google's compiler groups this differently");
+            findings.push(
+                finding
+                    .primary("there, each operator takes all that follows it")
+                    .label(left.span, "apic evaluates this first")
+                    .help("add parentheses, so that both agree"),
+            );
+        }
+    });
+}
+
+/// Whether it matters if the operator of `left`, or `op` after it, is applied first.
+fn regroups(api: &Api, left: &Expr, op: Option<BinaryOp>) -> bool {
+    use BinaryOp::{Add, And, BitAnd, BitOr, BitXor, Mul, Or, Sub};
+    match &left.kind {
+        ExprKind::Binary { op: first, left: inner, .. } => {
+            let associates = matches!(
+                (first, op),
+                (Add, Some(Add | Sub))
+                    | (Mul, Some(Mul))
+                    | (And, Some(And))
+                    | (Or, Some(Or))
+                    | (BitAnd, Some(BitAnd))
+                    | (BitOr, Some(BitOr))
+                    | (BitXor, Some(BitXor))
+            );
+            !associates || api.scalar(inner.ty).is_some_and(Builtin::is_float)
+        }
+        ExprKind::Contains { .. } | ExprKind::Unary { op: UnaryOp::Not, .. } => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,19 @@
+//! The tools for those who write descriptions.
+
+// A helper that fails should fail its test.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod build;
+#[path = "../support/chromium.rs"]
+mod chromium;
+mod client;
+mod doc;
+mod fmt;
+mod header;
+mod help;
+mod lint;
+mod lsp;
+mod project;
+#[path = "../support/mod.rs"]
+mod support;
+mod template;
