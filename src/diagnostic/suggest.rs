@@ -13,6 +13,9 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|&candidate| candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= allowed)
-        .min()
+        // Among equals, the one whose case is closest.
+        .min_by_key(|&(distance, candidate)| {
+            (distance, strsim::osa_distance(name, candidate), candidate)
+        })
         .map(|(_, candidate)| candidate)
 }

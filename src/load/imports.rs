@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,8 +10,11 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::NAMED_IMPORTS;
 use crate::model::{Mention, Target};
 use crate::resolve::Module;
-use crate::source::{FileId, Files, ReadError, SourceMap, Span, Text, normalize};
+use crate::source::{FileId, Files, ReadError, SourceFile, SourceMap, Span, Text, normalize};
 use crate::syntax::{self, Bump, ast};
+
+/// What each file's syntax tree borrows from: the text, and the nodes.
+pub type Arena = typed_arena::Arena<(Arc<SourceFile>, Bump)>;
 
 #[derive(Default)]
 pub struct Loaded<'a> {
@@ -23,7 +27,12 @@ pub struct Loaded<'a> {
     pub mentions: Vec<Mention>,
 }
 
-pub fn load<'a>(arena: &'a Bump, files: &dyn Files, root: &Path, search: &[PathBuf]) -> Loaded<'a> {
+pub fn load<'a>(
+    arena: &'a Arena,
+    files: &dyn Files,
+    root: &Path,
+    search: &[PathBuf],
+) -> Loaded<'a> {
     let mut loader = Loader::new(arena, files, search);
     let opened = files
         .identify(root)
@@ -45,7 +54,7 @@ pub fn load<'a>(arena: &'a Bump, files: &dyn Files, root: &Path, search: &[PathB
 /// The identities of the files that one file imports, as far as they can be found.
 #[cfg(feature = "cli")]
 pub fn direct(files: &dyn Files, identity: &Path, search: &[PathBuf]) -> Vec<PathBuf> {
-    let arena = Bump::new();
+    let arena = Arena::default();
     let mut loader = Loader::new(&arena, files, search);
     let Ok(id) = loader.open(identity, identity.to_owned()) else { return Vec::new() };
     let found = loader.loaded.trees[id.index()].items.iter().filter_map(|item| match item {
@@ -56,7 +65,7 @@ pub fn direct(files: &dyn Files, identity: &Path, search: &[PathBuf]) -> Vec<Pat
 }
 
 struct Loader<'a, 'f> {
-    arena: &'a Bump,
+    arena: &'a Arena,
     files: &'f dyn Files,
     search: &'f [PathBuf],
     loaded: Loaded<'a>,
@@ -75,7 +84,7 @@ struct Node<'a> {
 }
 
 impl<'a, 'f> Loader<'a, 'f> {
-    fn new(arena: &'a Bump, files: &'f dyn Files, search: &'f [PathBuf]) -> Self {
+    fn new(arena: &'a Arena, files: &'f dyn Files, search: &'f [PathBuf]) -> Self {
         let (loaded, nodes, ids, module_of) = Default::default();
         Self { arena, files, search, loaded, nodes, ids, module_of }
     }
@@ -94,9 +103,14 @@ impl<'a, 'f> Loader<'a, 'f> {
 
     fn add(&mut self, path: PathBuf, identity: PathBuf, Text { text, malformed }: Text) -> FileId {
         let id = self.loaded.sources.add(path, text);
-        let text = self.loaded.sources[id].text();
-        let error = encoding_error(id, text, malformed);
-        let text = if error.is_some() { "" } else { self.arena.alloc_str(text) };
+        let file = self.loaded.sources.share(id);
+        // A tree takes two to six times the room of its text, and the second chunk is twice the first.
+        let nodes = Bump::with_capacity(2 * file.text().len());
+        let (file, nodes) = self.arena.alloc((file, nodes));
+        let text = file.text();
+        let is_lossy = malformed && first_lost_character(id, text).is_some();
+        let error = encoding_error(id, text, is_lossy);
+        let text = if error.is_some() { "" } else { text };
         self.nodes.push(Node {
             identity: identity.clone(),
             imports: Vec::new(),
@@ -104,7 +118,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         });
         self.ids.insert(identity, id);
         self.loaded.diagnostics.extend(error);
-        self.loaded.trees.push(syntax::parse(self.arena, id, text, &mut self.loaded.diagnostics));
+        self.loaded.trees.push(syntax::parse(nodes, id, text, &mut self.loaded.diagnostics));
         id
     }
 
@@ -184,8 +198,9 @@ impl<'a, 'f> Loader<'a, 'f> {
         while let Some(&file) = module.files.get(next) {
             next += 1;
             let tree = &self.loaded.trees[file.index()];
+            let mut damaged = tree.damaged.iter().map(|span| &tree.text[span.range()]);
             let lost_import =
-                tree.damaged.iter().any(|span| tree.text[span.range()].starts_with("import"));
+                damaged.any(|text| text.starts_with("import") || text.contains(".api\""));
             module.is_incomplete |= lost_import || !self.nodes[file.index()].is_text;
             for (import, target) in self.nodes[file.index()].imports.clone() {
                 let Some(name) = import.name else {
@@ -260,7 +275,10 @@ pub fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagn
         Some(at) => {
             (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")
         }
-        None if malformed => (first_lost_character(file, text)?, "the file is not valid UTF-8"),
+        None if malformed => {
+            let at = first_lost_character(file, text).or(text.find(char::REPLACEMENT_CHARACTER))?;
+            (at, "the file is not valid UTF-8")
+        }
         None => return None,
     };
     let span = Span::new(file, at as u32, text.ceil_char_boundary(at + 1) as u32);

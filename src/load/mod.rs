@@ -10,11 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{self, Diagnostic, Renderer};
 use crate::model::{Api, Mention};
 use crate::source::{Disk, Files};
-use crate::syntax::Bump;
 use crate::{analyze, resolve};
-
-/// Room for the trees of a large description in one piece. Only what is used is resident.
-const ARENA_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -81,7 +77,7 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Checked, Box<An
 /// Like [`load`], but reads from `files` and gives a model even when there are errors.
 pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analysis {
     crate::with_stack(|| {
-        let arena = Bump::with_capacity(ARENA_BYTES);
+        let arena = imports::Arena::default();
         let loaded = imports::load(&arena, files, root, &options.search);
         let (mut diagnostics, mut mentions) = (loaded.diagnostics, loaded.mentions);
         let name = root.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -89,6 +85,9 @@ pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analy
         let wanted = options.mentions.then_some(&mut mentions);
         let mut api =
             resolve::resolve(api, &loaded.trees, &loaded.modules, &mut diagnostics, wanted);
+        // The trees are half of the memory, which the last pass can then reuse.
+        drop((loaded.trees, loaded.modules));
+        drop(arena);
         analyze::place_fences(&mut api, &mut diagnostics);
 
         diagnostic::sort(&mut diagnostics);

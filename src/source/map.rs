@@ -22,6 +22,11 @@ impl SourceMap {
         self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), &**file))
     }
 
+    /// A handle on a file that does not borrow the map.
+    pub fn share(&self, id: FileId) -> Arc<SourceFile> {
+        self.files[id.index()].clone()
+    }
+
     /// The path of every file that was read, as a build script needs for `rerun-if-changed`.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|file| file.path())

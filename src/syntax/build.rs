@@ -20,9 +20,8 @@ pub struct Builder<'a> {
     arena: &'a Bump,
     file: FileId,
     text: &'a str,
-    items: Vec<&'a Item<'a>>,
-    /// The end of the last whole item.
-    pub parsed_to: u32,
+    /// Each whole item, and where it ends.
+    items: Vec<(&'a Item<'a>, u32)>,
     /// The outermost trees that were cut off for their height.
     too_deep: RefCell<Vec<Span>>,
     /// Each `+` that stands apart from its number.
@@ -36,7 +35,7 @@ impl<'a> Builder<'a> {
             file,
             text,
             items: Vec::new(),
-            parsed_to: 0,
+
             too_deep: RefCell::default(),
             loose_signs: Vec::new(),
         }
@@ -53,7 +52,7 @@ impl<'a> Builder<'a> {
             Diagnostic::error(Code::SYNTAX, span, "this `+` has nothing on its left")
                 .primary("as a sign, it must touch its number")
         }));
-        self.items
+        self.items.into_iter().map(|(item, _)| item).collect()
     }
 
     pub fn alloc<T>(&self, node: T) -> &'a T {
@@ -77,8 +76,17 @@ impl<'a> Builder<'a> {
     }
 
     pub fn item(&mut self, item: &'a Item<'a>, end: u32) {
-        self.items.push(item);
-        self.parsed_to = end;
+        self.items.push((item, end));
+    }
+
+    /// The end of the last whole item.
+    pub fn parsed_to(&self) -> u32 {
+        self.items.last().map_or(0, |&(_, end)| end)
+    }
+
+    /// Forgets the last item, unless an earlier error has settled it.
+    pub fn take_back_item(&mut self) -> bool {
+        self.items.pop_if(|(item, _)| !matches!(item, Item::Damaged)).is_some()
     }
 
     pub fn decl(&self, head: Head<'a>, name: &'a Name<'a>, end: u32) -> Decl<'a> {

@@ -103,7 +103,7 @@ impl Expected<'_> {
             (Some(Ident), OpenParen, _) if self.could_end_here() && !in_body => {
                 "a function starts with `cmd`, `sub` or `extern`, and stands outside any class"
             }
-            (Some(Ident), OpenParen, _) if self.has("extern") && self.has("*") => {
+            (Some(Ident), OpenParen, _) if self.has("extern") => {
                 "the result's type comes before the name, as in `cmd void flush()`"
             }
             (_, Plus, Some(Plus)) | (_, Minus, Some(Minus)) => "write `x += 1` or `x -= 1`",
@@ -161,7 +161,7 @@ pub fn describe_token(kind: TokenKind, text: &str) -> String {
 /// What to write in place of another language's construct that starts with `word`.
 pub fn own_construct(word: &str) -> Option<&'static str> {
     Some(match word {
-        "struct" => "write `class`",
+        "struct" => "a `struct` is called `class` here",
         "typedef" => "write `type u32 Name`",
         "fn" | "func" | "function" | "def" => "a function starts with `cmd`, `sub` or `extern`",
         "include" | "use" => "write `import \"file.api\"`",

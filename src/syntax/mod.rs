@@ -4,6 +4,7 @@ pub mod ast;
 mod build;
 mod comment;
 mod expected;
+mod layout;
 mod lexer;
 pub mod number;
 mod precedence;
@@ -62,9 +63,7 @@ impl<'a> Parsed<'a> {
         let mut recovery = Recovery::new(id, text);
         // Each round starts after the last whole item, with one more run of tokens marked as damaged.
         while let Err((offset, expected)) = parse_items(&mut builder, &tokens) {
-            let index_of = |offset| tokens.partition_point(|token| token.start < offset);
-            let (item, at) = (index_of(builder.parsed_to), index_of(offset));
-            errors.extend(recovery.repair(&mut tokens, item, at, &expected));
+            errors.extend(recovery.repair(&mut builder, &mut tokens, offset, &expected));
         }
         let items = builder.finish(&mut errors);
         let mut file = ast::File { id, text, items, comments, damaged: Vec::new() };
@@ -84,7 +83,7 @@ impl<'a> Parsed<'a> {
 
 /// Parses the items that `builder` lacks. An error is where it lies and what could have stood there.
 fn parse_items(builder: &mut Builder<'_>, tokens: &[Token]) -> Result<(), (u32, Vec<String>)> {
-    let first = tokens.partition_point(|token| token.start < builder.parsed_to);
+    let first = recover::index_of(tokens, builder.parsed_to());
     let visible = tokens[first..].iter().filter(|token| token.kind != TokenKind::Skipped);
     let triples = visible.map(|token| (token.start, token.kind, token.end));
     grammar::FileParser::new().parse(builder, triples).map_err(|error| match error {

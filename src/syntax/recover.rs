@@ -1,11 +1,16 @@
 //! Recovery from syntax errors.
 //!
 //! The statement, member or item around an error is replaced with one `Damaged` token, which the
-//! grammar accepts in all those places, and the item is parsed again. Line starts and indentation
-//! mean nothing in the language, but here they are the best evidence of what the author meant.
+//! grammar accepts in all those places, and the item is parsed again. A declaration whose braces
+//! do not pair up is replaced whole, since none of its scopes can be trusted.
+
+use std::cmp::Ordering;
+use std::collections::VecDeque;
 
 use super::ast::File;
+use super::build::Builder;
 use super::expected::{Expected, describe_token, own_construct};
+use super::layout::{self, BraceFault, can_start};
 use super::{Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
@@ -13,47 +18,49 @@ use crate::source::{FileId, Span};
 /// How often one item is repaired before the rest of it is skipped. This keeps parsing linear.
 const MAX_REPAIRS_PER_ITEM: u32 = 64;
 
+/// How many items before an error, on its line, are taken to be misread parts of the same one.
+const MAX_ITEMS_MISREAD: usize = 2;
+
 pub struct Recovery<'a> {
     file: FileId,
     text: &'a str,
     /// The first token of the item under repair, and how often it has been.
     repairs: (usize, u32),
-    /// For each `{`, the position of its `}`. Made at the first error.
-    closers: Vec<Option<u32>>,
+    /// Those that parsing has not reached. Found at the first error.
+    brace_faults: Option<VecDeque<BraceFault>>,
 }
 
 impl<'a> Recovery<'a> {
     pub fn new(file: FileId, text: &'a str) -> Self {
-        Self { file, text, repairs: (0, 0), closers: Vec::new() }
+        Self { file, text, repairs: (0, 0), brace_faults: None }
     }
 
-    /// Marks tokens as damaged for an error at token `at`, in the item that starts at token `item`.
+    /// Marks tokens as damaged for an error at `offset`, and takes back the items that they made.
     /// Returns the error, unless it is one that was already reported.
     pub fn repair(
         &mut self,
+        builder: &mut Builder<'_>,
         tokens: &mut [Token],
-        item: usize,
-        at: usize,
+        offset: u32,
         expected: &[String],
     ) -> Option<Diagnostic> {
-        if self.closers.is_empty() {
-            self.closers = self.match_braces(tokens);
-        }
+        let (item, at) = (index_of(tokens, builder.parsed_to()), index_of(tokens, offset));
         self.repairs = (item, if self.repairs.0 == item { self.repairs.1 + 1 } else { 1 });
         let found = tokens.get(at).map(|token| token.kind);
         let is_reported = matches!(found, Some(TokenKind::Invalid | TokenKind::Damaged));
         let open = open_brackets(tokens, item, at);
-
-        if let Some(next_item) = self.item_after_unclosed_brace(tokens, item, &open, at) {
-            let ends_in_damage = tokens
-                .last()
-                .is_some_and(|last| matches!(last.kind, TokenKind::Damaged | TokenKind::Skipped));
-            let error = self.unclosed_brace(tokens, open[0], next_item);
-            damage(tokens, item, next_item);
-            return (!ends_in_damage || next_item < tokens.len()).then_some(error);
-        }
         let error =
             (!is_reported).then(|| self.unexpected(tokens, item, at, &open, Expected(expected)));
+
+        if let Some(fault) = self.brace_fault_at(tokens, at) {
+            let error = self.blame_brace(tokens, &fault, at, error);
+            while tokens[fault.culprit].kind == TokenKind::CloseBrace
+                && index_of(tokens, builder.parsed_to()) > fault.region.start
+                && builder.take_back_item()
+            {}
+            damage(tokens, index_of(tokens, builder.parsed_to()), fault.end);
+            return error;
+        }
 
         // A `Damaged` token that does not fit means that the last repair started too late.
         let latest = if found.is_none_or(|kind| kind == TokenKind::Damaged) {
@@ -64,6 +71,15 @@ impl<'a> Recovery<'a> {
         let gives_up = self.repairs.1 > MAX_REPAIRS_PER_ITEM || found.is_none();
         let mut start =
             if gives_up { item } else { self.start_of_run(tokens, item, latest.max(item)) };
+        if start == item {
+            // Any two words make a global, so a misspelt keyword shifts the rest of its line.
+            for _ in 0..MAX_ITEMS_MISREAD {
+                if self.begins(tokens, start) || !builder.take_back_item() {
+                    break;
+                }
+                start = index_of(tokens, builder.parsed_to());
+            }
+        }
         let is_in_braces = open
             .iter()
             .any(|&opener| opener < start && tokens[opener].kind == TokenKind::OpenBrace);
@@ -77,17 +93,69 @@ impl<'a> Recovery<'a> {
         error
     }
 
+    /// The unpaired brace that can explain an error at token `at`.
+    fn brace_fault_at(&mut self, tokens: &[Token], at: usize) -> Option<BraceFault> {
+        let faults =
+            self.brace_faults.get_or_insert_with(|| layout::brace_faults(self.text, tokens).into());
+        while let Some(fault) = faults.pop_front_if(|fault| fault.region.start <= at) {
+            let brace = tokens[fault.culprit].kind;
+            // One `}` too many after a body leaves that body sound.
+            let is_harmless = brace == TokenKind::CloseBrace
+                && at == fault.culprit
+                && at > 0
+                && tokens[at - 1].kind == brace;
+            if matches!(brace, TokenKind::OpenBrace | TokenKind::CloseBrace) && !is_harmless {
+                return Some(fault);
+            }
+        }
+        None
+    }
+
+    /// Past an unpaired brace, what the parser expects is beside the point.
+    fn blame_brace(
+        &self,
+        tokens: &[Token],
+        fault: &BraceFault,
+        at: usize,
+        error: Option<Diagnostic>,
+    ) -> Option<Diagnostic> {
+        let brace = tokens[fault.culprit];
+        let (message, words) = match brace.kind {
+            TokenKind::OpenBrace => ("this `{` is never closed", "it has no `}`"),
+            _ => ("this `}` has no `{`", "its place does not match any open brace"),
+        };
+        match at.cmp(&fault.culprit) {
+            Ordering::Less => return Some(error?.label(self.span(brace), message)),
+            Ordering::Equal => return error,
+            Ordering::Greater => {}
+        }
+        // The partner may lie in an unclosed string or comment, which is reported.
+        if tokens[fault.region.clone()].iter().any(|token| token.kind == TokenKind::Invalid) {
+            return None;
+        }
+        let error = Diagnostic::error(Code::UNCLOSED, self.span(brace), message).primary(words);
+        Some(match tokens.get(fault.end).filter(|_| brace.kind == TokenKind::OpenBrace) {
+            Some(&next) => error.label(self.span(next), "the next declaration starts here"),
+            None => error,
+        })
+    }
+
+    /// Whether a token is the first of its line, or follows a brace.
+    fn begins(&self, tokens: &[Token], index: usize) -> bool {
+        self.indentation(tokens, index).is_some()
+            || matches!(tokens[index - 1].kind, TokenKind::OpenBrace | TokenKind::CloseBrace)
+    }
+
     /// The start of the innermost statement, member or item that could hold token `at`.
     fn start_of_run(&self, tokens: &[Token], item: usize, at: usize) -> usize {
         let mut start = item;
         // For each open bracket, the start outside it.
         let mut outer: Vec<(TokenKind, usize)> = Vec::new();
-        let mut before = TokenKind::Skipped;
+        let mut in_labels = false;
         for (index, token) in visible(tokens, item, at + 1) {
             let in_parentheses =
                 outer.last().is_some_and(|(kind, _)| *kind != TokenKind::OpenBrace);
-            let follows_brace = matches!(before, TokenKind::OpenBrace | TokenKind::CloseBrace);
-            let begins = follows_brace || self.indentation(tokens, index).is_some();
+            let begins = !in_labels && self.begins(tokens, index);
             let is_stray = index == at && (outer.is_empty() || token.kind != TokenKind::CloseBrace);
             if begins && !in_parentheses && (can_start(token.kind) || is_stray) {
                 start = index;
@@ -99,7 +167,11 @@ impl<'a> Recovery<'a> {
             {
                 start = outer.pop().map_or(start, |(_, start)| start);
             }
-            before = token.kind;
+            in_labels = match token.kind {
+                TokenKind::Case => true,
+                TokenKind::Colon | TokenKind::OpenBrace | TokenKind::CloseBrace => false,
+                _ => in_labels,
+            };
         }
         start
     }
@@ -127,58 +199,13 @@ impl<'a> Recovery<'a> {
                 }
             }
             match token.kind {
-                TokenKind::OpenBrace if self.closers[index].is_some() => depth += 1,
+                TokenKind::OpenBrace => depth += 1,
                 TokenKind::CloseBrace => depth = depth.saturating_sub(1),
                 _ => {}
             }
             before = token.kind;
         }
         tokens.len()
-    }
-
-    /// If the item's first `{` has no `}` and the error lies past the item's lines, where they end.
-    fn item_after_unclosed_brace(
-        &self,
-        tokens: &[Token],
-        item: usize,
-        open: &[usize],
-        at: usize,
-    ) -> Option<usize> {
-        let &first = open.first()?;
-        if tokens[first].kind != TokenKind::OpenBrace || self.closers[first].is_some() {
-            return None;
-        }
-        let margin = self.indentation(tokens, item).unwrap_or(0);
-        let next = visible(tokens, first + 1, at + 1).find(|&(index, token)| {
-            can_start(token.kind)
-                && self.indentation(tokens, index).is_some_and(|own| own <= margin)
-        });
-        next.map(|(index, _)| index).or((at == tokens.len()).then_some(at))
-    }
-
-    /// Blames the first `{` whose `}` is further left than the line that opened it.
-    fn unclosed_brace(&self, tokens: &[Token], outermost: usize, next_item: usize) -> Diagnostic {
-        let mut margin = 0;
-        let mut culprit = outermost;
-        for (index, _) in visible(tokens, outermost + 1, next_item) {
-            margin = self.indentation(tokens, index).unwrap_or(margin);
-            let closer =
-                self.closers[index].and_then(|closer| self.indentation(tokens, closer as usize));
-            if closer.is_some_and(|own| own < margin) {
-                culprit = index;
-            }
-        }
-        let error = Diagnostic::error(
-            Code::UNCLOSED,
-            self.span(tokens[culprit]),
-            "this `{` is never closed",
-        );
-        match tokens.get(next_item) {
-            Some(&next) => error
-                .primary("it has no `}`")
-                .label(self.span(next), "the next declaration starts here"),
-            None => error.primary("the file ends before its `}`"),
-        }
     }
 
     fn unexpected(
@@ -235,40 +262,8 @@ impl<'a> Recovery<'a> {
         error
     }
 
-    /// No brace is matched across the start of a declaration, so one that is missing does not pair
-    /// off with a surplus one further down.
-    fn match_braces(&self, tokens: &[Token]) -> Vec<Option<u32>> {
-        use TokenKind::*;
-        let mut closers = vec![None; tokens.len()];
-        let mut open = Vec::new();
-        for (index, token) in tokens.iter().enumerate() {
-            match token.kind {
-                OpenBrace => open.push(index),
-                CloseBrace => {
-                    if let Some(opener) = open.pop() {
-                        closers[opener] = Some(index as u32);
-                    }
-                }
-                Bitfield | Class | Cmd | Enum | Extern | Macro | Sub
-                    if tokens.get(index + 1).is_some_and(|next| next.kind == Ident)
-                        && self.indentation(tokens, index) == Some(0) =>
-                {
-                    open.clear();
-                }
-                _ => {}
-            }
-        }
-        closers
-    }
-
-    /// The width of the gap before a token, if it is the first on its line.
     fn indentation(&self, tokens: &[Token], index: usize) -> Option<usize> {
-        let gap_start = index.checked_sub(1).map_or(0, |before| tokens[before].end);
-        let gap = self.text.get(gap_start as usize..tokens.get(index)?.start as usize)?;
-        match gap.rfind(['\n', '\r']) {
-            Some(line_end) => Some(gap.len() - line_end - 1),
-            None => (index == 0).then_some(gap.len()),
-        }
+        layout::indentation(self.text, tokens, index)
     }
 
     fn span(&self, token: Token) -> Span {
@@ -340,9 +335,9 @@ fn closes(closer: TokenKind, opener: TokenKind) -> bool {
     )
 }
 
-/// Whether a statement, member, case or item can start with this.
-fn can_start(kind: TokenKind) -> bool {
-    kind == TokenKind::At || (kind.is_word() && !matches!(kind, TokenKind::Else | TokenKind::In))
+/// The first token that starts at `offset` or later.
+pub fn index_of(tokens: &[Token], offset: u32) -> usize {
+    tokens.partition_point(|token| token.start < offset)
 }
 
 /// Replaces the tokens from `start` up to `end`, at least one, with one `Damaged` token.
