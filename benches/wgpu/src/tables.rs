@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::{Job, Recorder, Run, Took, Work};
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 7;
 
 const JOBS: [(&str, Job); 5] = [
     ("bind and draw", job(Work::Draw, 300_000)),

@@ -66,6 +66,7 @@ fn find_or_start(session: &'static Session, mut rest: Option<Box<Lease>>) -> Opt
 }
 
 /// Publishes what the lease's encoder holds as the arguments of `record`.
+#[inline(always)]
 pub(super) fn commit(mut lease: Box<Lease>, record: Record, order: Order) {
     lease.publish(record, order);
     // A thread that is ending can keep nothing, and leases a lane for each record.
@@ -79,8 +80,21 @@ impl Lease {
         &mut self.encoder
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish(&mut self, record: Record, order: Order) {
+        if let Self { session, producer: Some(producer), encoder, .. } = self
+            && encoder.payloads.is_empty()
+            && encoder.args.len() <= MAX_ENTRY - ENTRY_HEADER
+            && producer.has_room(ENTRY_HEADER + encoder.args.len())
+        {
+            let key = key(session, producer.thread(), order);
+            return producer.push(key, &Record { args: &encoder.args, payloads: &[], ..record });
+        }
+        self.publish_any(record, order);
+    }
+
+    #[inline(never)]
+    fn publish_any(&mut self, record: Record, order: Order) {
         let Self { session, producer: Some(producer), encoder, .. } = self else { return };
         let (thread, payloads, args) = (producer.thread(), &*encoder.payloads, &*encoder.args);
         let record = Record { thread, payloads, args, ..record };
