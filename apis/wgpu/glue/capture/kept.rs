@@ -59,11 +59,32 @@ pub struct Device {
     pub queue: wgpu::custom::DispatchQueue,
     pub _layouts: LayoutCache,
     pub real: wgpu::Device,
+    /// Other values for the same device. See [`Self::maker_of`].
+    #[cfg(not(wgpu = "30"))]
+    pub aliases: Vec<std::sync::OnceLock<Option<wgpu::Device>>>,
     /// Set only when results are kept, to ask whether a window's frames can be copied.
     pub adapter: Option<wgpu::Adapter>,
     /// The open error scopes of all threads, by the number that the program's guard holds.
     pub scopes: Mutex<Vec<(u32, Scope)>>,
     pub submissions: Arc<Mutex<Submissions>>,
+}
+
+impl Device {
+    /// The value through which to create a buffer.
+    ///
+    /// Dropping a buffer of wgpu 31 scans all others made through the same `Device` value. The
+    /// program's own device already does that once, so the real buffers are spread over many.
+    #[cfg(not(wgpu = "30"))]
+    pub fn maker_of(&self, buffer: u64) -> &wgpu::Device {
+        let alias = &self.aliases[buffer as usize % self.aliases.len()];
+        let alias = alias.get_or_init(|| self.real.as_core().map(wgpu::Device::from_core));
+        alias.as_ref().unwrap_or(&self.real)
+    }
+
+    #[cfg(wgpu = "30")]
+    pub fn maker_of(&self, _: u64) -> &wgpu::Device {
+        &self.real
+    }
 }
 
 #[derive(Debug)]

@@ -19,14 +19,8 @@ impl DeviceInterface for Device {
 
     fn create_buffer(&self, desc: &wgpu::BufferDescriptor<'_>) -> DispatchBuffer {
         let tag = calls::device_create_buffer(*self.tag, desc);
-        // Dropping a buffer of wgpu 31 scans all others made through the same `Device` value. The
-        // program's own device already does that once, so the real buffer gets a device to itself.
-        #[cfg(not(wgpu = "30"))]
-        let alone = self.real.as_core().map(wgpu::Device::from_core);
-        #[cfg(wgpu = "30")]
-        let alone = None::<wgpu::Device>;
         let buffer = glue::Buffer {
-            real: alone.as_ref().unwrap_or(&self.real).create_buffer(desc),
+            real: self.real.maker_of(tag.id()).create_buffer(desc),
             is_for_reading: false.into(),
             #[cfg(wgpu = "30")]
             opening: Mutex::default(),

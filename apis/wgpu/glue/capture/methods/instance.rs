@@ -76,6 +76,8 @@ impl AdapterInterface for Adapter {
             let device = glue::Device {
                 #[cfg(not(wgpu = "30"))]
                 queue: queue.clone(),
+                #[cfg(not(wgpu = "30"))]
+                aliases: vec![Default::default(); 1024],
                 _layouts: glue::LayoutCache::of(&tag),
                 real,
                 adapter,
