@@ -8,6 +8,8 @@
 mod coverage;
 mod crashes;
 mod elsewhere;
+mod export;
+mod exported;
 mod round_trip;
 mod standalone;
 mod tool;
@@ -51,8 +53,14 @@ fn main() {
         ["program", "31", name] => on_31::programs::run(name),
         ["example", name] => wgpu_examples::run(name).unwrap(),
         _ => {
-            let areas =
-                [coverage::all, crashes::all, elsewhere::all, round_trip::all, standalone::all];
+            let areas = [
+                coverage::all,
+                crashes::all,
+                elsewhere::all,
+                export::all,
+                round_trip::all,
+                standalone::all,
+            ];
             libtest_mimic::run(
                 &Arguments::from_args(),
                 areas.iter().flat_map(|all| all()).collect(),

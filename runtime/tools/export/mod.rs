@@ -2,6 +2,7 @@
 
 mod identifiers;
 mod project;
+pub mod rust;
 
 use anyhow::{Context, Result};
 pub use identifiers::Identifiers;

@@ -128,6 +128,7 @@ impl<'a> Binder<'a> {
             is_watched: command.has("watched"),
             takes_mut: is_exclusive || command.has("exclusive"),
             consumes: command.has("consumes"),
+            call_shares: command.has("shares"),
             backend_is_unsafe: command.has("unsafe") && command.word("unsafe", 0)?.is_none(),
             call_is_unsafe: command.has("unsafe"),
         })
@@ -170,6 +171,8 @@ impl<'a> Binder<'a> {
             is_flattened,
             replayed,
             joins: member.joins(),
+            file: member.word("file", 0)?.map(str::to_owned),
+            library_default: member.number("default").and_then(|number| number.try_into().ok()),
             stand_in,
         })
     }
@@ -240,6 +243,7 @@ impl<'a> Binder<'a> {
             native: if declared.has("tuple") { None } else { Some(declared.native()?) },
             argument: argument.transpose()?,
             feature: declared.feature()?,
+            has_default: declared.has("default"),
             kind,
             facts,
         });

@@ -124,6 +124,8 @@ pub struct Named {
     pub argument: Option<Shape>,
     /// The cargo feature without which the library lacks it.
     pub feature: Option<String>,
+    /// Whether the library's `Default` gives each field the description's default.
+    pub has_default: bool,
     pub kind: Kind,
     pub facts: Facts,
 }
@@ -203,6 +205,10 @@ pub struct Member {
     pub is_flattened: bool,
     pub replayed: Replayed,
     pub joins: Option<Join>,
+    /// The extension of the file that an exported program keeps it in.
+    pub file: Option<String>,
+    /// What the library's `Default` gives it, where a trace that lacks it is taken to hold another.
+    pub library_default: Option<u64>,
     /// How it is recorded and stepped over when the library lacks it or replay ignores it.
     pub stand_in: Option<StandIn>,
 }
@@ -266,6 +272,8 @@ pub struct Command {
     pub is_watched: bool,
     pub takes_mut: bool,
     pub consumes: bool,
+    /// The public method takes `&self`, though its object's others need `&mut self`.
+    pub call_shares: bool,
     pub backend_is_unsafe: bool,
     pub call_is_unsafe: bool,
 }

@@ -11,6 +11,7 @@ mod capture;
 mod read;
 mod replay;
 mod spell;
+mod spelling;
 mod stand_in;
 mod unwrap;
 mod wanted;
@@ -53,10 +54,10 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
 
     job.add_scaffold(&[Runtime::Record, Runtime::Tools])?;
     job.emit("wgpu/Cargo.toml.tera", "Cargo.toml", &context)?;
-    package(job, "trace", "trace", &["main"], &glue, &context)?;
-    job.output.add("trace/src/schema.json", json.as_str())?;
+    let mut spellings = Vec::new();
     for &major in &majors {
         let binding = bind::bind(job.api, &schema, major)?;
+        spellings.push((major, spelling::items(&binding)));
         context.insert("major", &major);
         context.insert("layer", &capture::layer(&binding));
         context.insert("replayer", &replay::replayer(&binding));
@@ -70,6 +71,13 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
             job.output.copy_folder(&glue.join("shared"), &format!("{folder}/src/shared"))?;
         }
         job.output.add(&format!("capture-{major}/src/schema.json"), json.as_str())?;
+    }
+    context.insert("spellings", &spellings);
+    package(job, "trace", "trace", &["main", "spelling"], &glue, &context)?;
+    job.output.add("trace/src/schema.json", json.as_str())?;
+    // Exported programs get some of the shared glue as text.
+    for part in ["export", "shared"] {
+        job.output.copy_folder(&glue.join(part), &format!("trace/src/{part}"))?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 
 mod coverage;
 mod crashes;
+mod defaults;
 mod encoders;
 mod errors;
 mod experimental;
@@ -29,6 +30,7 @@ pub fn run(name: &str) {
         "churn" => memory::churn(&real()),
         "copies" => encoders::copies(&real()),
         "crash" => crashes::run(&Gpu::new(Backends::NOOP)),
+        "defaults" => defaults::run(),
         "equality" => lifetimes::equality(&real()),
         "errors" => errors::handled(&real()),
         "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),

@@ -1,6 +1,7 @@
 //! wgpu's part of the trace command line.
 
 use apic_tools::anyhow::{Context as _, Result};
+use apic_tools::export::Project;
 use apic_tools::{Api, NoOptions, Replayer, Trace, clap};
 
 pub struct Wgpu;
@@ -43,16 +44,27 @@ impl Api for Wgpu {
     type ReplayOptions = ReplayOptions;
 
     fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
-        let find = |wanted: u32| crate::MAJORS.iter().find(|(major, _)| *major == wanted);
+        crate::MAJORS[options.chosen(trace)?].1(options, trace)
+    }
+
+    fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
+        let spelling = &crate::spelling::SPELLINGS[options.chosen(trace)?];
+        crate::export::run(spelling, options, trace, project)
+    }
+}
+
+impl ReplayOptions {
+    /// The position of the major version to use, among those that this tool has.
+    fn chosen(&self, trace: &Trace) -> Result<usize> {
+        let find = |wanted: u32| crate::MAJORS.iter().position(|(major, _)| *major == wanted);
         let recorded = trace.note("wgpu").and_then(|major| major.parse().ok());
-        let found = match options.wgpu {
+        let found = match self.wgpu {
             Some(wanted) => find(wanted),
-            None => recorded.and_then(find).or(crate::MAJORS.last()),
+            None => recorded.and_then(find).or(crate::MAJORS.len().checked_sub(1)),
         };
-        let (_, start) = found.with_context(|| {
+        found.with_context(|| {
             let majors: Vec<_> = crate::MAJORS.iter().map(|(major, _)| major.to_string()).collect();
             format!("this tool replays on wgpu {}", majors.join(" or "))
-        })?;
-        start(options, trace)
+        })
     }
 }
