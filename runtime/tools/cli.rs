@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use crate::commands::{diff, dump, export, record, replay, state, stats, trim, verify};
 use crate::export::Project;
 use crate::progress::say;
-use crate::{Model, Replayer, Trace, reduce};
+use crate::{Model, Replayer, Trace, reduce, report};
 
 /// What the tools need to know of one API. Generated code implements it.
 pub trait Api {
@@ -23,7 +23,7 @@ pub trait Api {
 
     /// The API's own options of `record`.
     type RecordOptions: Args;
-    /// The API's own options of `replay` and `reduce`.
+    /// The API's own options of `replay`, `reduce`, `export` and `report`.
     type ReplayOptions: Args;
 
     /// Sets up a program to be recorded, beyond the environment variables that name the trace.
@@ -92,6 +92,13 @@ enum Command<Record: Args, Replay: Args> {
         #[command(flatten)]
         api: Replay,
     },
+    /// Write one offline page with the frames, calls, objects, shaders and errors
+    Report {
+        #[command(flatten)]
+        options: report::Options,
+        #[command(flatten)]
+        api: Replay,
+    },
     /// Check a trace's checksums, and that every call in it can be read
     Verify(verify::Options),
     /// Print a script that completes this tool's arguments in a shell
@@ -114,6 +121,8 @@ const EXAMPLES: &[&str] = &[
     "reduce app.trace -o tiny.trace -- ./still-wrong.sh {}",
     "diff good.trace bad.trace",
     "export tiny.trace -o repro",
+    "report app.trace -o app.html",
+    "report app.trace --frames 900-905 -o app.html",
     "verify app.trace",
     "completions bash",
 ];
@@ -162,6 +171,7 @@ fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<E
         Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,
         Command::Diff(options) => diff::run(&options, A::SCHEMA)?,
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
+        Command::Report { options, api } => report::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

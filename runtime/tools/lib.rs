@@ -13,6 +13,7 @@ mod output;
 mod progress;
 mod reduce;
 pub mod replay;
+mod report;
 pub mod schema;
 mod show;
 mod supervise;

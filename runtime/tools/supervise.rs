@@ -35,6 +35,34 @@ impl Place {
         path.map(|path| Self::open(path.as_ref()).context("cannot reach the parent")).transpose()
     }
 
+    /// Runs that command, and gives the status that it set, or else says where and how it ended.
+    pub fn watch(
+        &self,
+        command: &mut Command,
+        timeout: Duration,
+        schema: &Schema,
+    ) -> Result<Result<u8, String>> {
+        let mut seen = (self.progress(), Instant::now());
+        let status = run(command, || {
+            if seen.0 != self.progress() {
+                seen = (self.progress(), Instant::now());
+            }
+            seen.1.elapsed() > timeout
+        })?;
+        let what = match (self.status(), status) {
+            (Some(status), _) => return Ok(Ok(status)),
+            (None, Some(status)) if status.code().is_none() => {
+                format!("the library crashed with {status}")
+            }
+            (None, Some(status)) => format!("the library ended the process with {status}"),
+            (None, None) => format!("stopped after {timeout:?}; a longer --timeout may help"),
+        };
+        Ok(Err(match self.call(schema) {
+            Some((index, command)) => format!("call {index} ({command}): {what}"),
+            None => format!("before the first call: {what}"),
+        }))
+    }
+
     fn open(path: &Path) -> Result<Self> {
         let file = File::options().read(true).write(true).open(path)?;
         ensure!(file.metadata()?.len() == 16, "{} has the wrong size", path.display());

@@ -5,11 +5,14 @@
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+#[path = "../support/chromium.rs"]
+mod chromium;
 mod coverage;
 mod crashes;
 mod elsewhere;
 mod export;
 mod exported;
+mod report;
 mod round_trip;
 mod standalone;
 mod tool;
@@ -58,6 +61,7 @@ fn main() {
                 crashes::all,
                 elsewhere::all,
                 export::all,
+                report::all,
                 round_trip::all,
                 standalone::all,
             ];

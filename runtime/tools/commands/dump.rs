@@ -13,6 +13,7 @@ use super::filter::Filter;
 use crate::mentions::Mentions;
 use crate::progress::{bar_beside_output, say, tick, with_caveats};
 use crate::schema::{Role, Schema};
+use crate::show::text::Written;
 use crate::show::{self, Parts, Shown};
 use crate::{Call, Names, Trace};
 
@@ -130,7 +131,7 @@ struct Line {
 }
 
 enum Body {
-    Text { margin: String, result: String, invocation: String, thread: u32 },
+    Text { margin: String, written: Written, thread: u32 },
     Json(serde_json::Value),
 }
 
@@ -147,8 +148,7 @@ impl Line {
         let body = match format {
             Format::Text => Body::Text {
                 margin: format!("{index:>7} f{frame:<4} {}", "  ".repeat(depth.min(MAX_INDENT))),
-                result: shown.result_text(parts)?,
-                invocation: shown.invocation_text(parts)?,
+                written: shown.written(parts)?,
                 thread,
             },
             Format::Json => {
@@ -170,8 +170,8 @@ impl Line {
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         match &self.body {
             Body::Json(object) => writeln!(out, "{}", show::json::line(object)),
-            Body::Text { margin, result, invocation, thread } => {
-                write!(out, "{margin}{result}{invocation}")?;
+            Body::Text { margin, written, thread } => {
+                write!(out, "{margin}{written}")?;
                 if self.awaits_outcome {
                     write!(out, "  // had not returned")?;
                 }
@@ -208,12 +208,7 @@ impl Listing {
                 object["result"] = shown.result_json(parts)?;
                 object["outputs"] = shown.named_json(parts)?;
             }
-            Body::Text { result, invocation, .. } => {
-                *result = shown.result_text(parts)?;
-                if !parts.named.is_empty() {
-                    invocation.extend([" -> ", &shown.named_text(parts)?]);
-                }
-            }
+            Body::Text { written, .. } => shown.complete(written, parts)?,
         }
         Ok(())
     }

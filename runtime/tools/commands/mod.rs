@@ -3,7 +3,7 @@
 pub(crate) mod diff;
 pub(crate) mod dump;
 pub(crate) mod export;
-mod filter;
+pub(crate) mod filter;
 pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod state;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -14,7 +14,7 @@ use crate::progress::{say, with_caveats};
 use crate::replay::{Replay, Route, Saved, Settings};
 use crate::schema::Schema;
 use crate::show::{counted, text::object_name};
-use crate::supervise::{self, Place, parse_seconds};
+use crate::supervise::{Place, parse_seconds};
 use crate::{Api, Names, Staged, Trace};
 
 /// How many objects of one name an error lists.
@@ -63,25 +63,8 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<b
 fn watch_child<A: Api>(options: &Options) -> Result<bool> {
     let folder = tempfile::tempdir().context("cannot start the replay; try --in-process")?;
     let (mut command, place) = Place::for_child(folder.path())?;
-    let mut seen = (place.progress(), Instant::now());
-    let status = supervise::run(&mut command, || {
-        if seen.0 != place.progress() {
-            seen = (place.progress(), Instant::now());
-        }
-        seen.1.elapsed() > options.timeout
-    })?;
-    let what = match (place.status(), status) {
-        (Some(status), _) => return Ok(status == 0),
-        (None, Some(status)) if status.code().is_none() => {
-            format!("the library crashed with {status}")
-        }
-        (None, Some(status)) => format!("the library ended the process with {status}"),
-        (None, None) => format!("stopped after {:?}; a longer --timeout may help", options.timeout),
-    };
-    match place.call(&Schema::parse(A::SCHEMA.as_bytes())?) {
-        Some((index, command)) => bail!("call {index} ({command}): {what}"),
-        None => bail!("before the first call: {what}"),
-    }
+    let ending = place.watch(&mut command, options.timeout, &Schema::parse(A::SCHEMA.as_bytes())?);
+    Ok(ending?.map_err(anyhow::Error::msg)? == 0)
 }
 
 fn replay<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<bool> {

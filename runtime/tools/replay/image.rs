@@ -119,7 +119,11 @@ impl ImageLayout {
     }
 
     /// Writes a PNG of this size.
-    pub(crate) fn encode(self, file: File, colours: impl Iterator<Item = [f32; 4]>) -> Result<()> {
+    pub(crate) fn encode(
+        self,
+        file: impl Write,
+        colours: impl Iterator<Item = [f32; 4]>,
+    ) -> Result<()> {
         let rgba: Vec<_> = colours.map(|colour| colour.map(|value| (value + 0.5) as u8)).collect();
         let mut file = BufWriter::new(file);
         let mut encoder = png::Encoder::new(&mut file, self.width, self.height);

@@ -18,6 +18,7 @@ pub use outputs::{Layout, Outputs};
 pub(crate) use route::Route;
 
 use crate::reduce::Probe;
+use crate::report::Observer;
 use crate::schema::Role;
 use crate::show::counted;
 use crate::{Call, Trace};
@@ -166,6 +167,10 @@ impl<'t> Replay<'t> {
 
     pub fn watch(&mut self, probe: Probe) {
         self.outputs.probe = Some(probe);
+    }
+
+    pub fn observe(&mut self, observer: Observer) {
+        self.outputs.observer = Some(observer);
     }
 
     pub fn run(

@@ -12,6 +12,7 @@ use super::distance::{Distance, channel_distance};
 use super::{Finding, ImageLayout, Report, Settings};
 use crate::progress::{bar, say, tick};
 use crate::reduce::Probe;
+use crate::report::Observer;
 use crate::show::quoted;
 use crate::supervise::Place;
 use crate::{Call, Trace};
@@ -47,6 +48,8 @@ pub struct Outputs {
     parent: Option<Place>,
     /// Present in a child process of `reduce`.
     pub(super) probe: Option<Probe>,
+    /// Present in the child process of `report`.
+    pub(super) observer: Option<Observer>,
 }
 
 impl Outputs {
@@ -70,6 +73,7 @@ impl Outputs {
             progress: bar("replaying", trace.call_count()),
             parent: Place::own()?,
             probe: None,
+            observer: None,
         })
     }
 
@@ -80,6 +84,9 @@ impl Outputs {
         if let Some(image) = layout.image {
             let (index, frame, _) = self.current.unwrap_or_default();
             if !self.has_presents {
+                if let Some(observer) = &mut self.observer {
+                    observer.image((index, frame), image, image.colours(replayed));
+                }
                 self.save_frame(&format!("frame-{frame:05}"), image, image.colours(replayed));
             } else if self.last_saved_frame != Some(index) {
                 self.save_frame(&format!("readback-{index}"), image, image.colours(replayed));
@@ -117,7 +124,8 @@ impl Outputs {
 
     /// Whether presented frames are wanted. If not, the replayer need not read them.
     pub fn wants_frames(&self) -> bool {
-        self.settings.png.is_some()
+        let frame = self.current.unwrap_or_default().1;
+        self.settings.png.is_some() || self.observer.as_ref().is_some_and(|it| it.wants(frame))
     }
 
     /// Takes the frame that the current call presents.
@@ -125,8 +133,11 @@ impl Outputs {
         let (index, frame, _) = self.current.unwrap_or_default();
         if image.fits(bytes.len()) {
             // A window shows no alpha.
-            let opaque = image.colours(bytes).map(|[r, g, b, _]| [r, g, b, 255.0]);
-            self.save_frame(&format!("frame-{frame:05}"), image, opaque);
+            let opaque = || image.colours(bytes).map(|[r, g, b, _]| [r, g, b, 255.0]);
+            if let Some(observer) = &mut self.observer {
+                observer.image((index, frame), image, opaque());
+            }
+            self.save_frame(&format!("frame-{frame:05}"), image, opaque());
             self.last_saved_frame = Some(index);
         }
     }
@@ -142,6 +153,7 @@ impl Outputs {
     /// Takes an error that the library raised during the current call.
     pub fn error(&mut self, message: impl std::fmt::Display) {
         self.report.errors += 1;
+        self.observe("Error on replay", &message);
         if let Some(probe) = &mut self.probe {
             probe.found(message.to_string(), None);
         }
@@ -190,7 +202,8 @@ impl Outputs {
             }
             Some(distance) => {
                 let is_told = self.report.first_mismatches.len() < MAX_FINDINGS;
-                let image = layout.image.filter(|_| is_told && self.probe.is_none());
+                let is_own_replay = self.probe.is_none() && self.observer.is_none();
+                let image = layout.image.filter(|_| is_told && is_own_replay);
                 let saved = image.map(|image| self.save_mismatch(image, recorded, replayed));
                 let saved = saved.map(|saved| saved.unwrap_or_else(|error| format!("{error:#}")));
                 let saved = saved.map(|saved| format!("\n  {saved}")).unwrap_or_default();
@@ -211,9 +224,16 @@ impl Outputs {
                 "\n  recorded on {recorded} but replayed on {replayed}; results vary between adapters"
             );
         }
+        self.observe("Readback mismatch", &message);
         if self.report.first_mismatches.len() < MAX_FINDINGS {
             let finding = self.tell("readback mismatch at", message);
             self.report.first_mismatches.push(finding);
+        }
+    }
+
+    fn observe(&mut self, kind: &str, message: &dyn std::fmt::Display) {
+        if let Some(observer) = &mut self.observer {
+            observer.problem(self.current.unwrap_or_default().0, kind, &message.to_string());
         }
     }
 
@@ -221,7 +241,9 @@ impl Outputs {
         let (index, _, command) = self.current.unwrap_or_default();
         let command = self.command_names.get(usize::from(command)).cloned().unwrap_or_default();
         let finding = Finding { index, command, message };
-        self.progress.suspend(|| say(format_args!("{what} {finding}")));
+        if self.observer.is_none() {
+            self.progress.suspend(|| say(format_args!("{what} {finding}")));
+        }
         finding
     }
 

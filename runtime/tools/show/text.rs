@@ -9,7 +9,7 @@ use crate::schema::{Field, Type, TypeId};
 use crate::{Blob, Value};
 
 /// Unless all is shown, this many characters of text, bytes of data and items of a list are.
-pub(super) const MAX_TEXT: usize = 100;
+pub(crate) const MAX_TEXT: usize = 100;
 const MAX_DATA: u64 = 32;
 const MAX_ITEMS: usize = 32;
 
@@ -24,11 +24,35 @@ pub(crate) fn object_name(id: u64, type_name: &str, label: Option<&str>) -> Stri
     }
 }
 
+/// A call as `result = Type.method(receiver, name: value)`, which its outcome may complete.
+pub(crate) struct Written {
+    result: String,
+    invocation: String,
+}
+
+impl std::fmt::Display for Written {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.result, self.invocation)
+    }
+}
+
 impl<'a> Shown<'_, 'a, '_> {
-    /// The record as `result = Type.method(receiver, name: value)`.
+    /// The record on one line.
     pub fn text(&mut self) -> Result<String> {
-        let parts = Parts::of(self.call)?;
-        Ok(self.result_text(&parts)? + &self.invocation_text(&parts)?)
+        Ok(self.written(&Parts::of(self.call)?)?.to_string())
+    }
+
+    pub fn written(&mut self, parts: &Parts<'a>) -> Result<Written> {
+        Ok(Written { result: self.result_text(parts)?, invocation: self.invocation_text(parts)? })
+    }
+
+    /// Adds this outcome to the line of its call.
+    pub fn complete(&mut self, written: &mut Written, parts: &Parts<'a>) -> Result<()> {
+        written.result = self.result_text(parts)?;
+        if !parts.named.is_empty() {
+            written.invocation.extend([" -> ", &self.named_text(parts)?]);
+        }
+        Ok(())
     }
 
     /// `result = `, if the record has a result.

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use apic_tools::Trace;
-use apic_tools::anyhow::Result;
-use apic_tools::export::rust::{Arguments, Expr};
+use apic_tools::anyhow::{Result, ensure};
+use apic_tools::export::rust::{Arguments, Expr, Typed};
 use apic_tools::export::walk;
 
 use super::Exporter;
@@ -51,11 +51,15 @@ impl Survey {
 }
 
 impl Exporter<'_> {
-    /// The program runs on any machine, unless it was recorded on a backend that wgpu avoids.
-    pub fn create_instance(&mut self, args: &Arguments) -> Result<()> {
+    /// The backend to insist on. wgpu chooses a good one for each machine, but avoids these two.
+    fn backend(&self) -> Option<&str> {
         let recorded = self.survey.backend.as_deref().filter(|name| ["gl", "noop"].contains(name));
+        self.options.backend.as_deref().or(recorded)
+    }
+
+    pub fn create_instance(&mut self, args: &Arguments) -> Result<()> {
         let mut desc = Expr::call(FROM_ENVIRONMENT, []);
-        if let Some(name) = self.options.backend.as_deref().or(recorded) {
+        if let Some(name) = self.backend() {
             let backends = Expr::Atom(format!("Backends::{}", name.to_uppercase()));
             let mut fields = vec![("backends", backends)];
             if name == "noop" {
@@ -84,6 +88,12 @@ impl Exporter<'_> {
 
     pub fn request_device(&mut self, args: &Arguments) -> Result<()> {
         let (adapter, id) = (self.object(args.call.receiver)?, args.get("result")?.number()?);
+        for name in args.get("desc")?.get("required_features")?.items().map(Typed::text) {
+            ensure!(
+                !name?.starts_with("EXPERIMENTAL_") || self.options.trust || self.backend() == Some("noop"),
+                "wgpu cannot keep its experimental features safe; pass --trust if you trust the trace"
+            );
+        }
         let mut desc = self.writer.argument(args, "desc")?;
         if self.options.best_effort {
             desc = Expr::call("within", [adapter.clone().borrowed(), desc]).borrowed();

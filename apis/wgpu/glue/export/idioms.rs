@@ -50,10 +50,6 @@ fn features(writer: &Writer, names: Typed) -> Result<Expr> {
         let is_constant = name.starts_with(|c: char| c.is_ascii_uppercase())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         ensure!(is_constant, writer.absent(&format!("the feature {}", name.escape_debug())));
-        ensure!(
-            writer.trusts || !name.starts_with("EXPERIMENTAL_"),
-            "the program used {name}, which wgpu cannot keep safe; pass --trust if you trust the trace"
-        );
         if name != IMPLIED || writer.spelling.major > 30 {
             flags.push(format!("Features::{name}"));
         }

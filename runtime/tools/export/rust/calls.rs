@@ -95,7 +95,8 @@ impl<'p> Writer<'p> {
         let item = self.item(result.definition().name().unwrap_or_default())?;
         // A `FileLock` without a label, made by the `File` `log`, is `log_lock`.
         let inherited = || {
-            let receiver = args.call.schema()[args.call.definition().receiver.as_ref()?.ty].name()?;
+            let receiver =
+                args.call.schema()[args.call.definition().receiver.as_ref()?.ty].name()?;
             let rest = item.name.strip_prefix(receiver)?;
             Some(format!("{} {rest}", self.program.label(args.call.receiver)?).into())
         };

@@ -1,0 +1,145 @@
+//! Finding a trace's frames and errors, and choosing the calls that fit on a page.
+
+use std::ops::{Range, RangeInclusive};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::progress::{bar, tick};
+use crate::schema::Role;
+use crate::show::printable;
+use crate::{Call, Trace, Value};
+
+/// How many calls a page lists, apart from those that make the objects which they use.
+const MAX_CALLS: u64 = 40_000;
+
+/// How many problems a page tells of, and how much of each one's message.
+pub(super) const MAX_PROBLEMS: usize = 200;
+const MAX_MESSAGE: usize = 8000;
+
+/// This many problems come with the calls that lead up to them and a few that follow.
+const PROBLEMS_IN_CONTEXT: usize = 10;
+const CALLS_BEFORE: u64 = 1900;
+const CALLS_AFTER: u64 = 100;
+
+/// An error, a mismatch or the end of a replay.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Problem {
+    pub call: u64,
+    pub kind: String,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(call: u64, kind: &str, message: &str) -> Self {
+        let message = printable(message.trim()).chars().take(MAX_MESSAGE).collect();
+        Self { call, kind: kind.to_owned(), message }
+    }
+}
+
+/// What one reading of the trace finds.
+#[derive(Default)]
+pub(super) struct Outline {
+    /// The first call of each frame, and then the number of calls that can be read.
+    starts: Vec<u64>,
+    pub problems: Vec<Problem>,
+    pub problem_count: u64,
+    /// Why the rest of the trace cannot be read.
+    pub damage: Option<String>,
+}
+
+impl Outline {
+    pub fn of(trace: &Trace) -> Result<Self> {
+        let is_error: Vec<_> = trace.schema().commands.iter().map(|c| c.is(Role::Error)).collect();
+        let (mut outline, mut calls, mut count) = (Self::default(), trace.calls(), 0);
+        let progress = bar("reading", trace.call_count());
+        loop {
+            let call = match calls.next_call() {
+                Ok(Some(call)) if call.is_outcome => continue,
+                Ok(Some(call)) => call,
+                Ok(None) => break,
+                Err(error) if count == 0 => return Err(error),
+                Err(error) => {
+                    outline.damage = Some(format!("Only {count} calls are whole: {error:#}"));
+                    break;
+                }
+            };
+            tick(&progress, call.index);
+            count = call.index + 1;
+            if call.frame >= outline.starts.len() as u64 {
+                outline.starts.push(call.index);
+            }
+            if is_error[usize::from(call.command)] {
+                outline.problem_count += 1;
+                if outline.problems.len() < MAX_PROBLEMS {
+                    outline.problems.push(Problem::new(
+                        call.index,
+                        "Recorded error",
+                        &message(&call)?,
+                    ));
+                }
+            }
+        }
+        outline.starts.push(count);
+        Ok(outline)
+    }
+
+    /// Adds what a replay met. It knows the call that raised an error, which the trace only follows.
+    pub fn add_problems(&mut self, met: Vec<Problem>) {
+        let mut recorded = std::mem::take(&mut self.problems);
+        for mut problem in met {
+            let is_same = |it: &Problem| it.call > problem.call && it.message == problem.message;
+            match recorded.iter().position(is_same) {
+                Some(at) => problem.kind = recorded.remove(at).kind + ", raised again on replay",
+                None => self.problem_count += 1,
+            }
+            self.problems.push(problem);
+        }
+        self.problems.append(&mut recorded);
+        self.problems.sort_by_key(|problem| problem.call);
+    }
+
+    /// The calls to list, in order. Of frames that hold too many, these are the first, the last, and
+    /// those around the first problems.
+    pub fn choose(&self, frames: &RangeInclusive<u64>) -> Vec<Range<u64>> {
+        let count = self.call_count();
+        let start_of = |frame: u64| self.starts.get(frame as usize).copied().unwrap_or(count);
+        let (start, end) = (start_of(*frames.start()), start_of(frames.end().saturating_add(1)));
+        let problems =
+            self.problems.iter().map(|problem| problem.call).filter(|&call| call < count);
+        let mut chosen: Vec<_> = problems.clone().map(|call| call..call + 1).collect();
+        let mut room = MAX_CALLS;
+        if end - start > MAX_CALLS {
+            for call in
+                problems.filter(|call| (start..end).contains(call)).take(PROBLEMS_IN_CONTEXT)
+            {
+                chosen.push(
+                    call.saturating_sub(CALLS_BEFORE).max(start)..end.min(call + CALLS_AFTER),
+                );
+                room -= CALLS_BEFORE + CALLS_AFTER;
+            }
+        }
+        chosen.push(start..end.min(start + room / 2));
+        chosen.push(end.saturating_sub(room / 2).max(start)..end);
+        chosen.sort_by_key(|range| range.start);
+        chosen
+    }
+
+    /// How many calls can be read.
+    pub fn call_count(&self) -> u64 {
+        self.starts.last().copied().unwrap_or_default()
+    }
+}
+
+/// The text of an error event.
+fn message(call: &Call) -> Result<String> {
+    let mut text = None;
+    for (field, value) in call.definition().fields(false).zip(call.values()?) {
+        value.walk(call.schema(), field.ty, &mut |_, value| match value {
+            Value::Blob(blob) if field.name == "message" => _ = text.get_or_insert(*blob),
+            _ => {}
+        });
+    }
+    let bytes = text.map(|text| call.load(text)).transpose()?;
+    Ok(String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned())
+}
