@@ -11,10 +11,10 @@ pub const KNOWN_ANNOTATIONS: &[&str] = &[
     "drop", "effect", "error", "event", "poll", "pop_group", "present", "push_group", "query",
     "readback", "reset", "scope", "set", "slot",
     // The wgpu target.
-    "borrowed", "calls", "consumes", "cow", "default", "exclusive", "feature", "flatten", "glue",
-    "hint", "inert", "iterator", "lifetime", "locked", "native", "nonzero", "opaque", "open",
-    "owned", "part", "public", "range", "since", "slice", "trusted", "tuple", "unsafe", "until",
-    "watched",
+    "borrowed", "calls", "consumes", "cow", "default", "exclusive", "feature", "file", "flatten",
+    "glue", "hint", "inert", "iterator", "lifetime", "locked", "native", "nonzero", "opaque",
+    "open", "owned", "part", "public", "range", "shares", "since", "slice", "trusted", "tuple",
+    "unsafe", "until", "watched",
     // The C target.
     "awaits", "library", "partial", "repeats", "reports", "retain", "transient", "userdata",
     // Google's generators.

@@ -95,7 +95,18 @@ fn programs_run(major: &'static str) {
         exported.add(name, &recorded, "app.trace", &[]);
     }
 
+    let mut draws = 0;
+    let overdrawn = Recorded::of(&example("ui")).edited("RenderPass.draw_indexed", |values| {
+        draws += 1;
+        if draws == 4 {
+            values[0] = Value::Group(vec![Value::Uint(0), Value::Uint(3_000_000)]);
+        }
+    });
+    overdrawn.tool(&["reduce", "app.trace", "-o", "tiny.trace"]).exits(0);
+    exported.add("overdrawn", &overdrawn, "tiny.trace", &this_major);
+
     exported.build();
+    exported.run("overdrawn").exits(101).says("Index 3000000 extends beyond limit");
     for name in passing {
         let ran = exported.run(&name).exits(0);
         assert_eq!(ran.stderr.contains("Validation Error"), name == "errors", "{}", ran.stderr);

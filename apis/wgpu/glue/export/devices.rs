@@ -90,7 +90,9 @@ impl Exporter<'_> {
         let (adapter, id) = (self.object(args.call.receiver)?, args.get("result")?.number()?);
         for name in args.get("desc")?.get("required_features")?.items().map(Typed::text) {
             ensure!(
-                !name?.starts_with("EXPERIMENTAL_") || self.options.trust || self.backend() == Some("noop"),
+                !name?.starts_with("EXPERIMENTAL_")
+                    || self.options.trust
+                    || self.backend() == Some("noop"),
                 "wgpu cannot keep its experimental features safe; pass --trust if you trust the trace"
             );
         }
