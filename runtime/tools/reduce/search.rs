@@ -134,12 +134,12 @@ impl<'a> Search<'a> {
         self.progress.set_message(format!("{calls} calls left, run {}", self.runs));
         let path = self.judge.folder.join("candidate.trace");
         selection.write(&self.best, &path)?;
-        let candidate = Trace::open_as_recorded(&path)?;
-        let fault = self.judge.fault_of(&candidate)?;
+        let fault = self.judge.fault_of(&Trace::open_as_recorded(&path)?)?;
         let Some(fault) = fault.filter(|fault| fault.repeats(&self.fault)) else {
             return Ok(false);
         };
         std::fs::rename(&path, self.output).with_context(|| unwritable(self.output))?;
+        let candidate = Trace::open_as_recorded(self.output)?;
         self.graph = graph(&candidate, self.model, &fault)?;
         (self.best, self.fault, self.origins, self.has_output) = (candidate, fault, origins, true);
         Ok(true)
