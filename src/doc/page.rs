@@ -25,7 +25,7 @@ pub struct Page {
     members_title: &'static str,
     members: Vec<Member>,
     methods: Vec<Row>,
-    /// What a command, or a subroutine that is not generic, does to the state.
+    /// What a command does to the state.
     effects: Option<[Group; 2]>,
     related: Vec<Group>,
     /// Empty if the header is all of it.
@@ -96,12 +96,13 @@ impl<'a> Pages<'a> {
                 }
             };
             if let Target::Function(id) = from {
-                let (function, uses) = (&api[id], analysis.of(id));
+                let function = &api[id];
                 function
                     .receiver
                     .into_iter()
                     .for_each(|ty| relate(Relation::Method, Target::Type(ty)));
                 if Kind::of(api, from) == Kind::Command {
+                    let uses = analysis.of(id);
                     let result = if let Type::Optional(inner) = api[function.result] {
                         inner
                     } else {
@@ -110,8 +111,8 @@ impl<'a> Pages<'a> {
                     relate(Relation::Returns, Target::Type(result));
                     uses.writes.iter().for_each(|&it| relate(Relation::Writes, Target::Global(it)));
                     uses.reads.iter().for_each(|&it| relate(Relation::Reads, Target::Global(it)));
+                    pages.uses.insert(id, uses);
                 }
-                pages.uses.insert(id, uses);
             }
             let inside = from.decl(api).map_or(&[][..], |decl| markup.names.within(decl.span));
             inside.iter().for_each(|name| relate(Relation::Mentions, name.target));
@@ -160,7 +161,7 @@ impl<'a> Pages<'a> {
             (target.decl(api)?, Kind::of(api, target), browse::title(api, target));
         let header = browse::header(api, target)?;
         let function = if let Target::Function(id) = target { Some(id) } else { None };
-        let uses = function.filter(|_| kind != Kind::Extern).and_then(|id| self.uses.get(&id));
+        let uses = function.and_then(|id| self.uses.get(&id));
         let receiver =
             function.and_then(|id| api[id].receiver).map(|ty| self.link(Target::Type(ty)));
         let relations = self.related.get(&target).into_iter().flatten();

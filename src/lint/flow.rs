@@ -3,18 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lint;
+use super::cases::Cases;
 use super::narrowing::{Facts, Place, constant, has_call};
 use super::values::Values;
 use crate::analyze::uses::components;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Api, AssignOp, BinaryOp, Block, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
-    StmtKind, Switch, Type,
+    StmtKind, Switch,
 };
-use crate::source::Span;
-
-/// How many of the missing entries a message names.
-const MAX_NAMED: usize = 4;
+use crate::source::{FileId, Span};
 
 pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
     let callees = |id: FunctionId| {
@@ -29,6 +27,7 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
     let mut flow = Flow {
         api,
         findings,
+        cases: Cases::default(),
         always_aborts: FxHashSet::default(),
         reached: FxHashSet::default(),
         returns: false,
@@ -49,9 +48,10 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
 struct Flow<'a> {
     api: &'a Api,
     findings: &'a mut Vec<Diagnostic>,
+    cases: Cases<'a>,
     always_aborts: FxHashSet<FunctionId>,
     /// Where each statement and arm starts that can run.
-    reached: FxHashSet<(crate::source::FileId, u32)>,
+    reached: FxHashSet<(FileId, u32)>,
     /// Whether a `return` of the current function can run.
     returns: bool,
     /// Whether a `break` of the innermost loop can run.
@@ -252,7 +252,8 @@ impl Flow<'_> {
                         flow.expr(arm, &facts);
                     },
                 );
-                unmatched.into_iter().for_each(|facts| self.missing_cases(switch, &facts));
+                self.findings
+                    .extend(unmatched.and_then(|it| self.cases.missing(self.api, switch, &it)));
             }
             ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right }
                 if has_switch(right) =>
@@ -328,44 +329,6 @@ impl Flow<'_> {
         let Some(facts) = facts else { return self.unreachable(span, cause.0, cause.1) };
         self.reached.insert((span.file, span.start));
         run(self, facts);
-    }
-
-    /// Reports the entries or variants that a switch expression may meet and has no arm for.
-    fn missing_cases(&mut self, switch: &Switch<Expr>, facts: &Facts) {
-        let api = self.api;
-        let members: Vec<(&str, i128)> = match api.shape(switch.value.ty) {
-            Type::Enum(id) if !api[id].is_bitfield => {
-                api[id].entries.iter().map(|it| (&*it.decl.name, it.value)).collect()
-            }
-            Type::Union(id) => api[id].variants.iter().map(|it| &*it.decl.name).zip(0..).collect(),
-            _ => return,
-        };
-        let labels = switch.cases.iter().flat_map(|case| &case.labels);
-        let Some(mut covered) =
-            labels.map(|it| constant(api, it)).collect::<Option<FxHashSet<_>>>()
-        else {
-            return;
-        };
-        let possible = facts.values(api, &switch.value);
-        let is_missing = |&(_, value): &(_, i128)| {
-            possible.as_ref().is_none_or(|it| it.contains(value)) && covered.insert(value)
-        };
-        let missing: Vec<_> = members.into_iter().filter(is_missing).map(|it| it.0).collect();
-        let (named, others) = missing.split_at(missing.len().min(MAX_NAMED));
-        if !named.is_empty() {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
-            let message = format!("this switch has no case for `{}`{more}", named.join("`, `"));
-            let finding = Lint::MissingCase.at(switch.value.span, message);
-            self.findings.push(
-                finding
-                    .primary("a value without a case ends the command with an error")
-                    .help("add the cases, or a `default`"),
-            );
-        }
     }
 }
 

@@ -26,22 +26,17 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
     });
 }
 
-/// Whether it matters if the operator of `left`, or `op` after it, is applied first.
+/// Whether it matters if the operators still open at the end of `left`, or `op` after it, come first.
 fn regroups(api: &Api, left: &Expr, op: Option<BinaryOp>) -> bool {
     use BinaryOp::{Add, And, BitAnd, BitOr, BitXor, Mul, Or, Sub};
     match &left.kind {
-        ExprKind::Binary { op: first, left: inner, .. } => {
-            let associates = matches!(
-                (first, op),
-                (Add, Some(Add | Sub))
-                    | (Mul, Some(Mul))
-                    | (And, Some(And))
-                    | (Or, Some(Or))
-                    | (BitAnd, Some(BitAnd))
-                    | (BitOr, Some(BitOr))
-                    | (BitXor, Some(BitXor))
-            );
-            !associates || api.scalar(inner.ty).is_some_and(Builtin::is_float)
+        ExprKind::Binary { op: first, right, .. } => {
+            let is_associative = matches!(first, Add | Mul | And | Or | BitAnd | BitOr | BitXor);
+            let associates =
+                (is_associative && op == Some(*first)) || (*first, op) == (Add, Some(Sub));
+            !associates
+                || api.scalar(right.ty).is_some_and(Builtin::is_float)
+                || (right.span.end == left.span.end && regroups(api, right, op))
         }
         ExprKind::Contains { .. } | ExprKind::Unary { op: UnaryOp::Not, .. } => true,
         _ => false,

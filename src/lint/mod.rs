@@ -1,6 +1,7 @@
 //! Likely mistakes in a description that has no errors. `docs/lints.md` describes each.
 
 mod annotations;
+mod cases;
 mod fields;
 mod flow;
 mod grouping;

@@ -46,10 +46,14 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
     }
 }
 
-/// A handle, or a name for `void*`, stands for something that only the library looks into.
+/// A handle, a name for `void*` or a pointer to a type without contents stands for something that
+/// only the library looks into.
 fn points_to_data(api: &Api, ty: TypeId) -> bool {
     match api[ty] {
-        Type::Pointer { .. } => true,
+        Type::Pointer { to, .. } => match api.shape(to) {
+            Type::Class(id) => !api[id].fields.is_empty(),
+            _ => to == TypeId::VOID || api.underlying(to) != TypeId::VOID,
+        },
         Type::Pseudonym(id) => {
             let is_opaque = matches!(api.shape(ty), Type::Pointer { to, .. } if to == TypeId::VOID);
             !api[id].is_handle()

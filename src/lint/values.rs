@@ -18,6 +18,10 @@ impl Values {
         self.0.is_empty()
     }
 
+    pub fn ranges(&self) -> &[(i128, i128)] {
+        &self.0
+    }
+
     /// The least and the greatest value.
     pub fn bounds(&self) -> Option<(i128, i128)> {
         Some((self.0.first()?.0, self.0.last()?.1))

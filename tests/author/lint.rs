@@ -8,7 +8,7 @@ use crate::project::{Project, repository};
 use crate::support;
 
 /// The line and lint of each finding, with every lint on.
-fn findings(text: &str) -> Vec<(usize, &'static str)> {
+pub fn findings(text: &str) -> Vec<(usize, &'static str)> {
     let files = MemoryFiles::default().with("test.api", text);
     let options = Options { mentions: true, ..Options::default() };
     let checked = analyze_files(&files, "test.api".as_ref(), &options).into_checked().unwrap();

@@ -14,6 +14,7 @@ mod help;
 mod lint;
 mod lsp;
 mod project;
+mod reachability;
 #[path = "../support/mod.rs"]
 mod support;
 mod template;

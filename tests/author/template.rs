@@ -1,4 +1,4 @@
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, repository};
 
 const LAMPS: &str = "
 class cell { u8 a }
@@ -100,4 +100,14 @@ fn compile_takes_overrides_by_name() {
     assert!(project.read("out/src/model/commands.rs").contains("dim_lamp"));
     project.write("own/types.rs.tera", "");
     compile().exits(1).complains("did you mean \"model/types.rs.tera\"?");
+}
+
+#[test]
+fn the_manuals_templates_render() {
+    let manual = std::fs::read_to_string(repository("docs/templates.md")).unwrap();
+    let examples = manual.split("```jinja").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let project = lamps(&[("commands.md.tera", &examples.collect::<String>())]);
+    render(&project, "commands.md.tera").exits(0);
+    assert!(project.read("out/commands.md").contains("- `dimLamp` returns `void` and writes: Level\n"));
+    assert_eq!(project.read("out/classes/Cell.txt"), "cell* small\nCell* large\nmap!(u32, cell[2]) pairs\n");
 }
