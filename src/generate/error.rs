@@ -111,5 +111,8 @@ fn rendering(items: &[String]) -> String {
 }
 
 fn listed(paths: &[PathBuf]) -> String {
-    paths.iter().map(|path| format!("\n  {path:?}")).collect()
+    const MAX_LISTED: usize = 20;
+    let others =
+        (paths.len() > MAX_LISTED).then(|| format!("\n  and {} more", paths.len() - MAX_LISTED));
+    paths.iter().take(MAX_LISTED).map(|path| format!("\n  {path:?}")).chain(others).collect()
 }

@@ -108,6 +108,11 @@ fn the_manuals_templates_render() {
     let examples = manual.split("```jinja").skip(1).map(|rest| rest.split("```").next().unwrap());
     let project = lamps(&[("commands.md.tera", &examples.collect::<String>())]);
     render(&project, "commands.md.tera").exits(0);
-    assert!(project.read("out/commands.md").contains("- `dimLamp` returns `void` and writes: Level\n"));
-    assert_eq!(project.read("out/classes/Cell.txt"), "cell* small\nCell* large\nmap!(u32, cell[2]) pairs\n");
+    assert!(
+        project.read("out/commands.md").contains("- `dimLamp` returns `void` and writes: Level\n")
+    );
+    assert_eq!(
+        project.read("out/classes/Cell.txt"),
+        "cell* small\nCell* large\nmap!(u32, cell[2]) pairs\n"
+    );
 }
