@@ -12,8 +12,12 @@ mod crashes;
 mod elsewhere;
 mod export;
 mod exported;
+mod inspecting;
+#[path = "../support/ran.rs"]
+mod ran;
 mod report;
 mod round_trip;
+mod shrinking;
 mod standalone;
 mod tool;
 
@@ -45,7 +49,8 @@ mod on_31 {
     pub mod programs;
 }
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Arguments;
+use ran::{trial, trials};
 
 const MAJORS: [&str; 2] = ["30", "31"];
 
@@ -61,8 +66,10 @@ fn main() {
                 crashes::all,
                 elsewhere::all,
                 export::all,
+                inspecting::all,
                 report::all,
                 round_trip::all,
+                shrinking::all,
                 standalone::all,
             ];
             libtest_mimic::run(
@@ -73,18 +80,3 @@ fn main() {
         }
     }
 }
-
-fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
-}
-
-/// A trial for each function, named by its path.
-macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$($crate::trial(std::any::type_name_of_val(&$test).trim_start_matches("wgpu::"), $test)),*]
-    };
-}
-use trials;

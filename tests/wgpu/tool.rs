@@ -6,36 +6,9 @@ use std::process::Command;
 use apic_tools::{Trace, TraceWriter, Value};
 use tempfile::TempDir;
 
+pub use crate::ran::{Ran, run, this};
+
 pub const TOOL: &str = env!("CARGO_BIN_EXE_wgpu-trace");
-
-/// How a process ended.
-#[derive(Debug)]
-pub struct Ran {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
-        self
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        let all = format!("{}{}", self.stdout, self.stderr);
-        assert!(all.contains(text), "{text:?} is not in:\n{all}");
-        self
-    }
-}
-
-pub fn run(command: &mut Command) -> Ran {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-    Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
 
 /// A command with no display, and nothing else in its environment that would change a result.
 pub fn command(line: &[&str]) -> Command {
@@ -45,11 +18,6 @@ pub fn command(line: &[&str]) -> Command {
         command.env_remove(variable);
     }
     command
-}
-
-/// This binary, which runs the programs.
-pub fn this() -> &'static str {
-    std::env::current_exe().unwrap().into_os_string().into_string().unwrap().leak()
 }
 
 /// The command line of one of `programs/`.

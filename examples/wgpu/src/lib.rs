@@ -1,5 +1,7 @@
 //! Ordinary wgpu programs. Only the line that makes the instance knows of capture.
 
+#[cfg(feature = "libraries")]
+mod bug;
 mod compute;
 mod cubes;
 mod gpu;
@@ -24,14 +26,20 @@ pub const HEADLESS: &[(&str, Headless)] = &[
     ("ui", ui::run),
 ];
 
+/// Programs that end in a panic.
+const FAULTY: &[(&str, Headless)] = &[
+    #[cfg(feature = "libraries")]
+    ("bug", bug::run),
+];
+
 /// Runs the example called `wanted`, and prints a hash of what it read back.
 pub fn run(wanted: &str) -> anyhow::Result<()> {
     #[cfg(feature = "libraries")]
     if wanted == "window" {
         return window::run();
     }
-    let Some((_, run)) = HEADLESS.iter().find(|(name, _)| *name == wanted) else {
-        let names: Vec<_> = HEADLESS.iter().map(|(name, _)| *name).collect();
+    let Some((_, run)) = HEADLESS.iter().chain(FAULTY).find(|(name, _)| *name == wanted) else {
+        let names: Vec<_> = HEADLESS.iter().chain(FAULTY).map(|(name, _)| *name).collect();
         anyhow::bail!("name an example: {}", names.join(", "));
     };
     let instance =

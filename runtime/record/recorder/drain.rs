@@ -22,18 +22,38 @@ pub(super) struct Merger {
     pub lanes: Vec<Consumer>,
     block: BlockBuilder,
     blocks: u64,
+    threads: u32,
 }
 
 impl Merger {
     pub fn new(marks: FrameMarks) -> Self {
-        Self { lanes: Vec::new(), block: BlockBuilder::new(marks, Counts::default()), blocks: 0 }
+        Self {
+            lanes: Vec::new(),
+            block: BlockBuilder::new(marks, Counts::default()),
+            blocks: 0,
+            threads: 0,
+        }
     }
 
+    /// A small lane for a new thread, which keeps the trace of an early crash small.
     pub fn add_lane(&mut self, session: &Session) -> io::Result<Producer> {
+        self.threads += 1;
+        self.add(session, self.threads, SMALL_RING)
+    }
+
+    /// A large lane for a busy thread, if one may still be added and the disk has room for it.
+    pub fn add_large_lane(&mut self, session: &Session, thread: u32) -> Option<Producer> {
+        let large_lanes = self.lanes.len().saturating_sub(self.threads as usize);
+        let producer =
+            (large_lanes < LARGE_LANES).then(|| self.add(session, thread, LARGE_RING))?.ok()?;
+        // The thread's next call must sort after all those in its old lane.
+        session.clock.fetch_add(1, AcqRel);
+        Some(producer)
+    }
+
+    fn add(&mut self, session: &Session, thread: u32, capacity: usize) -> io::Result<Producer> {
         let count = self.lanes.len() + 1;
-        let add = |capacity| session.with_log(|log| ring::add(log, count as u32, capacity));
-        let large = (count <= LARGE_LANES).then(|| add(LARGE_RING).ok()).flatten();
-        let (producer, mut consumer) = large.map_or_else(|| add(SMALL_RING), Ok)?;
+        let (producer, mut consumer) = session.with_log(|log| ring::add(log, thread, capacity))?;
         consumer.checkpoint(self.blocks, 0);
         consumer.release(self.blocks);
         self.lanes.push(consumer);
@@ -69,7 +89,7 @@ impl Merger {
     ) -> io::Result<bool> {
         // Closed lanes read as empty, so a producer that waits for room must learn of it here.
         session.with_log(|_| Ok(()))?;
-        let Self { lanes, block, blocks } = self;
+        let Self { lanes, block, blocks, .. } = self;
         if !block.records().is_empty() {
             return Err(io::Error::other("an earlier block could not be written"));
         }

@@ -125,6 +125,11 @@ fn key(session: &Session, thread: u32, order: Order) -> u64 {
 #[cold]
 fn make_room(session: &'static Session, producer: &mut Producer, size: usize) -> io::Result<()> {
     if producer.is_due() {
+        if producer.has_outgrown_ring()
+            && let Some(larger) = lock(&session.merger).add_large_lane(session, producer.thread())
+        {
+            *producer = larger;
+        }
         drain::wake(session);
     }
     while !producer.find_room(size) {

@@ -108,6 +108,11 @@ impl Producer {
         is_due
     }
 
+    /// Whether this is the first time that a small ring is due. See [`Self::is_due`].
+    pub fn has_outgrown_ring(&self) -> bool {
+        self.ring.capacity == SMALL_RING && self.announced < SMALL_RING as u64 * 6 / 8
+    }
+
     /// Writes and publishes an entry that there is room for.
     #[inline]
     pub fn push(&mut self, key: u64, record: &Record) {

@@ -54,6 +54,7 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
 
     job.add_scaffold(&[Runtime::Record, Runtime::Tools])?;
     job.emit("wgpu/Cargo.toml.tera", "Cargo.toml", &context)?;
+    super::model::add(job, "trace/src/model", Some(&schema))?;
     let mut spellings = Vec::new();
     for &major in &majors {
         let binding = bind::bind(job.api, &schema, major)?;

@@ -75,6 +75,10 @@ impl Gpu {
     }
 
     pub fn texture(&self, format: TextureFormat) -> wgpu::Texture {
+        self.device.create_texture(&self.texture_descriptor(format))
+    }
+
+    pub fn texture_descriptor(&self, format: TextureFormat) -> wgpu::TextureDescriptor<'static> {
         macro_rules! descriptor {
             ($($newer:ident)?) => {
                 wgpu::TextureDescriptor {
@@ -93,8 +97,7 @@ impl Gpu {
                 }
             };
         }
-        self.device
-            .create_texture(&by_major!(descriptor!(), descriptor!(texture_binding_view_dimension)))
+        by_major!(descriptor!(), descriptor!(texture_binding_view_dimension))
     }
 
     pub fn wgsl(&self, source: &str) -> wgpu::ShaderModule {

@@ -8,10 +8,13 @@ mod defaults;
 mod encoders;
 mod errors;
 mod experimental;
+mod frames;
 mod gpu;
+mod hidden;
 mod lifetimes;
 mod memory;
 mod passes;
+mod random;
 mod shaders;
 mod window;
 
@@ -26,6 +29,8 @@ use super::{capture, wgpu};
 pub fn run(name: &str) {
     let real = || Gpu::new(Backends::VULKAN);
     match name {
+        "accumulate" => frames::accumulate(&real()),
+        "bundle" => frames::bundle(&real()),
         "callbacks" => lifetimes::callbacks(&real()),
         "churn" => memory::churn(&real()),
         "copies" => encoders::copies(&real()),
@@ -35,11 +40,14 @@ pub fn run(name: &str) {
         "errors" => errors::handled(&real()),
         "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),
         "fatal" => errors::fatal(&real()),
+        "hidden" => hidden::run(&real()),
+        "late_copy" => frames::late_copy(&real()),
         "lifetimes" => lifetimes::outliving(&real()),
         "mapping" => memory::mapping(&real()),
         "naga" => shaders::naga(&real()),
         "newest" => experimental::newest(&Gpu::new(Backends::NOOP)),
         "passes" => passes::run(&real()),
+        "profiled" => frames::profiled(&real()),
         "shaders" => shaders::sources(&real()),
         "staging" => memory::staging(&real()),
         "threads" => lifetimes::threads(&real()),
@@ -47,6 +55,9 @@ pub fn run(name: &str) {
         "twice" => [real(), real()].iter().for_each(memory::staging),
         "unchecked" => shaders::unchecked(&real()),
         "window" => window::run(),
+        _ if let Some(seed) = name.strip_prefix("random-") => {
+            random::run(&real(), seed.parse().unwrap())
+        }
         _ => panic!("no program is called {name}"),
     }
 }

@@ -6,11 +6,12 @@ mod buffers;
 mod devices;
 mod preflight;
 pub mod read;
+mod save;
 mod surfaces;
 pub mod watch;
 
 use apic_tools::anyhow::Result;
-use apic_tools::{Call, Outputs, Trace};
+use apic_tools::{Call, Outputs, Saved, Trace};
 use bumpalo::Bump;
 
 pub use adapters::*;
@@ -45,6 +46,7 @@ pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Repl
             errors: Errors::default(),
             contents: watch::Contents::default(),
             refused: Vec::new(),
+            wanted: None,
         },
         options,
     };
@@ -69,6 +71,7 @@ pub struct Session {
     contents: watch::Contents,
     /// The calls that asked for a device in vain.
     refused: Vec<u64>,
+    wanted: Option<save::Wanted>,
 }
 
 /// What glue may reach while a call's arguments borrow the shared objects.
@@ -112,7 +115,8 @@ impl apic_tools::Replayer for Replayer {
         {
             return Ok(());
         }
-        let result = self.dispatch(call, outputs);
+        let is_made = self.session.wanted.is_some() && self.make_readable(call)?;
+        let result = if is_made { Ok(()) } else { self.dispatch(call, outputs) };
         self.arena.reset();
         self.session.errors.report(outputs);
         result
@@ -122,5 +126,13 @@ impl apic_tools::Replayer for Replayer {
         self.session.adapters.poll(true);
         self.session.errors.report(outputs);
         Ok(())
+    }
+
+    fn will_save(&mut self, id: u64) {
+        self.session.wanted = Some(save::Wanted { id, gpu: None, size: 0 });
+    }
+
+    fn save(&mut self, _: u64) -> Result<Saved> {
+        self.read_wanted()
     }
 }

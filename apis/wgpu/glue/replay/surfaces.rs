@@ -33,24 +33,47 @@ pub fn surface_configure(
 }
 
 pub fn surface_get_current_texture(scene: &mut Scene<'_>, surface: u64) -> Result<wgpu::Texture> {
-    let configured = scene.objects.surface.get(surface)?.0.borrow();
-    let (device, config) = configured.as_ref().context("the surface is not configured")?;
-    Ok(device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("<Surface Texture>"),
-        size: wgpu::Extent3d {
-            width: config.width,
-            height: config.height,
-            depth_or_array_layers: 1,
-        },
+    Ok(scene.objects.surface.get(surface)?.next_texture(wgpu::TextureUsages::empty())?.1)
+}
+
+impl Surface {
+    /// A texture for the next frame, which has this usage too, and its device.
+    pub(super) fn next_texture(
+        &self,
+        usage: wgpu::TextureUsages,
+    ) -> Result<(wgpu::Device, wgpu::Texture)> {
+        let configured = self.0.borrow();
+        let (device, config) = configured.as_ref().context("the surface is not configured")?;
+        let (label, size, usage) =
+            ("<Surface Texture>", [config.width, config.height], config.usage | usage);
+        Ok((
+            device.clone(),
+            flat_texture(device, label, size, config.format, usage, &config.view_formats),
+        ))
+    }
+}
+
+/// A texture of one image, which can be read back.
+pub fn flat_texture(
+    device: &wgpu::Device,
+    label: &str,
+    [width, height]: [u32; 2],
+    format: TextureFormat,
+    usage: wgpu::TextureUsages,
+    view_formats: &[TextureFormat],
+) -> wgpu::Texture {
+    device.create_texture(&wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: config.format,
-        usage: config.usage | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &config.view_formats,
+        format,
+        usage: usage | wgpu::TextureUsages::COPY_SRC,
+        view_formats,
         #[cfg(not(wgpu = "30"))]
         texture_binding_view_dimension: None,
-    }))
+    })
 }
 
 pub fn queue_read_frame(

@@ -2,7 +2,7 @@
 
 use apic_tools::anyhow::{Context as _, Result};
 use apic_tools::export::Project;
-use apic_tools::{Api, NoOptions, Replayer, Trace, clap};
+use apic_tools::{Api, Model, NoOptions, Replayer, Trace, clap};
 
 pub struct Wgpu;
 
@@ -40,8 +40,13 @@ impl Api for Wgpu {
     const NAME: &str = crate::NAME;
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     const SCHEMA: &str = crate::SCHEMA;
+    const SAVED_TYPES: &[&str] = &["Buffer", "Texture"];
     type RecordOptions = NoOptions;
     type ReplayOptions = ReplayOptions;
+
+    fn model() -> Result<Box<dyn Model>> {
+        Ok(Box::new(crate::model::State::new()?))
+    }
 
     fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
         crate::MAJORS[options.chosen(trace)?].1(options, trace)

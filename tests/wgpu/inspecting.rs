@@ -1,0 +1,119 @@
+//! `state`, `replay --save`, and the commands in the manual.
+
+use std::os::unix::fs::PermissionsExt;
+
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use crate::tool::{Recorded, TOOL, command, example, program, run, this};
+
+pub fn all() -> Vec<Trial> {
+    crate::trials![
+        the_state_shows_what_is_bound,
+        no_body_fails_on_a_valid_program,
+        objects_without_copy_usage_are_saved,
+        a_texture_is_saved_as_it_is_after_one_draw,
+        the_manual_is_true,
+    ]
+}
+
+fn indices(recorded: &Recorded, command: &str) -> Vec<String> {
+    let calls = recorded.calls().into_iter().filter(|call| call["command"] == command);
+    calls.map(|call| call["index"].to_string()).collect()
+}
+
+fn state(recorded: &Recorded, options: &[&str]) -> Value {
+    let ran = recorded.tool(&[&["state", "app.trace", "--format", "json"], options].concat());
+    assert_eq!(ran.stderr, "");
+    serde_json::from_str(&ran.exits(0).stdout).unwrap()
+}
+
+fn the_state_shows_what_is_bound() {
+    let recorded = Recorded::of(&example("cubes"));
+    let state = |options: &[&str]| state(&recorded, options);
+    let at_draw = state(&["--at", &indices(&recorded, "RenderPass.draw_indexed")[1]]);
+    let pass = at_draw["Passes"].as_object().unwrap().values().next().unwrap();
+    assert_eq!((&pass["label"], &pass["work_items"]), (&json!("frame"), &json!(1)));
+    let indices = &at_draw["Buffers"][pass["index_buffer"]["buffer"].to_string()];
+    assert_eq!(indices["descriptor"]["label"], "indices");
+    assert_eq!(state(&[])["Buffers"], json!({}));
+
+    let canvas = state(&["--object", "canvas"]);
+    let events = canvas["history"].as_array().unwrap().iter();
+    let events: Vec<_> = events.map(|it| json!([it["command"], it["does"]])).collect();
+    assert_eq!(events[0], json!(["Device.create_texture", ["creates"]]));
+    let drawn_and_copied = json!(["Queue.submit", ["overwrites", "reads"]]);
+    assert_eq!(events.iter().filter(|event| **event == drawn_and_copied).count(), 3);
+    assert_eq!(events.last(), Some(&json!(["Texture.drop", ["drops"]])));
+}
+
+fn no_body_fails_on_a_valid_program() {
+    let names = ["callbacks", "copies", "errors", "experimental", "lifetimes", "mapping", "newest"];
+    for name in names.into_iter().chain(["passes", "shaders", "staging", "threads", "timestamps"]) {
+        let state = state(&Recorded::of(&program("31", name)), &[]);
+        let left = state.as_object().unwrap().iter().filter(|(_, global)| **global != json!({}));
+        assert_eq!(left.collect::<Vec<_>>(), [], "{name} drops all that it makes");
+    }
+}
+
+fn objects_without_copy_usage_are_saved() {
+    let recorded = Recorded::of(&program("30", "hidden"));
+    recorded.replay(&["--save", "../odd one"]).exits(0).says("to odd-one-5.bin");
+    assert_eq!(std::fs::read(recorded.path("odd-one-5.bin")).unwrap(), [1, 2, 3, 4, 0, 0]);
+    recorded.replay(&["--save", "mapped", "-o", "bytes", "--wgpu", "31"]).exits(0);
+    assert_eq!(std::fs::read(recorded.path("bytes")).unwrap(), [1, 2, 3, 4]);
+    recorded.replay(&["--save", "destroyed"]).exits(1).says("has been destroyed");
+    let images = [
+        ("samples", [51, 0, 255, 255]),
+        ("srgb", [188, 0, 255, 255]),
+        ("ids", [77, 77, 77, 255]),
+        ("depth", [102, 102, 102, 255]),
+    ];
+    for (label, pixel) in images {
+        recorded.replay(&["--save", label, "-o", "saved.png"]).exits(0);
+        let (size, pixels) = recorded.png("saved.png");
+        assert_eq!((size, &pixels[..4]), ([64, 64], &pixel[..]), "{label}");
+    }
+}
+
+fn a_texture_is_saved_as_it_is_after_one_draw() {
+    let recorded = Recorded::of(&program("30", "accumulate"));
+    let calls = recorded.calls();
+    let copy = calls.iter().find(|call| call["command"] == "CommandEncoder.copy_texture_to_buffer");
+    let canvas = copy.unwrap()["args"]["source"]["texture"]["id"].to_string();
+    recorded.replay(&["--save", "square", "--at", "30"]).exits(1).says("choose one");
+    // Each frame draws to its own column, then to column 15, then in another encoder to column 14.
+    let draws = indices(&recorded, "RenderPass.draw");
+    for (at, reds) in draws[3..6].iter().zip([[5, 5, 5], [5, 10, 5], [5, 10, 10]]) {
+        recorded.replays(&["--at", at, "--save", &canvas, "-o", "saved.png"]);
+        let pixels = recorded.png("saved.png").1;
+        assert_eq!([1, 15, 14].map(|column| pixels[column * 16]), reds, "at call {at}");
+    }
+}
+
+/// Runs each `$` line of the manual in a shell. What follows it must be printed, whatever the digits.
+fn the_manual_is_true() {
+    let manual = include_str!("../../docs/debugging.md");
+    let manual = manual.split("\n## Exporting a program").next().unwrap();
+    let folder = Recorded::empty();
+    std::os::unix::fs::symlink(TOOL, folder.path("wgpu-trace")).unwrap();
+    let script = folder.path("wgpu-example");
+    std::fs::write(&script, "#!/bin/sh\nexec \"$PROGRAMS\" example \"$@\"\n").unwrap();
+    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o700)).unwrap();
+    let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
+    let plain = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
+
+    let blocks = manual.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+    for step in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
+        let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let mut shell = command(&["sh", "-c", &format!("({line}) 2>&1")]);
+        let ran =
+            run(shell.current_dir(folder.path("")).env("PATH", &path).env("PROGRAMS", this()));
+        assert!(ran.code == Some(0) || !shown.trim().is_empty(), "{line}\n{}", ran.stdout);
+        for piece in shown.lines().flat_map(|line| line.split("...")) {
+            assert!(plain(&ran.stdout).contains(&plain(piece)), "{line}\n{piece}\n{}", ran.stdout);
+        }
+    }
+    let calls = |name| apic_tools::Trace::open_as_recorded(folder.path(name)).unwrap().call_count();
+    assert!(calls("app.trace") >= 10_000 && calls("tiny.trace") <= 30);
+}
