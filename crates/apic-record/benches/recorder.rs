@@ -36,7 +36,7 @@ fn small_upload(recorder: Recorder, _: &Affinity, number: u64, noise: &[u8]) {
 }
 
 fn large_upload(recorder: Recorder, _: &Affinity, number: u64, noise: &[u8]) {
-    let start = if number % 2 == 0 { 0 } else { number as usize * 64 };
+    let start = if number.is_multiple_of(2) { 0 } else { number as usize * 64 };
     recorder.call(4, 1, |out| out.bytes(&noise[start..][..LARGE]));
 }
 

@@ -33,9 +33,16 @@ fn inline(value: &Json, full: bool) -> String {
             let items: Vec<_> = items.iter().map(|item| inline(item, full)).collect();
             format!("[{}]", items.join(", "))
         }
-        // A union's variant without a payload is an object with one null member.
         Json::Object(members) => {
-            let shown = members.iter().filter(|it| full || members.len() == 1 || !it.1.is_null());
+            // A variant without a payload is one null member, and unlike a field has a capital.
+            if let (1, Some((name, Json::Null))) = (members.len(), members.iter().next())
+                && name.starts_with(char::is_uppercase)
+            {
+                return name.clone();
+            }
+            let is_empty =
+                |it: &Json| it.is_null() || it.as_object().is_some_and(|it| it.is_empty());
+            let shown = members.iter().filter(|(_, value)| full || !is_empty(value));
             let member = |(name, value)| format!("{}: {}", word(name, true), inline(value, full));
             let members: Vec<_> = shown.map(|(name, value)| member((&**name, value))).collect();
             format!("{{{}}}", members.join(", "))
