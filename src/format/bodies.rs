@@ -57,9 +57,6 @@ impl Printer<'_> {
             }
             StmtKind::Switch(switch) => {
                 self.token().switch(switch, indent, true, |printer, arm, place| {
-                    if !printer.is_tall(arm) {
-                        printer.column(place.table, Column::Value);
-                    }
                     printer.body(arm, place.indent);
                 });
             }
@@ -89,15 +86,9 @@ impl Printer<'_> {
         self.switch(switch, outer, is_tall, |printer, &arm, place| {
             let inner = place.indent + INDENT;
             if !printer.sees(TokenKind::OpenBrace) {
-                if !printer.spans_lines(arm.span) {
-                    printer.column(place.table, Column::Value);
-                }
                 return printer.space().at(inner).expr(arm);
             }
             let is_tall = printer.closer_starts_line();
-            if !is_tall {
-                printer.column(place.table, Column::Value);
-            }
             printer.braces(place.indent, is_tall, &[arm], |printer, arm, _| {
                 printer.hang = inner + HANG;
                 printer.expr(arm);
@@ -120,7 +111,9 @@ impl Printer<'_> {
                 printer.space().at(place.indent + "case ".len()).expr(label);
                 printer.comma();
             }
-            arm(printer.joined().token(), &case.arm, place);
+            let line = printer.joined().token().page.line_number();
+            arm(printer.column(place.table, Column::Value), &case.arm, place);
+            printer.page.unalign_if_ended(line, Column::Value);
         });
     }
 }

@@ -112,6 +112,17 @@ impl Page {
         }
     }
 
+    pub fn line_number(&self) -> usize {
+        self.finished.len()
+    }
+
+    /// Takes a line out of `column`, if what stands there has run on to the next.
+    pub fn unalign_if_ended(&mut self, line: usize, column: Column) {
+        if let Some(line) = self.finished.get_mut(line) {
+            line.stops[column as usize] = None;
+        }
+    }
+
     /// Marks where the comment that ends this line starts.
     pub fn align_comment(&mut self) {
         self.stop(Column::Comment);

@@ -6,7 +6,7 @@ use super::Lint;
 use super::cases::Cases;
 use super::narrowing::{Facts, Place, constant, has_call};
 use super::values::Values;
-use crate::analyze::uses::components;
+use crate::analyze::uses::CallGraph;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Api, AssignOp, BinaryOp, Block, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
@@ -15,15 +15,6 @@ use crate::model::{
 use crate::source::{FileId, Span};
 
 pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
-    let callees = |id: FunctionId| {
-        let mut callees = Vec::new();
-        Node::Block(&api[id].body).walk(&mut |node| {
-            if let Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) = node {
-                callees.push(*function);
-            }
-        });
-        callees
-    };
     let mut flow = Flow {
         api,
         findings,
@@ -34,7 +25,7 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
         breaks: false,
     };
     // Callees come first, so that a call knows whether it comes back.
-    for id in components(api.functions.len(), callees).into_iter().flat_map(|it| it.members) {
+    for id in CallGraph::new(api).components.into_iter().flat_map(|it| it.members) {
         flow.function(id, &api[id]);
     }
     // Code that one instance of a generic cannot reach, another may.

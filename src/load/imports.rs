@@ -108,8 +108,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         let nodes = Bump::with_capacity(2 * file.text().len());
         let (file, nodes) = self.arena.alloc((file, nodes));
         let text = file.text();
-        let is_lossy = malformed && first_lost_character(id, text).is_some();
-        let error = encoding_error(id, text, is_lossy);
+        let error = encoding_error(id, text, malformed);
         let text = if error.is_some() { "" } else { text };
         self.nodes.push(Node {
             identity: identity.clone(),
@@ -275,10 +274,7 @@ pub fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagn
         Some(at) => {
             (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")
         }
-        None if malformed => {
-            let at = first_lost_character(file, text).or(text.find(char::REPLACEMENT_CHARACTER))?;
-            (at, "the file is not valid UTF-8")
-        }
+        None if malformed => (first_lost_character(file, text)?, "the file is not valid UTF-8"),
         None => return None,
     };
     let span = Span::new(file, at as u32, text.ceil_char_boundary(at + 1) as u32);

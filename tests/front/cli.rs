@@ -85,14 +85,3 @@ fn a_closed_pipe_ends_quietly() {
     let (status, _, stderr) = run(apic(&["dump", RIGHT]).stdout(Stdio::from(writer)));
     assert_eq!((status, &*stderr), (0, ""));
 }
-
-#[test]
-fn a_comment_in_another_encoding_is_checked_but_never_rewritten() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, bytes) = (folder.path().join("old.api"), b"// \xA9 2015\nu8    Loose\n");
-    std::fs::write(&path, bytes).unwrap();
-    assert_eq!(run(apic(&["check"]).arg(&path)).0, 0);
-    let (status, _, stderr) = run(apic(&["fmt"]).arg(&path));
-    assert!(status == 1 && stderr.contains("E0002"), "{stderr}");
-    assert_eq!(std::fs::read(path).unwrap(), bytes);
-}

@@ -66,7 +66,7 @@ pub fn globals_read(api: &Api, value: &Expr) -> Vec<GlobalId> {
 /// Which functions call which.
 pub struct CallGraph {
     /// Callees come before their callers.
-    pub(super) components: Vec<Component<Function>>,
+    pub(crate) components: Vec<Component<Function>>,
     component_of: Vec<usize>,
     reaches_extern: Vec<bool>,
 }
