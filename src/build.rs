@@ -144,6 +144,8 @@ impl Build {
         };
         inputs.extend(output.inputs().iter().chain(&self.generating.templates).cloned());
         inputs.iter().for_each(|input| tell_cargo("rerun-if-changed", input.display()));
+        let lines = output.warnings().iter().flat_map(|warning| warning.lines());
+        lines.for_each(|line| tell_cargo("warning", line));
         output.write(folder)?;
         Ok(())
     }

@@ -46,6 +46,11 @@ impl Encoder {
         Self { sink: Some(sink), keep_results, ..Self::default() }
     }
 
+    /// An encoder whose readbacks hold their bytes.
+    pub fn keeping_results() -> Self {
+        Self { keep_results: true, ..Self::default() }
+    }
+
     /// What has been written so far.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {

@@ -3,6 +3,8 @@
 //! It knows no particular API. Generated code calls [`Recorder::call`] before each real call and
 //! writes the arguments with an [`Encoder`]; a [`Decoder`] reads them back.
 
+#[cfg(feature = "c")]
+pub mod c;
 mod decode;
 mod encode;
 pub mod format;

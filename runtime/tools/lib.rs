@@ -2,6 +2,8 @@
 //!
 //! Generated code implements [`Api`] and calls [`main`].
 
+#[cfg(feature = "c")]
+pub mod c;
 mod cli;
 mod commands;
 mod depend;

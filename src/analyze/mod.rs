@@ -3,6 +3,7 @@
 mod effects;
 mod fence;
 mod memory;
+pub mod slice;
 pub mod uses;
 
 pub use fence::place_fences;

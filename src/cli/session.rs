@@ -108,6 +108,9 @@ impl Session {
 
 /// Brings `folder` up to date, and says which files had to be left behind.
 pub fn write(output: &Output, folder: &Path) -> Result<(), Failure> {
+    for warning in output.warnings() {
+        writeln!(io::stderr(), "warning: {warning}")?;
+    }
     for name in output.write(folder)?.abandoned {
         let path = folder.join(name);
         writeln!(

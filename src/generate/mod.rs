@@ -1,5 +1,6 @@
 //! Turns a checked API into the files of a cargo project.
 
+mod c;
 mod custom;
 mod description;
 mod error;

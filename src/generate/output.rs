@@ -12,6 +12,7 @@ use super::{Error, Written, writer};
 pub struct Output {
     files: BTreeMap<String, Vec<u8>>,
     inputs: Vec<PathBuf>,
+    warnings: Vec<String>,
     /// Zero for a target's project.
     pub(super) maker: u32,
 }
@@ -47,6 +48,22 @@ impl Output {
         }
         self.inputs.push(folder.to_owned());
         Ok(())
+    }
+
+    /// Adds all that another output holds.
+    pub(super) fn merge(&mut self, other: Self) -> Result<(), Error> {
+        self.inputs.extend(other.inputs);
+        self.warnings.extend(other.warnings);
+        other.files.into_iter().try_for_each(|(path, contents)| self.add(&path, contents))
+    }
+
+    pub(super) fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    /// What the user should know about the generated code.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The contents of one file.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::{Error, Host, Output, Parameters, description, model, names, native};
+use super::{Error, Host, Output, Parameters, c, description, model, names, native};
 use crate::lower::inline;
 use crate::model::Api;
 
@@ -19,14 +19,17 @@ pub enum Target {
     Model,
     /// Capture and replay through the `custom` backend of wgpu, and the trace tool.
     Wgpu,
+    /// An interposer for a C library, and the trace tool.
+    C,
 }
 
 impl Target {
     /// The folders of `templates/` that it renders.
-    fn templates(self) -> &'static [&'static str] {
+    pub(super) fn templates(self) -> &'static [&'static str] {
         match self {
             Self::Model => &["shared", "model"],
             Self::Wgpu => &["shared", "model", "wgpu"],
+            Self::C => &["shared", "model", "c"],
         }
     }
 }
@@ -56,6 +59,7 @@ pub fn generate(api: impl BorrowMut<Api>, options: &Options) -> Result<Output, E
     run(api, options, |job| match options.target {
         Target::Model => model_project(job),
         Target::Wgpu => native::project(job),
+        Target::C => c::project(job),
     })
 }
 
@@ -71,6 +75,9 @@ pub fn run(
         // No built-in template needs it.
         if options.templates.is_some() {
             host.share("model", description::model(api)?);
+        }
+        if options.target == Target::C {
+            c::adapt(api);
         }
         inline::expand(api)?;
         let mut job = Job { api, options, host, output: Output::default() };

@@ -13,6 +13,8 @@ pub enum Runtime {
     Record,
     /// `apic-tools`: the reader and the trace command line. It needs [`Runtime::Record`].
     Tools,
+    /// `apic-embed`: the macro that puts an interposer inside its trace tool.
+    Embed,
 }
 
 impl Runtime {
@@ -21,6 +23,7 @@ impl Runtime {
         match self {
             Self::Record => "apic-record",
             Self::Tools => "apic-tools",
+            Self::Embed => "apic-embed",
         }
     }
 
@@ -35,10 +38,11 @@ impl Runtime {
         let tables = RUNTIME.get_file(format!("dependencies/{package}.toml"));
         let tables = tables.and_then(|file| file.contents_utf8()).unwrap_or_default();
         let version = env!("CARGO_PKG_VERSION");
+        let kind = if self == Self::Embed { "proc-macro = true\n" } else { "" };
         let manifest = format!(
             "# Written by apic. Do not edit.\n[package]\nname = \"{package}\"\n\
              version = \"{version}\"\nedition = \"2024\"\npublish = false\n\n\
-             [lib]\ntest = false\ndoctest = false\n\n{tables}"
+             [lib]\n{kind}test = false\ndoctest = false\n\n{tables}"
         );
         output.add(&format!("{package}/Cargo.toml"), manifest)
     }

@@ -25,23 +25,14 @@ pub enum Timing {
 
 impl Timing {
     pub(super) fn of(body: &Block) -> Self {
-        let Some(position) = body.stmts.iter().position(is_fence) else { return Self::Before };
+        let Some(position) = body.stmts.iter().position(Stmt::is_fence) else {
+            return Self::Before;
+        };
         match body.stmts[position].kind {
             StmtKind::Fence { .. } if position + 1 == body.stmts.len() => Self::Before,
             StmtKind::Fence { .. } if position == 0 => Self::After,
             _ => Self::Around,
         }
-    }
-}
-
-/// Whether the real call happens at or inside `stmt`, once calls have been expanded.
-pub(super) fn is_fence(stmt: &Stmt) -> bool {
-    match &stmt.kind {
-        StmtKind::Fence { .. } | StmtKind::Copy { is_fenced: true, .. } => true,
-        StmtKind::Call(Expr { kind: ExprKind::Inlined { body, .. }, .. }) => {
-            body.stmts.iter().any(is_fence)
-        }
-        _ => false,
     }
 }
 
@@ -68,7 +59,7 @@ impl<'a> Body<'a> {
         result: TypeId,
     ) -> String {
         let (before, after) =
-            stmts.split_at(stmts.iter().position(is_fence).unwrap_or(stmts.len()));
+            stmts.split_at(stmts.iter().position(Stmt::is_fence).unwrap_or(stmts.len()));
         let diverges = self.statements(before);
         self.expect_reachable(!diverges);
         let (unfinished, after) = match after.split_first() {

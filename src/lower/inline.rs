@@ -66,7 +66,7 @@ fn fence_call(api: &Api, body: &Block) -> Option<usize> {
         }
         _ => false,
     };
-    let first = body.stmts.iter().position(|stmt| holds(stmt) || super::fence::is_fence(stmt))?;
+    let first = body.stmts.iter().position(|stmt| holds(stmt) || stmt.is_fence())?;
     holds(&body.stmts[first]).then_some(first)
 }
 

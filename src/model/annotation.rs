@@ -16,7 +16,8 @@ pub const KNOWN_ANNOTATIONS: &[&str] = &[
     "open", "owned", "part", "public", "range", "shares", "since", "slice", "trusted", "tuple",
     "unsafe", "until", "watched",
     // The C target.
-    "awaits", "library", "partial", "repeats", "reports", "retain", "transient", "userdata",
+    "awaits", "library", "partial", "repeats", "reports", "retain", "retained", "transient",
+    "userdata",
     // Google's generators.
     "analyze_usage", "pfn", "replay_custom_value", "serialize",
 ];

@@ -1,4 +1,4 @@
-use super::{CallSiteId, Expr, LocalId, Switch};
+use super::{CallSiteId, Expr, ExprKind, LocalId, Switch};
 use crate::source::Span;
 
 /// A body or an arm, with or without braces.
@@ -19,6 +19,17 @@ pub struct Stmt {
 impl Stmt {
     pub fn new(kind: StmtKind, span: Span) -> Self {
         Self { kind, span, inlined_at: None }
+    }
+
+    /// Whether the real call happens at or inside this statement, once calls have been expanded.
+    pub fn is_fence(&self) -> bool {
+        match &self.kind {
+            StmtKind::Fence { .. } | StmtKind::Copy { is_fenced: true, .. } => true,
+            StmtKind::Call(Expr { kind: ExprKind::Inlined { body, .. }, .. }) => {
+                body.stmts.iter().any(Self::is_fence)
+            }
+            _ => false,
+        }
     }
 }
 

@@ -93,7 +93,7 @@ impl Builtin {
         TypeId::from_index(self as usize)
     }
 
-    /// An integer's width. The model gives `int`, `uint` and `size` 64 bits, whatever C gives them.
+    /// An integer's width. `int`, `uint` and `size` have 64 bits; but see [`Types::narrow_int`].
     pub fn integer_bits(self) -> Option<u32> {
         match self {
             Self::S8 | Self::U8 => Some(8),
@@ -134,12 +134,15 @@ impl Builtin {
 
 /// Every type, interned by structure, with its display name. A type comes after its parts.
 #[derive(Clone, Debug)]
-pub struct Types(IndexMap<Type, String, FxBuildHasher>);
+pub struct Types {
+    names: IndexMap<Type, String, FxBuildHasher>,
+    has_narrow_int: bool,
+}
 
 impl Types {
     /// Adds a declared type under its name.
     pub fn declare(&mut self, ty: Type, name: String) -> TypeId {
-        TypeId::from_index(self.0.insert_full(ty, name).0)
+        TypeId::from_index(self.names.insert_full(ty, name).0)
     }
 
     /// Finds or adds a type built from others. A pointer and its slice always exist together.
@@ -156,8 +159,13 @@ impl Types {
         id
     }
 
+    /// From now on, `int` and `uint` have 32 bits, as in C.
+    pub fn narrow_int(&mut self) {
+        self.has_narrow_int = true;
+    }
+
     pub fn find(&self, ty: Type) -> Option<TypeId> {
-        self.0.get_index_of(&ty).map(TypeId::from_index)
+        self.names.get_index_of(&ty).map(TypeId::from_index)
     }
 
     /// `T[]` for `T*` or `const T*`.
@@ -174,7 +182,7 @@ impl Types {
 
     /// The display name, such as `U32ːu8ᵐ`. Different types can share one.
     pub fn name(&self, id: TypeId) -> &str {
-        &self.0[id.index()]
+        &self.names[id.index()]
     }
 
     /// The type as a description would write it, such as `map!(u32, u8)`.
@@ -206,7 +214,7 @@ impl Types {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (TypeId, Type)> {
-        self.0.keys().enumerate().map(|(index, &ty)| (TypeId::from_index(index), ty))
+        (0..self.names.len()).map(TypeId::from_index).map(|id| (id, self[id]))
     }
 
     fn display_name(&self, ty: Type) -> String {
@@ -233,7 +241,7 @@ impl Types {
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Self(IndexMap::default());
+        let mut types = Self { names: IndexMap::default(), has_narrow_int: false };
         for &builtin in Builtin::ALL {
             types.intern(Type::Builtin(builtin));
         }
@@ -246,6 +254,10 @@ impl Index<TypeId> for Types {
     type Output = Type;
 
     fn index(&self, id: TypeId) -> &Type {
-        self.0.get_index(id.index()).map_or(&Type::Error, |(ty, _)| ty)
+        match id {
+            _ if self.has_narrow_int && id == TypeId::INT => &Type::Builtin(Builtin::S32),
+            _ if self.has_narrow_int && id == TypeId::UINT => &Type::Builtin(Builtin::U32),
+            _ => self.names.get_index(id.index()).map_or(&Type::Error, |(ty, _)| ty),
+        }
     }
 }

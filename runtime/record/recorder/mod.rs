@@ -19,6 +19,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 pub use builder::{Builder, KEEP_RESULTS_VARIABLE, TRACE_VARIABLE, trace_paths};
 use lease::Order;
 use session::Session;
+#[cfg(feature = "c")]
+pub(crate) use session::lock;
 
 use crate::Encoder;
 use crate::format::INCOMPLETE;
@@ -153,7 +155,7 @@ impl std::fmt::Debug for Recorder {
 }
 
 /// Writes a line to stderr, which `eprintln!` would panic over if it is closed.
-fn warn(message: std::fmt::Arguments) {
+pub(crate) fn warn(message: std::fmt::Arguments) {
     let _ =
         std::io::Write::write_all(&mut std::io::stderr(), format!("apic: {message}\n").as_ref());
 }

@@ -73,7 +73,7 @@ macro_rules! __state_newtype {
         pub struct $name(pub $inner);
 
         $crate::__state_newtype!(@value $name, $inner, |this, writer| {
-            $crate::state::Value::to_json(&this.0, writer)
+            $crate::state::Value::to_handle_json(&this.0, writer)
         });
     };
     (@value $name:ident, $inner:ty, |$this:ident, $writer:pat_param| $json:block) => {

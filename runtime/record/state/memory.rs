@@ -9,6 +9,8 @@ use super::{Fault, Result};
 /// A run of elements in application memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
+    /// The value of the pointer through which the body reached the region.
+    pub root: u64,
     /// Where the first element is.
     pub address: u64,
     /// The size of all elements together, in bytes.

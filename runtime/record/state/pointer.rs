@@ -107,6 +107,10 @@ impl<T: 'static> Value for Pointer<T> {
     fn to_json(&self, _: &mut JsonWriter) -> Json {
         if self.is_null() { Json::Null } else { format!("{self:?}").into() }
     }
+
+    fn to_handle_json(&self, _: &mut JsonWriter) -> Json {
+        if self.is_null() { Json::Null } else { self.0.into() }
+    }
 }
 
 impl<T> Clone for Pointer<T> {

@@ -23,7 +23,8 @@ pub struct Slice<T: 'static> {
 enum Pool<T: 'static> {
     /// Nothing, or what a null pointer points to.
     Null,
-    Application,
+    /// The application's memory, reached from a pointer to this address.
+    Application(u64),
     /// Internal elements that have a layout.
     Bytes(Bytes),
     /// Internal elements that have none.
@@ -87,7 +88,7 @@ impl<T: Value> Slice<T> {
 
     /// All that could follow `address`.
     pub(super) fn unbounded(address: u64) -> Self {
-        let pool = if address == 0 { Pool::Null } else { Pool::Application };
+        let pool = if address == 0 { Pool::Null } else { Pool::Application(address) };
         Self { pool, start: address, length: (u64::MAX - address) / Self::STRIDE.max(1) }
     }
 
@@ -212,7 +213,7 @@ impl<T: Value> Slice<T> {
             _ if T::LAYOUT.is_none() || U::LAYOUT.is_none() => return fail(Fault::NoLayout),
             Pool::Values(_) => return fail(Fault::NoLayout),
             Pool::Null => Pool::Null,
-            Pool::Application => Pool::Application,
+            Pool::Application(root) => Pool::Application(*root),
             Pool::Bytes(bytes) => Pool::Bytes(bytes.clone()),
             Pool::Unobserved => Pool::Unobserved,
         };
@@ -224,7 +225,7 @@ impl<T: Value> Slice<T> {
     /// `as!T*(self)`.
     pub fn pointer(&self, cx: &mut Context<'_>) -> Result<Pointer<T>> {
         match &self.pool {
-            Pool::Null | Pool::Application => Ok(Pointer::new(self.start)),
+            Pool::Null | Pool::Application(_) => Ok(Pointer::new(self.start)),
             Pool::Bytes(bytes) => Ok(Pointer::new(cx.pin(bytes).saturating_add(self.start))),
             Pool::Values(_) => fail(Fault::NoLayout),
             Pool::Unobserved => fail(Fault::Unobserved),
@@ -276,14 +277,14 @@ impl<T: Value> Slice<T> {
         let address = self.offset(index);
         match &self.pool {
             Pool::Bytes(bytes) => Ok(Raw::Internal(bytes.clone(), address)),
-            Pool::Application if T::LAYOUT.is_some() => Ok(match cx.find_pin(address) {
+            &Pool::Application(root) if T::LAYOUT.is_some() => Ok(match cx.find_pin(address) {
                 Some((bytes, offset)) => Raw::Internal(bytes, offset),
                 None => {
                     let (size, element) = (count * Self::STRIDE, TypeId::of::<T>());
-                    Raw::Application(Region { address, size, element })
+                    Raw::Application(Region { root, address, size, element })
                 }
             }),
-            Pool::Application | Pool::Values(_) => fail(Fault::NoLayout),
+            Pool::Application(_) | Pool::Values(_) => fail(Fault::NoLayout),
             Pool::Null => fail(Fault::Null),
             Pool::Unobserved => fail(Fault::Unobserved),
         }
@@ -291,7 +292,7 @@ impl<T: Value> Slice<T> {
 
     /// The application memory that the slice covers, if any.
     fn region(&self, cx: &Context<'_>) -> Result<Option<Region>> {
-        if self.is_empty() || !matches!(self.pool, Pool::Null | Pool::Application) {
+        if self.is_empty() || !matches!(self.pool, Pool::Null | Pool::Application(_)) {
             return Ok(None);
         }
         Ok(match self.raw(0, self.length, cx)? {
@@ -375,7 +376,7 @@ impl<T: Value> Value for Slice<T> {
                 writer.array(&values.collect::<Vec<_>>())
             }
             Pool::Bytes(_) | Pool::Unobserved => json!({ "length": self.length }),
-            Pool::Null | Pool::Application => {
+            Pool::Null | Pool::Application(_) => {
                 json!({ "address": format!("{:#x}", self.start), "length": self.length })
             }
         }
@@ -386,7 +387,7 @@ impl<T> Clone for Slice<T> {
     fn clone(&self) -> Self {
         let pool = match &self.pool {
             Pool::Null => Pool::Null,
-            Pool::Application => Pool::Application,
+            Pool::Application(root) => Pool::Application(*root),
             Pool::Bytes(bytes) => Pool::Bytes(bytes.clone()),
             Pool::Values(values) => Pool::Values(values.clone()),
             Pool::Unobserved => Pool::Unobserved,
@@ -399,7 +400,7 @@ impl<T> Clone for Slice<T> {
 impl<T> PartialEq for Slice<T> {
     fn eq(&self, other: &Self) -> bool {
         let same_pool = match (&self.pool, &other.pool) {
-            (Pool::Null, Pool::Null) | (Pool::Application, Pool::Application) => true,
+            (Pool::Null, Pool::Null) | (Pool::Application(_), Pool::Application(_)) => true,
             (Pool::Bytes(a), Pool::Bytes(b)) => a == b,
             (Pool::Values(a), Pool::Values(b)) => a == b,
             _ => false,

@@ -27,6 +27,11 @@ pub trait Value: Clone + PartialEq + Debug + 'static {
 
     /// The value as JSON.
     fn to_json(&self, writer: &mut JsonWriter) -> Json;
+
+    /// The value as JSON when a handle holds it, which in a trace is an id and never an address.
+    fn to_handle_json(&self, writer: &mut JsonWriter) -> Json {
+        self.to_json(writer)
+    }
 }
 
 /// [`Value::zero`], with the type inferred.

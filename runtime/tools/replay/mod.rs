@@ -89,6 +89,8 @@ pub struct Report {
     /// Readbacks that hold varying bytes, and whose hash therefore says nothing.
     pub not_compared: u64,
     pub mismatched: u64,
+    /// How many of the matched and mismatched were values that a call gave back, not bytes.
+    pub results: u64,
     /// How many errors the library raised, and how many the trace holds.
     pub errors: u64,
     pub recorded_errors: u64,
@@ -108,7 +110,13 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "replayed {}: ", counted(self.calls, "call"))?;
-        let compared = counted(self.matched + self.mismatched, "readback");
+        let compared = match (self.matched + self.mismatched - self.results, self.results) {
+            (readbacks, 0) => counted(readbacks, "readback"),
+            (0, results) => counted(results, "result"),
+            (readbacks, results) => {
+                format!("{} and {}", counted(results, "result"), counted(readbacks, "readback"))
+            }
+        };
         match self.first_mismatches.first() {
             Some(Finding { index, command, .. }) => write!(
                 f,

@@ -122,6 +122,17 @@ impl Outputs {
         }
     }
 
+    /// Takes the verdict on values that a call gave back: how they differ, if they do.
+    pub fn compared(&mut self, verdict: Result<(), String>) {
+        self.report.results += 1;
+        let Err(difference) = verdict else { return self.report.matched += 1 };
+        let hashes = [content_hash(difference.as_bytes()) as u64, 0];
+        self.mismatch(difference);
+        if let Some(probe) = &mut self.probe {
+            probe.found("readback mismatch".to_owned(), Some(hashes));
+        }
+    }
+
     /// Whether presented frames are wanted. If not, the replayer need not read them.
     pub fn wants_frames(&self) -> bool {
         let frame = self.current.unwrap_or_default().1;

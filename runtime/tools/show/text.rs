@@ -123,6 +123,7 @@ impl<'a> Shown<'_, 'a, '_> {
                 }
                 *out += ">";
             }
+            (_, Value::Readback { len: 0, .. }) => *out += "<0 bytes>",
             (_, Value::Readback { len, hash, kept }) => {
                 let kept = if kept.is_some() { ", kept" } else { "" };
                 write!(out, "<{}, hash {hash:016x}{kept}>", super::counted(*len, "byte"))?;

@@ -23,10 +23,28 @@ use crate::stack::side_by_side;
 pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(), Error> {
     let program = Program::new(job.api);
     let selection = Selection::new(job.api, &job.options.only)?;
-    types::check_sizes(&program, &selection)?;
+    if let Some(schema) = schema {
+        let mut context = job.context();
+        bridge::fill(&program, schema, &selection, &mut context)?;
+        job.emit("model/trace.rs.tera", &format!("{folder}/trace.rs"), &context)?;
+    }
+    add_part(job, (&program, &selection), folder, schema.is_some())
+}
+
+/// Some of an API, ready to be lowered.
+pub(super) type Part<'a> = (&'a Program<'a>, &'a Selection);
+
+/// Like [`add`], for any API. If it `has_trace`, the caller adds the module `trace`.
+pub(super) fn add_part(
+    job: &mut Job<'_>,
+    (program, selection): Part<'_>,
+    folder: &str,
+    has_trace: bool,
+) -> Result<(), Error> {
+    types::check_sizes(program, selection)?;
     let methods = |kind| {
         let ids = selection.functions.iter().filter(|&&id| program.api[id].kind == kind);
-        ids.flat_map(|&id| Method::all(&program, id)).collect::<Vec<_>>()
+        ids.flat_map(|&id| Method::all(program, id)).collect::<Vec<_>>()
     };
 
     let mut module = |name: &str, fill: &dyn Fn(&mut Context) -> Result<(), Error>| {
@@ -43,11 +61,11 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
         || methods(FunctionKind::Command),
         || {
             module("types", &|context| {
-                types::declarations(&program, &selection, context);
+                types::declarations(program, selection, context);
                 Ok(())
             })?;
             module("state", &|context| {
-                context.insert("globals", &types::globals(&program, &selection.globals));
+                context.insert("globals", &types::globals(program, &selection.globals));
                 context.insert("initialiser", &program.initialiser(&selection.globals));
                 Ok(())
             })?;
@@ -57,11 +75,8 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
     );
     others?;
     module("commands", &listing(&commands))?;
-    if let Some(schema) = schema {
-        module("trace", &|context| bridge::fill(&program, schema, &selection, context))?;
-    }
     module("mod", &|context| {
-        context.insert("has_trace", &schema.is_some());
+        context.insert("has_trace", &has_trace);
         Ok(())
     })
 }
@@ -74,14 +89,14 @@ fn listing(methods: &[Method]) -> impl Fn(&mut Context) -> Result<(), Error> {
 }
 
 /// The part of an API that is generated. Each list is in order of id.
-struct Selection {
-    functions: Vec<FunctionId>,
+pub(super) struct Selection {
+    pub functions: Vec<FunctionId>,
     globals: Vec<GlobalId>,
-    types: BTreeSet<TypeId>,
+    pub types: BTreeSet<TypeId>,
 }
 
 impl Selection {
-    fn new(api: &Api, only: &[String]) -> Result<Self, Error> {
+    pub fn new(api: &Api, only: &[String]) -> Result<Self, Error> {
         if only.is_empty() {
             let is_emitted = |&id: &FunctionId| match api[id].kind {
                 FunctionKind::Command => !api[id].is_imported,
@@ -91,9 +106,14 @@ impl Selection {
             let types = api.types.iter().map(|(id, _)| id).collect();
             return Ok(Self { functions, globals: api.globals.ids().collect(), types });
         }
-        let uses = Analysis::new(api).needed_by(&find_commands(api, only)?);
+        Ok(Self::of(api, &find_commands(api, only)?))
+    }
+
+    /// These commands, and what they need.
+    pub fn of(api: &Api, commands: &[FunctionId]) -> Self {
+        let uses = Analysis::new(api).needed_by(commands);
         let globals = uses.reads.union(&uses.writes).copied().collect();
-        Ok(Self { functions: uses.functions.into_iter().collect(), globals, types: uses.types })
+        Self { functions: uses.functions.into_iter().collect(), globals, types: uses.types }
     }
 }
 

@@ -7,7 +7,7 @@ pub mod wire;
 use rustc_hash::FxHashMap;
 
 use super::Error;
-use crate::model::{Api, Builtin, Decl, Function, FunctionId, Type, TypeId};
+use crate::model::{Annotations, Api, Builtin, Decl, Function, FunctionId, Type, TypeId};
 use wire::Role;
 
 /// The annotation that gives a command each role.
@@ -92,6 +92,44 @@ pub fn is_byte(api: &Api, element: TypeId) -> bool {
         && matches!(api.shape(element), Type::Builtin(Builtin::U8 | Builtin::Char | Builtin::Void))
 }
 
+/// The roles that a command's annotations give it.
+pub(super) fn roles(annotations: &Annotations) -> Vec<Role> {
+    // An error is one kind of event.
+    let plays = |name| annotations.has(name) || (name == "event" && annotations.has("error"));
+    ROLES.iter().filter(|(name, _)| plays(name)).map(|(_, role)| *role).collect()
+}
+
+/// How an enum or a builtin is recorded.
+pub(super) fn scalar(api: &Api, ty: TypeId) -> Option<wire::Type> {
+    Some(match api[ty] {
+        Type::Enum(id) => {
+            let name = api.types.name(ty).to_owned();
+            let entries = api[id].entries.iter();
+            let entries =
+                entries.map(|e| wire::Entry(e.decl.name.clone(), e.value as u64)).collect();
+            if api[id].is_bitfield {
+                wire::Type::Flags { name, entries }
+            } else {
+                wire::Type::Enum { name, entries }
+            }
+        }
+        Type::Builtin(Builtin::Void) => wire::Type::Void,
+        Type::Builtin(Builtin::Bool) => wire::Type::Bool,
+        Type::Builtin(Builtin::Char) => wire::Type::Uint(8),
+        Type::Builtin(Builtin::String) => wire::Type::String,
+        Type::Builtin(Builtin::F32) => wire::Type::F32,
+        Type::Builtin(Builtin::F64) => wire::Type::F64,
+        Type::Builtin(builtin) if let Some(bits) = builtin.integer_bits() => {
+            if builtin.is_unsigned() {
+                wire::Type::Uint(bits as u8)
+            } else {
+                wire::Type::Int(bits as u8)
+            }
+        }
+        _ => return None,
+    })
+}
+
 struct Builder<'a> {
     api: &'a Api,
     types: Vec<wire::Type>,
@@ -110,9 +148,7 @@ impl Builder<'_> {
             let field = wire::Field::new("result", self.ty(command.result, false, &command.decl)?);
             result = Some(wire::Field { varies: annotations.has("varies"), ..field });
         }
-        // An error is one kind of event.
-        let plays = |name| annotations.has(name) || (name == "event" && annotations.has("error"));
-        let roles = ROLES.iter().filter(|(name, _)| plays(name)).map(|(_, role)| *role).collect();
+        let roles = roles(annotations);
         let name = self.api.qualified_name(command);
         Ok(wire::Command { name, receiver, params, result, outcome: None, roles })
     }
@@ -165,16 +201,6 @@ impl Builder<'_> {
                 wire::Type::Map(self.ty(key, false, user)?, self.ty(value, false, user)?)
             }
             Type::Callback(_) => wire::Type::Callback(name),
-            Type::Enum(id) => {
-                let entries = api[id].entries.iter();
-                let entries =
-                    entries.map(|e| wire::Entry(e.decl.name.clone(), e.value as u64)).collect();
-                if api[id].is_bitfield {
-                    wire::Type::Flags { name, entries }
-                } else {
-                    wire::Type::Enum { name, entries }
-                }
-            }
             Type::Class(id) => {
                 let fields = api[id].fields.iter().map(|field| {
                     let default = field.default.as_ref().and_then(|value| literal::of(api, value));
@@ -186,22 +212,10 @@ impl Builder<'_> {
                 let variants = api[id].variants.iter().map(|v| self.field(&v.decl, v.ty));
                 wire::Type::Union { name, variants: variants.collect::<Result<_, _>>()? }
             }
-            Type::Builtin(Builtin::Void) => wire::Type::Void,
-            Type::Builtin(Builtin::Bool) => wire::Type::Bool,
-            Type::Builtin(Builtin::Char) => wire::Type::Uint(8),
-            Type::Builtin(Builtin::String) => wire::Type::String,
-            Type::Builtin(Builtin::F32) => wire::Type::F32,
-            Type::Builtin(Builtin::F64) => wire::Type::F64,
-            Type::Builtin(builtin) if let Some(bits) = builtin.integer_bits() => {
-                if builtin.is_unsigned() {
-                    wire::Type::Uint(bits as u8)
-                } else {
-                    wire::Type::Int(bits as u8)
-                }
-            }
-            Type::Builtin(_) | Type::Pseudonym(_) | Type::Error => {
-                return refuse(format!("a value of type `{name}` cannot be recorded"));
-            }
+            _ => match scalar(api, ty) {
+                Some(scalar) => scalar,
+                None => return refuse(format!("a value of type `{name}` cannot be recorded")),
+            },
         })
     }
 }

@@ -1,0 +1,132 @@
+//! The ids of handles and of addresses, which the library may reuse for other objects.
+
+use std::cell::Cell;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hashbrown::HashMap;
+
+use crate::Recorder;
+use crate::c::{Ids, Interface, Origin};
+use crate::recorder::lock;
+
+/// Changes whenever a value stops meaning what it did, which empties every thread's cache.
+static EPOCH: AtomicU64 = AtomicU64::new(1);
+
+const CACHED: usize = 256;
+
+thread_local! {
+    /// The epoch and kind together, the value, and its id.
+    static CACHE: [Cell<(u64, u64, u64)>; CACHED] = const { [const { Cell::new((0, 0, 0)) }; CACHED] };
+}
+
+struct Object {
+    id: u64,
+    references: u64,
+}
+
+pub(super) struct Objects {
+    interface: &'static Interface,
+    recorder: Recorder,
+    /// By kind and value.
+    handles: Mutex<HashMap<(u16, u64), Object>>,
+    /// The id of each address, and whether the library lent it.
+    addresses: Mutex<HashMap<u64, (u64, bool)>>,
+}
+
+impl Objects {
+    pub fn new(interface: &'static Interface, recorder: Recorder) -> Self {
+        EPOCH.fetch_add(1, Ordering::Release);
+        Self { interface, recorder, handles: Mutex::default(), addresses: Mutex::default() }
+    }
+
+    /// The id of a handle that the program passes.
+    #[inline]
+    pub fn id(&self, kind: u16, value: u64) -> u64 {
+        let key = EPOCH.load(Ordering::Acquire) << 16 | u64::from(kind);
+        let position = (value.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
+        CACHE.with(|cache| match cache[position].get() {
+            (held, held_value, id) if (held, held_value) == (key, value) => id,
+            _ => {
+                let id = self.find_or_invent(kind, value);
+                cache[position].set((key, value, id));
+                id
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn find_or_invent(&self, kind: u16, value: u64) -> u64 {
+        if value == 0 {
+            return 0;
+        }
+        self.find(kind, value).unwrap_or_else(|| {
+            let name = self.interface.kinds[usize::from(kind)].name;
+            let reason = format!("the program uses a `{name}` that no recorded call gave it");
+            self.recorder.mark_incomplete(&reason);
+            self.add(kind, value, Origin::Returned)
+        })
+    }
+
+    fn find(&self, kind: u16, value: u64) -> Option<u64> {
+        lock(&self.handles).get(&(kind, value)).map(|object| object.id)
+    }
+
+    fn add(&self, kind: u16, value: u64, origin: Origin) -> u64 {
+        let definition = &self.interface.kinds[usize::from(kind)];
+        let mut handles = lock(&self.handles);
+        if let Some(object) = handles.get_mut(&(kind, value)) {
+            if definition.is_dropped || origin == Origin::Returned {
+                object.references += u64::from(definition.is_counted);
+                return object.id;
+            }
+            EPOCH.fetch_add(1, Ordering::Release);
+        }
+        let id = self.recorder.new_id();
+        handles.insert((kind, value), Object { id, references: 1 });
+        id
+    }
+
+    pub fn retain(&self, kind: u16, value: u64) {
+        lock(&self.handles).entry((kind, value)).and_modify(|object| object.references += 1);
+    }
+
+    /// Gives up a reference before the library can reuse the value. Says whether it was the last.
+    pub fn release(&self, kind: u16, value: u64) -> bool {
+        let mut handles = lock(&self.handles);
+        if let Some(object) = handles.get_mut(&(kind, value)).filter(|it| it.references > 1) {
+            object.references -= 1;
+            return false;
+        }
+        handles.remove(&(kind, value));
+        EPOCH.fetch_add(1, Ordering::Release);
+        true
+    }
+}
+
+impl Ids for &Objects {
+    fn handle(&mut self, kind: u16, value: u64, origin: Origin) -> u64 {
+        match origin {
+            _ if value == 0 => 0,
+            Origin::Argument => self.id(kind, value),
+            Origin::Writable => self.find(kind, value).unwrap_or(0),
+            Origin::Created | Origin::Returned => self.add(kind, value, origin),
+        }
+    }
+
+    fn lend(&mut self, address: u64) -> u64 {
+        let id = self.recorder.new_id();
+        lock(&self.addresses).insert(address, (id, true));
+        id
+    }
+
+    fn memory(&mut self, address: u64, or_any: bool) -> Option<u64> {
+        let mut addresses = lock(&self.addresses);
+        if or_any {
+            return Some(
+                addresses.entry(address).or_insert_with(|| (self.recorder.new_id(), false)).0,
+            );
+        }
+        addresses.get(&address).filter(|(_, is_lent)| *is_lent).map(|(id, _)| *id)
+    }
+}

@@ -1,0 +1,237 @@
+//! Recording the calls of one process.
+
+use std::mem::ManuallyDrop;
+use std::sync::{Mutex, OnceLock};
+
+use super::objects::Objects;
+use super::{Glue, Interposer, Live};
+use crate::c::writer::number;
+use crate::c::{CallbackSite, Command, Hook, Interface, Library, Observed, Observer, Shape, Type};
+use crate::c::{LIBRARY_NOTE, Writer, load_bits, store_bits};
+use crate::recorder::lock;
+use crate::{Affinity, Recorder};
+
+pub(super) struct Session {
+    interface: &'static Interface,
+    pub library: &'static Library,
+    pub recorder: Recorder,
+    objects: Objects,
+    observer: Mutex<Observer>,
+    glue: Box<dyn Glue>,
+    /// Shared by all plain calls, which keeps them in order and cheap while one thread makes them.
+    affinity: Affinity,
+    /// In the child of a fork, its own session.
+    pub successor: OnceLock<Option<Box<Session>>>,
+}
+
+/// A call that has been recorded and has not returned.
+pub(super) struct Pending {
+    command: u16,
+    receiver: u64,
+    /// Leaked if an exception passes, since only the observer's lock makes dropping it safe.
+    observed: ManuallyDrop<Observed>,
+    pointers: Vec<u64>,
+    /// Stand-ins for the program's structs whose callbacks were hooked.
+    _copies: Vec<Vec<u64>>,
+}
+
+impl Session {
+    pub fn start(interposer: &'static Interposer) -> Option<Self> {
+        let (library, interface) = (interposer.library, interposer.library.interface());
+        let recorder = Recorder::from_env(&interface.description)?;
+        if let Some(path) = library.path() {
+            recorder.note(LIBRARY_NOTE, &path.to_string_lossy());
+        }
+        let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
+        Some(Self {
+            interface,
+            library,
+            recorder,
+            objects: Objects::new(interface, recorder),
+            observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
+            glue: (interposer.glue)(),
+            affinity: Affinity::default(),
+            successor: OnceLock::new(),
+        })
+    }
+
+    /// Records a command that [is plain](Command::is_plain).
+    #[inline]
+    pub fn plain(&self, index: u16, command: &Command, args: &[u8]) {
+        let receiver =
+            self.receiver(command, args).map_or(0, |(kind, it)| self.objects.id(kind, it));
+        self.recorder.call_on(&self.affinity, index, receiver, |out| {
+            for member in command.arguments() {
+                let (Type(size, shape), bytes) =
+                    (self.interface.ty(member.ty), &args[member.offset as usize..]);
+                match *shape {
+                    Shape::Handle(kind) => {
+                        out.handle(self.objects.id(kind, load_bits(bytes, *size)))
+                    }
+                    _ => number(out, *size, shape, bytes),
+                }
+            }
+        });
+    }
+
+    /// The kind and value of the handle that a command is called on.
+    #[inline]
+    fn receiver(&self, command: &Command, args: &[u8]) -> Option<(u16, u64)> {
+        match *self.interface.ty(command.params.first().filter(|_| command.has_receiver)?.ty) {
+            Type(size, Shape::Handle(kind)) => Some((kind, load_bits(args, size))),
+            _ => None,
+        }
+    }
+
+    /// Records a call that is about to be made, and hooks the callbacks in its arguments.
+    pub fn before(&'static self, mut index: u16, args: &mut [u8]) -> Pending {
+        let mut receiver = 0;
+        let command = self.interface.command(index);
+        if let Some((kind, value)) = self.receiver(command, args) {
+            receiver = self.objects.id(kind, value);
+            if command.retains {
+                self.objects.retain(kind, value);
+            } else if command.drops && !self.objects.release(kind, value) {
+                index = command.shared_drop.unwrap_or(index);
+            }
+        }
+        let command = self.interface.command(index);
+        if command.has_capture_glue {
+            self.glue.before(&Live { session: self, command, args });
+        }
+        self.record(index, receiver, args)
+    }
+
+    fn record(&'static self, index: u16, receiver: u64, args: &mut [u8]) -> Pending {
+        let command = self.interface.command(index);
+        let mut observed = Observed::default();
+        if command.is_observed {
+            // SAFETY: The program is passing these arguments to the library; see also `Pending`.
+            observed = unsafe { lock(&self.observer).begin(index, args, None) };
+        }
+        let mut written = Default::default();
+        self.recorder.call_on(&self.affinity, index, receiver, |out| {
+            written =
+                Writer::new(self.interface, out, &self.objects, &observed).call(command, args);
+        });
+        let (inputs, loss) = written;
+        self.report(command, &mut observed, loss);
+        let _copies = self.hook(command, receiver, args, &inputs.callbacks);
+        let observed = ManuallyDrop::new(observed);
+        Pending { command: index, receiver, observed, pointers: inputs.pointers, _copies }
+    }
+
+    /// Records how a call ended.
+    pub fn after(&'static self, mut pending: Pending, args: &[u8], result: &[u8]) {
+        let command = self.interface.command(pending.command);
+        if pending.observed.is_waiting() {
+            lock(&self.observer).finish(&mut pending.observed, result);
+        }
+        let (mut observed, mut loss) = (ManuallyDrop::into_inner(pending.observed), None);
+        if command.has_outcome {
+            self.recorder.outcome(pending.command, pending.receiver, |out| {
+                let writer = Writer::new(self.interface, out, &self.objects, &observed);
+                loss = writer.outcome(command, (args, result), &pending.pointers);
+            });
+        }
+        self.report(command, &mut observed, loss);
+        if command.has_capture_glue {
+            self.glue.after(&Live { session: self, command, args }, result);
+        }
+    }
+
+    fn report(&self, command: &Command, observed: &mut Observed, loss: Option<&str>) {
+        if let Some(error) = observed.failure.take() {
+            let place = error.places().first().unwrap_or(&"its start");
+            let (name, fault) = (command.name(), error.fault());
+            self.recorder
+                .mark_incomplete(&format!("the body of `{name}` ended at {place}: {fault}"));
+        }
+        if let Some(loss) = loss {
+            self.recorder.mark_incomplete(&format!("`{}` {loss}", command.name()));
+        }
+    }
+
+    /// Replaces callbacks in the arguments, or in copies of the structs that they point to.
+    fn hook(
+        &'static self,
+        command: &Command,
+        receiver: u64,
+        args: &mut [u8],
+        sites: &[CallbackSite],
+    ) -> Vec<Vec<u64>> {
+        let mut copies = Vec::new();
+        if sites.is_empty() {
+            return copies;
+        }
+        let receiver = (receiver, load_bits(args, 8));
+        let mut hooked = self.hook_within(args.as_ptr() as u64, args, sites, receiver);
+        for member in command.params {
+            let Shape::Pointer { to, .. } = self.interface.ty(member.ty).1 else { continue };
+            let slot = &mut args[member.offset as usize..];
+            let (start, size) = (load_bits(slot, 8), self.interface.ty(to).0 as usize);
+            if sites.iter().any(|site| site.function.wrapping_sub(start) < size as u64) {
+                let mut copy = vec![0_u64; size.div_ceil(8)];
+                // SAFETY: A struct with a callback in it was just recorded from `start`, and the
+                // copy has room for it.
+                let bytes = unsafe {
+                    copy.as_mut_ptr().cast::<u8>().copy_from(start as *const u8, size);
+                    std::slice::from_raw_parts_mut(copy.as_mut_ptr().cast(), size)
+                };
+                hooked += self.hook_within(start, bytes, sites, receiver);
+                store_bits(slot, 8, copy.as_ptr() as u64);
+                copies.push(copy);
+            }
+        }
+        if hooked < sites.len() {
+            let reason = format!("`{}` passes a callback behind several pointers", command.name());
+            self.recorder.mark_incomplete(&reason);
+        }
+        copies
+    }
+
+    /// Hooks the sites in `bytes`, which were recorded from `start`, and counts them.
+    fn hook_within(
+        &'static self,
+        start: u64,
+        bytes: &mut [u8],
+        sites: &[CallbackSite],
+        (id, value): (u64, u64),
+    ) -> usize {
+        let mut count = 0;
+        for site in sites {
+            let callback = &self.interface.callbacks[usize::from(site.callback)];
+            let [function, userdata] =
+                [site.function, site.userdata].map(|at| at.wrapping_sub(start) as usize);
+            let Some((event, _)) = callback.event.filter(|_| function < bytes.len()) else {
+                continue;
+            };
+            let original = (load_bits(&bytes[function..], 8), load_bits(&bytes[userdata..], 8));
+            let id = if callback.has_receiver { id } else { 0 };
+            let report = move |args: &mut [u8]| self.event(event, id, args);
+            let hook =
+                Hook::install((callback, self.interface.command(event)), value, original, report);
+            store_bits(&mut bytes[function..], 8, hook.0);
+            store_bits(&mut bytes[userdata..], 8, hook.1);
+            count += 1;
+        }
+        count
+    }
+
+    fn event(&'static self, index: u16, receiver: u64, args: &mut [u8]) {
+        if !self.recorder.is_recording() || self.is_blank_error(index, args) {
+            return;
+        }
+        let pending = self.record(index, receiver, args);
+        self.after(pending, args, &[]);
+    }
+
+    /// Whether an event that reports errors has none to report: its body reads no message.
+    fn is_blank_error(&self, index: u16, args: &[u8]) -> bool {
+        self.interface.command(index).is_error && {
+            let mut observer = lock(&self.observer);
+            // SAFETY: The library passed these arguments, and the result is dropped under the lock.
+            unsafe { observer.begin(index, args, None) }.reads.is_blank()
+        }
+    }
+}

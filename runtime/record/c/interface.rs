@@ -1,0 +1,260 @@
+//! The generated tables: where each value lies in memory, and how it is recorded.
+
+use std::any::TypeId;
+use std::ffi::CStr;
+
+use super::{Bodies, Library};
+use crate::{Description, state};
+
+/// One described C library.
+pub struct Interface {
+    pub description: Description,
+    /// The file names under which the library is usually installed.
+    pub libraries: &'static [&'static str],
+    /// Types refer to each other by position here.
+    pub types: &'static [Type],
+    /// In the order of the schema.
+    pub commands: &'static [Command],
+    pub callbacks: &'static [Callback],
+    /// The types of handle.
+    pub kinds: &'static [Kind],
+    /// Makes the state on which the parts of bodies that observe memory run.
+    pub observer: fn() -> state::Result<Box<dyn Bodies>>,
+    /// Says why a library is not the one described, if it is not.
+    pub check: fn(&Library) -> Result<(), String>,
+}
+
+impl Interface {
+    /// The type at this position.
+    #[inline]
+    pub fn ty(&self, position: u32) -> &'static Type {
+        &self.types[position as usize]
+    }
+
+    /// The command with this index.
+    #[inline]
+    pub fn command(&self, index: u16) -> &'static Command {
+        &self.commands[usize::from(index)]
+    }
+
+    /// The index of the command with this name.
+    pub fn find(&self, name: &[u8]) -> Option<u16> {
+        let position = self.commands.iter().position(|command| command.symbol.to_bytes() == name);
+        position.map(|position| position as u16)
+    }
+}
+
+/// A type's size in bytes, and what it is.
+pub struct Type(pub u32, pub Shape);
+
+pub enum Shape {
+    Void,
+    Bool,
+    Char,
+    Unsigned,
+    Signed,
+    Float,
+    /// An enum or flags, with its position in the schema.
+    Enum {
+        is_signed: bool,
+        wire: u32,
+    },
+    /// A position in [`Interface::kinds`].
+    Handle(u16),
+    /// A position in [`Interface::callbacks`].
+    Callback(u16),
+    Array {
+        element: u32,
+        len: u32,
+    },
+    Struct {
+        name: &'static str,
+        members: &'static [Member],
+    },
+    /// A record says which of the forms it holds, unless there is only one. The first can be null.
+    Pointer {
+        to: u32,
+        is_const: bool,
+        forms: &'static [Form],
+    },
+}
+
+/// One way to record a pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Values of this type, which bodies know by this Rust type if any observes it.
+    Elements(u32, Option<TypeId>),
+    /// Like `Elements`, of a type that is only the start of a larger one.
+    Partial(u32, Option<TypeId>),
+    /// Characters, without their final NUL.
+    Text,
+    Bytes,
+    /// Bytes that the library produced, as a readback.
+    Digest,
+    /// Only an id for the address, if the library lent it.
+    Lent,
+    /// Only an id for the address, whoever owns it.
+    Address,
+    /// An id for the address, and then the same pointer as this type.
+    Kept(u32),
+}
+
+/// A field, a parameter or a result.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub name: &'static str,
+    /// From the start of the struct. A command's parameters are laid out as one.
+    pub offset: u32,
+    pub ty: u32,
+    /// It is not recorded, and replay passes zero.
+    pub is_inert: bool,
+    /// It differs from run to run.
+    pub varies: bool,
+    /// The library goes on using the memory after the call.
+    pub is_retained: bool,
+    /// For a callback, the offset of the sibling that the library passes back to it.
+    pub userdata: Option<u32>,
+}
+
+impl Member {
+    pub const fn new(name: &'static str, offset: u32, ty: u32) -> Self {
+        Self {
+            name,
+            offset,
+            ty,
+            is_inert: false,
+            varies: false,
+            is_retained: false,
+            userdata: None,
+        }
+    }
+
+    pub const fn inert(self) -> Self {
+        Self { is_inert: true, ..self }
+    }
+
+    pub const fn varying(self) -> Self {
+        Self { varies: true, ..self }
+    }
+
+    pub const fn retained(self) -> Self {
+        Self { is_retained: true, ..self }
+    }
+
+    pub const fn with_userdata(self, offset: u32) -> Self {
+        Self { userdata: Some(offset), ..self }
+    }
+}
+
+/// Calls a function with the arguments at one address, and stores its result at another.
+pub type Caller = unsafe fn(function: usize, args: *const u8, result: *mut u8);
+
+pub struct Command {
+    pub symbol: &'static CStr,
+    /// `None` for a command that the library does not have.
+    pub call: Option<Caller>,
+    pub params: &'static [Member],
+    /// The size of the parameters together.
+    pub size: u32,
+    /// The first parameter is a handle, which a record holds apart.
+    pub has_receiver: bool,
+    pub result: Option<u32>,
+    /// The parameters through which the call writes, with the types that they have afterwards.
+    pub outputs: &'static [Member],
+    pub has_outcome: bool,
+    /// The outcome ends with the data written through pointers inside the arguments.
+    pub has_nested: bool,
+    /// The model uses the bytes that the call writes, so their hash is not enough.
+    pub keeps_bytes: bool,
+    /// Part of the body observes memory, or keeps state for a body that does.
+    pub is_observed: bool,
+    /// The body says that the call writes memory.
+    pub writes: bool,
+    /// It takes only numbers and handles, gives nothing back, and needs no other care.
+    pub is_plain: bool,
+    /// A handle that it returns may be one that the program holds already.
+    pub is_getter: bool,
+    /// The library makes this call, so its handles are new.
+    pub is_event: bool,
+    pub is_error: bool,
+    pub is_poll: bool,
+    pub is_inert: bool,
+    pub needs_trust: bool,
+    pub has_capture_glue: bool,
+    pub has_replay_glue: bool,
+    pub retains: bool,
+    pub drops: bool,
+    /// What is recorded in place of a drop that leaves other references.
+    pub shared_drop: Option<u16>,
+    /// The event that must have happened to the receiver first.
+    pub awaits: Option<u16>,
+}
+
+impl Command {
+    /// A command with no parameter, result or property.
+    pub const EMPTY: Self = Self {
+        symbol: c"",
+        call: None,
+        params: &[],
+        size: 0,
+        has_receiver: false,
+        result: None,
+        outputs: &[],
+        has_outcome: false,
+        has_nested: false,
+        keeps_bytes: false,
+        is_observed: false,
+        writes: false,
+        is_plain: false,
+        is_getter: false,
+        is_event: false,
+        is_error: false,
+        is_poll: false,
+        is_inert: false,
+        needs_trust: false,
+        has_capture_glue: false,
+        has_replay_glue: false,
+        retains: false,
+        drops: false,
+        shared_drop: None,
+        awaits: None,
+    };
+
+    pub fn name(&self) -> &'static str {
+        self.symbol.to_str().unwrap_or_default()
+    }
+
+    /// Whether replay makes the call, or waits for the event.
+    pub fn is_replayed(&self) -> bool {
+        !(self.is_inert || (self.is_event && self.is_poll))
+    }
+
+    /// The parameters after the receiver.
+    #[inline]
+    pub fn arguments(&self) -> &'static [Member] {
+        self.params.get(usize::from(self.has_receiver)..).unwrap_or_default()
+    }
+}
+
+/// A type of function that the program gives to the library.
+pub struct Callback {
+    pub name: &'static str,
+    pub params: &'static [Member],
+    pub result: Option<u32>,
+    /// The command that records its calls, and the function that the library is given for that.
+    pub event: Option<(u16, fn() -> usize)>,
+    /// The event's first parameter is the receiver of the call that passed the callback.
+    pub has_receiver: bool,
+    /// The library may call it any number of times, not just once.
+    pub repeats: bool,
+}
+
+/// A type of handle.
+pub struct Kind {
+    pub name: &'static str,
+    pub is_pointer: bool,
+    /// Some command ends such objects, so until then an equal value is the same object.
+    pub is_dropped: bool,
+    /// Some command adds a reference to such objects.
+    pub is_counted: bool,
+}

@@ -1,0 +1,22 @@
+//! Recording a C library from tables that `--target c` generates.
+//!
+//! An [`Interface`] gives the layout of every argument. The sliced bodies, run by an [`Observer`],
+//! say which memory a call reads and writes, and a [`Writer`] encodes both together. Replay uses
+//! the same parts to check a call's lengths and to encode what the call gave back.
+
+mod abi;
+mod bodies;
+pub mod capture;
+mod hook;
+mod interface;
+mod library;
+mod observer;
+mod writer;
+
+pub use abi::*;
+pub use bodies::{Bodies, Pack, Rest, load, rest, store, with_pointer};
+pub use hook::Hook;
+pub use interface::{Callback, Command, Form, Interface, Kind, Member, Shape, Type};
+pub use library::{LIBRARY_NOTE, LIBRARY_VARIABLE, Library};
+pub use observer::{Observed, Observer, Regions};
+pub use writer::{CallbackSite, Ids, Inputs, Origin, Writer};

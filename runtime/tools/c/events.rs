@@ -1,0 +1,121 @@
+//! The callbacks of a replay: which are still due, and what those that have run were given.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use apic_record::Encoder;
+use apic_record::c::{Hook, Interface, Observed, Observer, Writer};
+use foldhash::HashMap;
+
+use super::compare::Raw;
+
+/// How long a callback may take to come.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// An event's command, and the id of its receiver or 0.
+type Key = (u16, u64);
+
+#[derive(Default)]
+struct Shared {
+    due: HashMap<Key, u64>,
+    /// Encoded arguments, oldest first.
+    arrived: HashMap<Key, VecDeque<Encoder>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Events {
+    interface: &'static Interface,
+    observer: Arc<Mutex<Observer>>,
+    shared: Arc<Mutex<Shared>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Events {
+    pub fn new(interface: &'static Interface) -> Result<Self> {
+        let observer = Arc::new(Mutex::new(Observer::new(interface)?));
+        Ok(Self { interface, observer, shared: Arc::default() })
+    }
+
+    /// Callbacks share it, on any thread.
+    pub fn observer(&self) -> MutexGuard<'_, Observer> {
+        lock(&self.observer)
+    }
+
+    /// The function and userdata to pass for a callback, in a call on the object `id`.
+    pub fn hook(&self, callback: u16, can_hook: bool, (id, handle): (u64, u64)) -> (u64, u64) {
+        extern "C" fn ignore() -> u64 {
+            0
+        }
+        let callback = &self.interface.callbacks[usize::from(callback)];
+        let event = callback.event.map(|(event, _)| (event, self.interface.command(event)));
+        let Some((event, command)) = event.filter(|event| can_hook && !event.1.is_inert) else {
+            return (ignore as *const () as u64, 0);
+        };
+        let key = (event, if callback.has_receiver { id } else { 0 });
+        *lock(&self.shared).due.entry(key).or_default() += 1;
+        let events = self.clone();
+        Hook::install((callback, command), handle, (0, 0), move |args| events.arrive(key, args))
+    }
+
+    fn arrive(&self, key: Key, args: &[u8]) {
+        let command = self.interface.command(key.0);
+        let mut out = Encoder::keeping_results();
+        if !command.is_poll {
+            let mut observer = self.observer();
+            // SAFETY: The library passed these arguments, and the body is finished here.
+            let mut observed: Observed = unsafe { observer.begin(key.0, args, None) };
+            observer.finish(&mut observed, &[]);
+            Writer::new(self.interface, &mut out, Raw, &observed).call(command, args);
+        }
+        let mut shared = lock(&self.shared);
+        let repeats = self.interface.callbacks.iter().any(|callback| {
+            callback.repeats && callback.event.is_some_and(|(event, _)| event == key.0)
+        });
+        match shared.due.get_mut(&key) {
+            _ if repeats => {}
+            Some(count @ 2..) => *count -= 1,
+            _ => _ = shared.due.remove(&key),
+        }
+        if !command.is_poll {
+            shared.arrived.entry(key).or_default().push_back(out);
+        }
+    }
+
+    /// Waits for the next such event, and gives its encoded arguments.
+    pub fn next(&self, key: Key, poll: impl FnMut() -> Result<()>) -> Result<Encoder> {
+        self.wait(
+            |shared| shared.arrived.contains_key(&key) || !shared.due.contains_key(&key),
+            poll,
+        )?;
+        let mut shared = lock(&self.shared);
+        let mut queue = shared.arrived.remove(&key).unwrap_or_default();
+        let first = queue.pop_front();
+        shared.arrived.extend((!queue.is_empty()).then_some((key, queue)));
+        first.ok_or_else(|| anyhow::anyhow!("no earlier call asked for this callback"))
+    }
+
+    /// Waits until no such event is due.
+    pub fn settle(&self, key: Key, poll: impl FnMut() -> Result<()>) -> Result<()> {
+        self.wait(|shared| !shared.due.contains_key(&key), poll)
+    }
+
+    fn wait(
+        &self,
+        is_over: impl Fn(&Shared) -> bool,
+        mut poll: impl FnMut() -> Result<()>,
+    ) -> Result<()> {
+        let start = Instant::now();
+        while !is_over(&lock(&self.shared)) {
+            ensure!(start.elapsed() < PATIENCE, "a callback did not come in {PATIENCE:?}");
+            // Short waits end promptly, and long ones leave the processor to the library.
+            std::thread::sleep((start.elapsed() / 16).min(Duration::from_millis(5)));
+            poll()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! What a call gave back, as C statements that check it and that name its new objects.
+
+use anyhow::Result;
+use apic_record::Decoder;
+use apic_record::c::{Form, Member, Shape};
+
+use super::header::identifier;
+use super::{Local, Program, Statement};
+use crate::Names;
+use crate::c::reader::choose;
+
+/// Where a value is in the exported program, and whether it is the same in every run.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub path: String,
+    pub varies: bool,
+}
+
+pub(super) struct Checks<'c, 'p, 'n> {
+    pub program: &'c mut Program<'p>,
+    pub call: &'c mut Statement,
+    pub names: &'c mut Names<'n>,
+}
+
+impl Checks<'_, '_, '_> {
+    pub fn members(&mut self, members: &[Member], owner: &Place, from: &mut Decoder) -> Result<()> {
+        for member in members.iter().filter(|member| !member.is_inert) {
+            let path = format!("{}.{}", owner.path, identifier(member.name));
+            let place = Place { path, varies: owner.varies || member.varies };
+            from.nested(|from| self.value(member.ty, &place, from))?;
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, place: &Place, condition: String) {
+        self.call.after.extend((!place.varies).then(|| format!("CHECK({condition});")));
+    }
+
+    pub fn value(&mut self, ty: u32, place: &Place, from: &mut Decoder) -> Result<()> {
+        let (definition, path) = (self.program.header.interface.ty(ty), &place.path);
+        match definition.1 {
+            Shape::Handle(_) => match from.handle()? {
+                0 => self.check(place, format!("{path} == 0")),
+                id => {
+                    let name = self.program.object(id, ty, self.names.label(id)?.as_deref());
+                    self.call.after.push(format!("{name} = {path};"));
+                }
+            },
+            Shape::Callback(_) => _ = from.bool()?,
+            Shape::Struct { members, .. } => self.members(members, place, from)?,
+            Shape::Array { element, len } => self.elements(element, len as usize, place, from)?,
+            Shape::Pointer { .. } => self.pointer(ty, place, from)?,
+            _ => match self.program.number(definition, from)?.as_deref() {
+                Some("NAN") => self.check(place, format!("{path} != {path}")),
+                Some(number) => self.check(place, format!("{path} == {number}")),
+                None => {}
+            },
+        }
+        Ok(())
+    }
+
+    fn elements(&mut self, ty: u32, count: usize, place: &Place, from: &mut Decoder) -> Result<()> {
+        (0..count).try_for_each(|index| {
+            let element = Place { path: format!("{}[{index}]", place.path), ..*place };
+            from.nested(|from| self.value(ty, &element, from))
+        })
+    }
+
+    fn pointer(&mut self, ty: u32, place: &Place, from: &mut Decoder) -> Result<()> {
+        let (interface, path) = (self.program.header.interface, &place.path);
+        let Shape::Pointer { to, forms, .. } = interface.ty(ty).1 else { return Ok(()) };
+        let is_null = match choose(forms, from)? {
+            form @ (Form::Lent | Form::Address | Form::Kept(_)) => {
+                let memory = self.program.memory(from.handle()?);
+                self.call.after.push(format!("{memory} = (void *){path};"));
+                return if let Form::Kept(ty) = form {
+                    self.pointer(ty, place, from)
+                } else {
+                    Ok(())
+                };
+            }
+            Form::Elements(element, _) | Form::Partial(element, _) => {
+                let count = from.pointer()?;
+                self.grow(path, count.unwrap_or(0) * interface.ty(element).0 as usize);
+                let cast = format!("(({}){path})", self.program.header.declare(element, "*"));
+                let array =
+                    Place { path: if element == to { path.clone() } else { cast }, ..*place };
+                self.elements(element, count.unwrap_or(0), &array, from)?;
+                count.is_none()
+            }
+            _ if !from.bool()? => true,
+            Form::Digest => return self.digest(place, from),
+            form => {
+                let bytes = from.bytes()?;
+                if !bytes.is_empty() && !place.varies {
+                    let expected = self.program.bytes("expected", bytes, form == Form::Text)?;
+                    self.check(place, format!("is_same({path}, {expected}, {})", bytes.len()));
+                }
+                false
+            }
+        };
+        if is_null && path != "NULL" {
+            self.check(place, format!("{path} == NULL"));
+        }
+        Ok(())
+    }
+
+    pub fn digest(&mut self, place: &Place, from: &mut Decoder) -> Result<()> {
+        let (len, hash) = from.readback_digest()?;
+        from.option(Decoder::blob)?;
+        self.grow(&place.path, len as usize);
+        if len > 0 {
+            self.check(place, format!("hash({}, {len}) == {hash:#018x}", place.path));
+        }
+        Ok(())
+    }
+
+    /// Makes room in an array of the call for what it writes there.
+    fn grow(&mut self, path: &str, size: usize) {
+        for local in &mut self.call.locals {
+            if let Local::Array { name, ty, len, .. } = local
+                && name == path
+            {
+                *len = size
+                    .div_ceil(self.program.header.interface.ty(*ty).0.max(1) as usize)
+                    .max(*len);
+            }
+        }
+    }
+}

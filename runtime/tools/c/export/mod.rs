@@ -1,0 +1,394 @@
+//! `export`: a trace as a C program that makes the same calls and checks their results.
+
+mod checks;
+mod header;
+mod values;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use apic_record::c::{Command, Interface, Member, Shape};
+use checks::{Checks, Place};
+use foldhash::HashMap;
+use header::{Header, KEYWORDS, identifier};
+use values::group;
+
+use crate::export::{self, Identifiers, Project};
+use crate::{Call, Names, Trace};
+
+/// Compound literals live until their function ends, so a function makes only this many calls.
+const CALLS_PER_FUNCTION: usize = 200;
+
+/// What `support.h` declares.
+const SUPPORT: &str = "check finish hash ignore is_same kept load main result room";
+
+pub(super) fn write(
+    interface: &'static Interface,
+    trace: &Trace,
+    (glue, library): (Option<&str>, Option<&Path>),
+    project: &mut Project,
+) -> Result<()> {
+    let header = Header::new(interface, trace.schema());
+    let glue_words = glue.unwrap_or_default().lines().filter(|line| line.starts_with("static "));
+    let glue_words = glue_words.filter_map(|line| {
+        line.split(['(', ';', '[', '=']).next()?.trim().rsplit([' ', '*']).next()
+    });
+    let words = [KEYWORDS, SUPPORT].into_iter().flat_map(str::split_whitespace);
+    let identifiers = Identifiers::reserving(words.chain(header.names()).chain(glue_words));
+    let (objects, variables, handlers, requests, statements, open) = Default::default();
+    let mut program = Program {
+        header,
+        project,
+        identifiers,
+        objects,
+        variables,
+        handlers,
+        requests,
+        statements,
+        open,
+    };
+    export::walk(trace, |call, names| program.add(call, names))?;
+
+    let (main, header) = (program.text(glue.is_some()), program.header.text());
+    project.write("main.c", main)?;
+    project.write("api.h", header)?;
+    project.write("support.h", include_str!("support.h"))?;
+    project.write("support.c", include_str!("support.c"))?;
+    glue.map_or(Ok(()), |glue| project.write("glue.h", glue))?;
+    // Neither make nor the shell must find anything but a path in it.
+    let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/._+-".contains(c));
+    let library = library.and_then(Path::to_str).filter(is_plain);
+    project.write(
+        "Makefile",
+        include_str!("Makefile").replace("@LIBRARY@", library.unwrap_or_default()),
+    )?;
+    project.runs_with(if library.is_some() { "make run" } else { "make run LIBRARY=PATH" });
+    Ok(())
+}
+
+struct Program<'a> {
+    header: Header<'a>,
+    project: &'a mut Project,
+    identifiers: Identifiers,
+    /// The variable of each live object and address.
+    objects: HashMap<u64, String>,
+    /// The declaration of each variable, by name.
+    variables: BTreeMap<String, String>,
+    /// For each callback that is used, its function's name and definition.
+    handlers: BTreeMap<u16, (String, String)>,
+    /// By event and receiver, the variables that callbacks have yet to fill.
+    requests: HashMap<(u16, u64), VecDeque<String>>,
+    /// Each with its frame.
+    statements: Vec<(u64, String)>,
+    /// By index, the calls that wait for their outcomes, and their positions in `statements`.
+    open: HashMap<u64, (usize, Statement)>,
+}
+
+/// One call, with what surrounds it.
+struct Statement {
+    command: &'static Command,
+    receiver: u64,
+    /// What its data files are named after.
+    hint: String,
+    before: Vec<String>,
+    locals: Vec<Local>,
+    args: Vec<String>,
+    after: Vec<String>,
+    /// For each pointer in the arguments, its variable if the call may write through it.
+    pointers: Vec<String>,
+    is_retained: bool,
+    /// What the last callback needs at this offset among its siblings.
+    userdata: Option<(u32, String)>,
+}
+
+enum Local {
+    Array { name: String, ty: u32, len: usize, items: Vec<String> },
+    Pointer { name: String, ty: u32, value: String },
+}
+
+impl Statement {
+    fn fill_userdata(&mut self, members: &[Member], values: &mut [String]) {
+        let is_here =
+            |(offset, _): &mut (u32, String)| members.iter().any(|it| it.userdata == Some(*offset));
+        if let Some((offset, request)) = self.userdata.take_if(is_here)
+            && let Some(position) = members.iter().position(|member| member.offset == offset)
+        {
+            values[position] = request;
+        }
+    }
+}
+
+impl Program<'_> {
+    fn add(&mut self, call: &Call, names: &mut Names) -> Result<()> {
+        let command = self.header.interface.command(call.command);
+        if call.is_outcome {
+            let Some((position, statement)) = self.open.remove(&call.index) else { return Ok(()) };
+            self.statements[position].1 = self.outcome(statement, call, names)?;
+        } else if command.is_replayed() {
+            let label = if call.receiver == 0 { None } else { names.label(call.receiver)? };
+            let (before, locals, args, after, pointers, is_retained, userdata) = Default::default();
+            let (receiver, hint) =
+                (call.receiver, label.map_or(command.name().to_owned(), |it| it.to_string()));
+            let mut statement = Statement {
+                command,
+                receiver,
+                hint,
+                before,
+                locals,
+                args,
+                after,
+                pointers,
+                is_retained,
+                userdata,
+            };
+            if command.is_event {
+                return self.event(statement, call, names);
+            }
+            self.arguments(&mut statement, call)?;
+            self.statements.push((call.frame, self.render(&statement)));
+            if command.has_outcome {
+                self.open.insert(call.index, (self.statements.len() - 1, statement));
+            } else {
+                self.release_locals(&statement);
+            }
+        }
+        Ok(())
+    }
+
+    fn arguments(&mut self, statement: &mut Statement, call: &Call) -> Result<()> {
+        let (command, from) = (statement.command, &mut call.decoder());
+        let awaited =
+            command.awaits.and_then(|event| self.requests.remove(&(event, call.receiver)));
+        for request in awaited.into_iter().flatten() {
+            statement.before.push(format!("WAIT_FOR({request});"));
+            self.identifiers.release(&request);
+        }
+        let mut args = Vec::new();
+        if let Some(this) = command.params.first().filter(|_| command.has_receiver)
+            && let Shape::Handle(kind) = self.header.interface.ty(this.ty).1
+        {
+            args.push(self.handle(kind, call.receiver)?);
+        }
+        for param in command.arguments() {
+            args.push(self.argument(statement, param, from)?);
+        }
+        statement.fill_userdata(command.params, &mut args);
+        statement.args = args;
+        // Another thread may still be in a call that takes the name, so it waits for a quiet moment.
+        if let Some(name) = command.drops.then(|| self.objects.remove(&call.receiver)).flatten()
+            && self.open.is_empty()
+        {
+            self.identifiers.release(&name);
+        }
+        Ok(from.finish()?)
+    }
+
+    fn outcome(
+        &mut self,
+        mut statement: Statement,
+        call: &Call,
+        names: &mut Names,
+    ) -> Result<String> {
+        let (command, from) = (statement.command, &mut call.decoder());
+        let mut varies = call.definition().fields(true).map(|field| field.varies);
+        let mut place =
+            |path: &str| Place { path: path.to_owned(), varies: varies.next().unwrap_or(false) };
+        let (args, pointers) = (statement.args.clone(), statement.pointers.clone());
+        let mut checks = Checks { program: self, call: &mut statement, names };
+        command.result.map_or(Ok(()), |ty| checks.value(ty, &place("result"), from))?;
+        for output in command.outputs.iter().filter(|output| !output.is_inert) {
+            let position = command.params.iter().position(|param| param.offset == output.offset);
+            checks.value(output.ty, &place(position.map_or("NULL", |at| &args[at])), from)?;
+        }
+        let nested = place("");
+        for _ in 0..if command.has_nested { from.count()? } else { 0 } {
+            let path = pointers.get(from.usize()?).context("it writes through no pointer")?.clone();
+            checks.digest(&Place { path, ..nested }, from)?;
+        }
+        self.release_locals(&statement);
+        Ok(self.render(&statement))
+    }
+
+    fn release_locals(&mut self, statement: &Statement) {
+        for Local::Array { name, .. } | Local::Pointer { name, .. } in &statement.locals {
+            if self.open.is_empty() {
+                self.identifiers.release(name);
+            }
+        }
+    }
+
+    fn event(&mut self, mut statement: Statement, call: &Call, names: &mut Names) -> Result<()> {
+        let interface = self.header.interface;
+        let queue = self.requests.entry((call.command, call.receiver)).or_default();
+        let request = queue.pop_front().context("no earlier call asked for this callback")?;
+        let mut callbacks = interface.callbacks.iter();
+        if callbacks
+            .any(|it| it.repeats && it.event.is_some_and(|(event, _)| event == call.command))
+        {
+            queue.push_back(request.clone());
+        }
+        let from = &mut call.decoder();
+        let (params, mut checks) =
+            (statement.command.arguments(), Checks { program: self, call: &mut statement, names });
+        for param in params {
+            // What a callback is given behind a pointer is gone once it has returned.
+            let is_plain =
+                !matches!(interface.ty(param.ty).1, Shape::Struct { .. } | Shape::Pointer { .. });
+            checks.members(&[*param], &Place { path: request.clone(), varies: !is_plain }, from)?;
+        }
+        let lines = [format!("WAIT_FOR({request});")].into_iter().chain(statement.after);
+        self.statements.push((call.frame, lines.collect::<Vec<_>>().join("\n")));
+        Ok(())
+    }
+
+    /// The function to pass for a callback. One that is waited for gets a variable to fill.
+    fn callback(&mut self, call: &mut Statement, index: u16, userdata: Option<u32>) -> String {
+        let interface = self.header.interface;
+        let callback = &interface.callbacks[usize::from(index)];
+        let event = callback.event.map(|(event, _)| (event, interface.command(event)));
+        let Some(((event, command), offset)) = event.filter(|it| !it.1.is_inert).zip(userdata)
+        else {
+            return format!("({})(void *)ignore", identifier(callback.name));
+        };
+        let record = format!("struct {}", identifier(command.name()));
+        let request = self.variable(None, command.name(), |name| format!("{record} {name}"));
+        let receiver = if callback.has_receiver { call.receiver } else { 0 };
+        self.requests.entry((event, receiver)).or_default().push_back(request.clone());
+        call.userdata = Some((offset, format!("&{request}")));
+        let handler = self.handlers.entry(index).or_insert_with(|| {
+            let name = self.identifiers.claim(None, &format!("on {}", command.name()));
+            let (mut fields, mut copies) = (String::new(), String::new());
+            for (field, param) in command.arguments().iter().zip(callback.params) {
+                let field_name = identifier(field.name);
+                let _ = writeln!(fields, "    {};", self.header.declare(field.ty, &field_name));
+                let _ =
+                    writeln!(copies, "    request_->{field_name} = {};", identifier(param.name));
+            }
+            let head = self.header.function(&name, callback.params, callback.result);
+            let userdata = callback.params.iter().find(|it| it.is_inert).map_or("", |it| it.name);
+            let result = callback
+                .result
+                .map(|ty| format!("    return ({}){{0}};\n", self.header.declare(ty, "")));
+            let definition = format!(
+                "{record} {{\n    _Atomic int is_done_;\n{fields}}};\n\nstatic {head} {{\n    \
+                 {record} *request_ = {};\n{copies}    request_->is_done_ = 1;\n{}}}\n\n",
+                identifier(userdata),
+                result.unwrap_or_default()
+            );
+            (name, definition)
+        });
+        handler.0.clone()
+    }
+
+    /// A free variable of the type that `declare` gives it.
+    fn variable(
+        &mut self,
+        label: Option<&str>,
+        fallback: &str,
+        declare: impl Fn(&str) -> String,
+    ) -> String {
+        loop {
+            let name = self.identifiers.claim(label, fallback);
+            if *self.variables.entry(name.clone()).or_insert_with(|| declare(&name))
+                == declare(&name)
+            {
+                return name;
+            }
+        }
+    }
+
+    fn object(&mut self, id: u64, ty: u32, label: Option<&str>) -> String {
+        if !self.objects.contains_key(&id) {
+            let type_name = self.header.declare(ty, "");
+            // A library's prefix, such as `WGPU` or `Vk`, would only repeat itself.
+            let words = heck::ToSnakeCase::to_snake_case(&*type_name);
+            let fallback =
+                words.split_once('_').filter(|(prefix, rest)| prefix.len() <= 4 && rest.len() > 3);
+            let fallback = fallback.map_or(&*words, |(_, rest)| rest);
+            let name = self.variable(label, fallback, |name| format!("{type_name} {name}"));
+            self.objects.insert(id, name);
+        }
+        self.objects[&id].clone()
+    }
+
+    fn memory(&mut self, id: u64) -> String {
+        if !self.objects.contains_key(&id) {
+            let name = self.variable(None, "memory", |name| format!("void *{name}"));
+            self.objects.insert(id, name);
+        }
+        self.objects[&id].clone()
+    }
+
+    fn render(&self, statement: &Statement) -> String {
+        let Statement { command, locals, args, before, after, .. } = statement;
+        let call = group(&format!("{}(", command.name()), args, ")");
+        let declare = |local: &Local| match local {
+            Local::Pointer { name, ty, value } => {
+                format!("{} = {value};", self.header.declare(*ty, name))
+            }
+            Local::Array { name, ty, len, items } => {
+                let items =
+                    if items.is_empty() { "{0}".to_owned() } else { group("{", items, "}") };
+                format!(
+                    "{} = {items};",
+                    self.header.declare(*ty, &format!("{name}[{}]", len.max(&1)))
+                )
+            }
+        };
+        let mut lines: Vec<_> = locals.iter().map(declare).collect();
+        let mut needs_block = !lines.is_empty();
+        let mentions_result = |line: &String| {
+            line.contains("= result") || line.contains("(result") || line.contains(")result")
+        };
+        let is_direct =
+            |line: &String| line.ends_with(" = result;") || line.starts_with("CHECK(result == ");
+        match (command.result, &after[..]) {
+            (Some(_), [first, rest @ ..]) if is_direct(first) => {
+                let position =
+                    if first.starts_with("CHECK(") { 6 } else { first.len() - "result;".len() };
+                lines.push(
+                    [&first[..position], &call, &first[position + "result".len()..]].concat(),
+                );
+                lines.extend_from_slice(rest);
+            }
+            (Some(ty), _) if after.iter().any(mentions_result) => {
+                lines.push(format!("{} = {call};", self.header.declare(ty, "result")));
+                lines.extend_from_slice(after);
+                needs_block = true;
+            }
+            _ => lines.extend([call + ";"].into_iter().chain(after.iter().cloned())),
+        }
+        let mut text = lines.join("\n");
+        if needs_block {
+            text = format!("{{\n    {}\n}}", text.replace('\n', "\n    "));
+        }
+        before.iter().map(String::as_str).chain([&*text]).collect::<Vec<_>>().join("\n")
+    }
+
+    fn text(&mut self, has_glue: bool) -> String {
+        let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \"api.h\"\n#include \"support.h\"\n".to_owned();
+        text += if has_glue { "#include \"glue.h\"\n\n" } else { "\n" };
+        text.extend(self.handlers.values().map(|(_, definition)| &**definition));
+        text.extend(self.variables.values().map(|declaration| format!("static {declaration};\n")));
+        let body = |statements: &[(u64, String)]| {
+            statements
+                .iter()
+                .map(|it| format!("    {}\n", it.1.replace('\n', "\n    ")))
+                .collect::<String>()
+        };
+        let mut main = String::new();
+        if self.statements.len() <= CALLS_PER_FUNCTION {
+            main = body(&self.statements);
+        } else {
+            let frames = self.statements.chunk_by(|a, b| a.0 == b.0);
+            for part in frames.flat_map(|frame| frame.chunks(CALLS_PER_FUNCTION)) {
+                let name = self.identifiers.claim(None, &format!("run frame {}", part[0].0));
+                let _ = write!(text, "\nstatic void {name}(void) {{\n{}}}\n", body(part));
+                let _ = writeln!(main, "    {name}();");
+            }
+        }
+        text + "\nint main(void) {\n" + &main + "    return finish();\n}\n"
+    }
+}

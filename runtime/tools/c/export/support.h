@@ -1,0 +1,39 @@
+// What main.c needs besides the library. It includes no header that could clash with api.h.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#define NAN __builtin_nan("")
+#define INFINITY __builtin_inf()
+
+// Reports a result that differs from the recorded one.
+#define CHECK(...) check((__VA_ARGS__), __LINE__)
+void check(int holds, int line);
+
+// Waits for a callback. glue.h may say how the library is made to run it.
+#define POLL() ((void)0)
+#define WAIT_FOR(request)                       \
+    do {                                        \
+        while (!(request).is_done_) POLL();     \
+        (request).is_done_ = 0;                 \
+    } while (0)
+
+// A file's contents, followed by a NUL.
+void *load(const char *path);
+
+// A copy of some bytes, with room after them for whatever a call writes.
+void *room(const void *bytes, size_t size);
+
+// Like `room`, at an address that stays the same from call to call.
+void *kept(void **address, const void *bytes, size_t size);
+
+int is_same(const void *a, const void *b, size_t size);
+
+// The low half of XXH3-128, which is how a trace identifies a result.
+uint64_t hash(const void *bytes, size_t size);
+
+// Stands for a callback whose calls do not matter.
+uint64_t ignore(void);
+
+// Says how the checks went, and gives the exit status.
+int finish(void);

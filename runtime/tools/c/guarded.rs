@@ -1,0 +1,140 @@
+//! Memory for rebuilt arguments, in which running past the end of a buffer is a crash.
+
+use std::collections::VecDeque;
+use std::io;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::HashMap;
+use memmap2::{MmapOptions, MmapRaw};
+
+/// The room of a buffer whose size only the call decides. Just the pages in use take memory.
+const ROOM: usize = 1 << 30;
+
+/// No system's pages are larger.
+const PAGE: usize = 64 << 10;
+
+/// Libraries may use an argument for some time after the call, so memory is reused late: after
+/// this many blocks of its size, or this many bytes of them.
+const LATE_BLOCKS: usize = 512;
+const LATE_BYTES: usize = 64 << 20;
+const LATE_ROOMS: usize = 16;
+
+const CANARY: u8 = 0xA5;
+
+/// Writable pages, followed by some that cannot be touched.
+pub(super) struct Block {
+    map: MmapRaw,
+    size: usize,
+    /// Where the canary starts, if the block was cut down to less than whole pages.
+    limit: Option<usize>,
+}
+
+impl Block {
+    fn new(size: usize) -> Result<Self> {
+        let map = MmapOptions::new().len(size + PAGE).no_reserve_swap().map_anon();
+        let mut block =
+            Self { map: map.context(NO_MEMORY)?.into(), size: size + PAGE, limit: None };
+        block.guard_from(size).context(NO_MEMORY)?;
+        Ok(block)
+    }
+
+    /// Zeros, with room for whatever a call writes.
+    pub fn roomy() -> Result<Self> {
+        Self::new(ROOM)
+    }
+
+    fn guard_from(&mut self, size: usize) -> io::Result<()> {
+        // SAFETY: The pages lie inside the mapping, and no reference points into it.
+        let status = unsafe {
+            libc::mprotect(
+                self.map.as_mut_ptr().add(size).cast(),
+                self.size - size,
+                libc::PROT_NONE,
+            )
+        };
+        self.size = size;
+        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: These pages can be written, and the library is not running.
+        unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr(), self.size) }
+    }
+
+    pub fn address(&self) -> u64 {
+        self.map.as_ptr() as u64
+    }
+
+    /// Stores `bytes` at the start.
+    pub fn fill(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.bytes().get_mut(..bytes.len()).context(TOO_LARGE)?.copy_from_slice(bytes);
+        Ok(self.address())
+    }
+
+    /// Cuts a roomy block down to `size` bytes, once it is known that the call needs no more.
+    pub fn cut(&mut self, size: u64) -> Result<()> {
+        ensure!(size <= self.size as u64, TOO_LARGE);
+        let size = size as usize;
+        // SAFETY: It only asks for a number.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        self.guard_from(size.next_multiple_of(page))?;
+        self.bytes()[size..].fill(CANARY);
+        self.limit = Some(size);
+        Ok(())
+    }
+
+    fn check(&mut self) -> Result<()> {
+        let Some(limit) = self.limit else { return Ok(()) };
+        let is_intact = self.bytes()[limit..].iter().all(|byte| *byte == CANARY);
+        ensure!(is_intact, "the library wrote past the end of a buffer of {limit} bytes");
+        Ok(())
+    }
+}
+
+const NO_MEMORY: &str = "there is no memory for its arguments";
+const TOO_LARGE: &str = "it has a writable buffer of over 1 GiB";
+
+/// The blocks of the current call, and those that wait to be used again.
+#[derive(Default)]
+pub(super) struct Blocks {
+    tight: Vec<Block>,
+    pub roomy: Vec<Block>,
+    retained: Vec<Block>,
+    /// By size, oldest first.
+    spare: HashMap<usize, VecDeque<Block>>,
+    old_rooms: VecDeque<Block>,
+}
+
+impl Blocks {
+    /// Stores `bytes` right before a guard page, and gives their address.
+    pub fn tight(&mut self, bytes: &[u8], is_retained: bool) -> Result<u64> {
+        let size = bytes.len().next_power_of_two().max(PAGE);
+        let spare = self.spare.entry(size).or_default();
+        let is_late = spare.len() > LATE_BLOCKS || spare.len() * size > LATE_BYTES;
+        let mut block = spare.pop_front_if(|_| is_late).map_or_else(|| Block::new(size), Ok)?;
+        let start = size - bytes.len();
+        block.bytes()[start..].copy_from_slice(bytes);
+        let address = block.address() + start as u64;
+        if is_retained { &mut self.retained } else { &mut self.tight }.push(block);
+        Ok(address)
+    }
+
+    /// Stores `bytes` with room after them, and gives their address.
+    pub fn roomy(&mut self, bytes: &[u8], is_retained: bool) -> Result<u64> {
+        let mut block = Block::roomy()?;
+        let address = block.fill(bytes)?;
+        if is_retained { &mut self.retained } else { &mut self.roomy }.push(block);
+        Ok(address)
+    }
+
+    /// Ends a call. It fails if the library wrote where it must not.
+    pub fn release(&mut self) -> Result<()> {
+        for block in self.tight.drain(..) {
+            self.spare.entry(block.size).or_default().push_back(block);
+        }
+        self.roomy.iter_mut().try_for_each(Block::check)?;
+        self.old_rooms.extend(self.roomy.drain(..));
+        self.old_rooms.drain(..self.old_rooms.len().saturating_sub(LATE_ROOMS));
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Decoding a record into memory that is laid out as C expects. It mirrors the recorder's writer.
+
+use anyhow::{Result, bail};
+use apic_record::c::{Command, Form, Interface, Member, Shape, Type, load_bits, store_bits};
+use apic_record::{DecodeError, Decoder};
+
+/// What is asked of the memory behind one pointer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request {
+    /// The address that it has already.
+    pub at: Option<u64>,
+    pub is_writable: bool,
+    pub is_retained: bool,
+}
+
+/// Where decoded values go: the replaying process, or the model's memory.
+pub(super) trait Space {
+    /// The value of the handle with this id, which is not 0.
+    fn handle(&mut self, kind: u16, id: u64) -> Result<u64>;
+
+    /// The address with this id.
+    fn address(&mut self, id: u64) -> Result<u64>;
+
+    /// Stores `bytes`, and gives their address.
+    fn place(&mut self, bytes: &[u8], request: Request) -> Result<u64>;
+
+    /// What an outcome is about to replace.
+    fn earlier(&self, _address: u64) -> &[u8] {
+        &[]
+    }
+
+    /// The function to pass for a callback, and its userdata if it `can_hook`.
+    fn callback(&mut self, callback: u16, can_hook: bool) -> (u64, u64);
+}
+
+pub(super) struct Reader<'a, S> {
+    interface: &'static Interface,
+    space: &'a mut S,
+    is_retained: bool,
+    /// Every pointer so far, in the order that nested outputs refer to.
+    pub pointers: Vec<u64>,
+}
+
+impl<'a, S: Space> Reader<'a, S> {
+    pub fn new(interface: &'static Interface, space: &'a mut S) -> Self {
+        Self { interface, space, is_retained: false, pointers: Vec::new() }
+    }
+
+    /// The parameters of a call.
+    pub fn call(
+        &mut self,
+        command: &Command,
+        receiver: u64,
+        from: &mut Decoder,
+    ) -> Result<Vec<u8>> {
+        let mut args = vec![0; command.size as usize];
+        if let Some(this) = command.params.first().filter(|_| command.has_receiver)
+            && let Type(size, Shape::Handle(kind)) = *self.interface.ty(this.ty)
+        {
+            store_bits(&mut args, size, self.handle(kind, receiver)?);
+        }
+        self.members(command.arguments(), from, &mut args)?;
+        from.finish()?;
+        Ok(args)
+    }
+
+    /// Writes an outcome over the memory of the call that had `args`, and gives its result.
+    pub fn outcome(
+        &mut self,
+        command: &Command,
+        args: &mut [u8],
+        from: &mut Decoder,
+    ) -> Result<Vec<u8>> {
+        let mut result = vec![0; command.result.map_or(0, |ty| self.interface.ty(ty).0 as usize)];
+        command.result.map_or(Ok(()), |ty| self.value(ty, from, &mut result))?;
+        self.members(command.outputs, from, args)?;
+        for _ in 0..if command.has_nested { from.count()? } else { 0 } {
+            let at = self.pointers.get(from.usize()?).copied();
+            let bytes = from.readback()?.bytes.unwrap_or_default();
+            self.space.place(bytes, Request { at, ..Request::default() })?;
+        }
+        Ok(result)
+    }
+
+    fn handle(&mut self, kind: u16, id: u64) -> Result<u64> {
+        if id == 0 { Ok(0) } else { self.space.handle(kind, id) }
+    }
+
+    fn members(&mut self, members: &[Member], from: &mut Decoder, out: &mut [u8]) -> Result<()> {
+        for member in members.iter().filter(|member| !member.is_inert) {
+            let outer = self.is_retained;
+            self.is_retained |= member.is_retained;
+            match self.interface.ty(member.ty).1 {
+                Shape::Callback(callback) => self.callback(callback, member, from, out)?,
+                _ => self.value(member.ty, from, &mut out[member.offset as usize..])?,
+            }
+            self.is_retained = outer;
+        }
+        Ok(())
+    }
+
+    fn callback(
+        &mut self,
+        callback: u16,
+        member: &Member,
+        from: &mut Decoder,
+        out: &mut [u8],
+    ) -> Result<()> {
+        if from.bool()? {
+            let (function, userdata) = self.space.callback(callback, member.userdata.is_some());
+            store_bits(&mut out[member.offset as usize..], 8, function);
+            member.userdata.inspect(|&at| store_bits(&mut out[at as usize..], 8, userdata));
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, ty: u32, from: &mut Decoder, out: &mut [u8]) -> Result<()> {
+        let Type(size, ref shape) = *self.interface.ty(ty);
+        let bits = match *shape {
+            Shape::Void => 0,
+            Shape::Bool => from.bool()?.into(),
+            Shape::Char | Shape::Unsigned | Shape::Enum { .. } => from.u64()?,
+            Shape::Signed => from.i64()? as u64,
+            Shape::Float if size == 4 => from.f32()?.to_bits().into(),
+            Shape::Float => from.f64()?.to_bits(),
+            Shape::Handle(kind) => self.handle(kind, from.handle()?)?,
+            Shape::Callback(callback) => {
+                return self.callback(callback, &Member::new("", 0, ty), from, out);
+            }
+            Shape::Array { element, len } => {
+                let size = self.interface.ty(element).0 as usize;
+                return (0..len as usize)
+                    .try_for_each(|at| self.value(element, from, &mut out[at * size..]));
+            }
+            Shape::Struct { members, .. } => {
+                return from.nested(|from| self.members(members, from, out));
+            }
+            Shape::Pointer { is_const, .. } => {
+                let position = self.pointers.len();
+                self.pointers.push(0);
+                let at = Some(load_bits(out, 8)).filter(|at| *at != 0);
+                let address = from.nested(|from| self.pointer(ty, at, from))?;
+                self.pointers[position] = if is_const { 0 } else { address };
+                address
+            }
+        };
+        store_bits(out, size, bits);
+        Ok(())
+    }
+
+    fn pointer(&mut self, ty: u32, at: Option<u64>, from: &mut Decoder) -> Result<u64> {
+        let Shape::Pointer { forms, is_const, .. } = self.interface.ty(ty).1 else { return Ok(0) };
+        let request = Request { at, is_writable: !is_const, is_retained: self.is_retained };
+        match choose(forms, from)? {
+            Form::Lent | Form::Address => self.space.address(from.handle()?),
+            Form::Kept(ty) => {
+                let at = self.space.address(from.handle()?)?;
+                self.pointer(ty, Some(at), from)
+            }
+            Form::Elements(ty, _) | Form::Partial(ty, _) => {
+                let Some(count) = from.pointer()? else { return Ok(0) };
+                let size = self.interface.ty(ty).0 as usize;
+                let mut bytes = at.map_or(&[][..], |at| self.space.earlier(at)).to_vec();
+                for start in (0..count).map(|position| position * size) {
+                    bytes.resize(bytes.len().max(start + size), 0);
+                    self.value(ty, from, &mut bytes[start..])?;
+                }
+                self.space.place(&bytes, request)
+            }
+            _ if !from.bool()? => Ok(0),
+            Form::Text => self.space.place(&[from.bytes()?, &[0]].concat(), request),
+            Form::Bytes => self.space.place(from.bytes()?, request),
+            Form::Digest => self.space.place(from.readback()?.bytes.unwrap_or_default(), request),
+        }
+    }
+}
+
+/// Reads which of its forms a pointer has.
+pub(super) fn choose(forms: &[Form], from: &mut Decoder) -> Result<Form> {
+    let position = if forms.len() > 1 { from.variant()? } else { 0 };
+    let Some(form) = forms.get(position as usize) else {
+        bail!(DecodeError::unknown("pointer", position))
+    };
+    Ok(*form)
+}

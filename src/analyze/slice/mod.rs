@@ -1,0 +1,168 @@
+//! The parts of bodies that recording needs.
+//!
+//! While a program runs, only the statements that an observation of its memory depends on are
+//! executed, with those that keep the state that they read. [`observers`] gives an API whose bodies
+//! hold nothing else.
+
+mod facts;
+mod needs;
+mod prune;
+
+use crate::graph::Graph;
+use crate::model::{
+    Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
+    StmtKind, Type, TypeId,
+};
+
+/// What recording does for one command.
+#[derive(Clone, Debug, Default)]
+pub struct Observer {
+    /// Whether any of its body is left.
+    pub has_work: bool,
+    /// Whether it touches memory after the real call.
+    pub writes: bool,
+    /// For each parameter, whether what is left mentions it.
+    pub is_used: Vec<bool>,
+    /// For each parameter, whether the part after the real call does, directly or through locals.
+    pub is_used_after: Vec<bool>,
+}
+
+/// Cuts down the bodies of `api`, whose inline calls have been expanded, and describes each of
+/// `commands`.
+///
+/// A body that needs nothing from the real call is moved wholly in front of it, so the sizes of
+/// its outputs are known in advance.
+pub fn observers(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
+    let facts = needs::find(api, commands);
+    let mut functions = std::mem::take(&mut api.functions);
+    functions.values_mut().for_each(|function| prune::function(api, &facts, function));
+    api.functions = functions;
+
+    let (waits, touches) = (Reach::new(api, waits_for_call), Reach::new(api, touches_memory));
+    let describe = |&id: &FunctionId| {
+        let command = &api[id];
+        let stmts = &command.body.stmts;
+        let after = &stmts[stmts.iter().position(Stmt::is_fence).unwrap_or(stmts.len())..];
+        let observer = Observer {
+            has_work: stmts.iter().any(|stmt| !matches!(stmt.kind, StmtKind::Fence { .. })),
+            writes: touches.within(api, after),
+            is_used: params_used(command, stmts),
+            is_used_after: params_used(command, after),
+        };
+        if !waits.within(api, after) {
+            prune::move_fence_to_end(&mut api[id].body);
+        }
+        observer
+    };
+    commands.iter().map(describe).collect()
+}
+
+/// The pointer or slice from which `expr` itself takes elements, if it does.
+fn loaded<'a>(api: &Api, expr: &'a Expr) -> Option<&'a Expr> {
+    let source = match &expr.kind {
+        ExprKind::Index { container: Container::Slice | Container::Pointer, object, .. } => object,
+        ExprKind::Deref(source) | ExprKind::Clone(source) => source,
+        ExprKind::Contains { container, .. } => container,
+        ExprKind::Cast(source) if api.scalar(expr.ty) == Some(Builtin::String) => source,
+        _ => return None,
+    };
+    is_memory(api, source.ty).then_some(source)
+}
+
+fn is_memory(api: &Api, ty: TypeId) -> bool {
+    matches!(api.shape(ty), Type::Pointer { .. } | Type::Slice(_))
+}
+
+/// Whether a node could behave differently before the real call.
+fn waits_for_call(api: &Api, node: Node<'_>) -> bool {
+    match node {
+        Node::Expr(Expr { kind: ExprKind::Unknown(_) | ExprKind::Result, .. }) => true,
+        Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
+            api[*function].kind == FunctionKind::Extern
+        }
+        Node::Expr(expr) => loaded(api, expr).is_some(),
+        Node::Stmt(Stmt { kind, .. }) => {
+            matches!(kind, StmtKind::ForSlice { .. } | StmtKind::Copy { is_fenced: false, .. })
+        }
+        Node::Block(_) => false,
+    }
+}
+
+fn touches_memory(api: &Api, node: Node<'_>) -> bool {
+    match node {
+        Node::Expr(expr) => loaded(api, expr).is_some(),
+        Node::Stmt(Stmt { kind, .. }) => matches!(
+            kind,
+            StmtKind::Read(_)
+                | StmtKind::Write(_)
+                | StmtKind::Copy { .. }
+                | StmtKind::ForSlice { .. }
+        ),
+        Node::Block(_) => false,
+    }
+}
+
+/// Finds nodes of one sort, through any depth of calls.
+struct Reach {
+    test: fn(&Api, Node<'_>) -> bool,
+    /// By function.
+    reaches: Vec<bool>,
+}
+
+impl Reach {
+    fn new(api: &Api, test: fn(&Api, Node<'_>) -> bool) -> Self {
+        let (mut holders, mut callers) = (Vec::new(), Vec::new());
+        for (id, function) in api.subroutines() {
+            Node::Block(&function.body).walk(&mut |node| {
+                holders.extend(test(api, node).then_some(id.index()));
+                callers.extend(callee(node).map(|callee| (callee.index(), id.index())));
+            });
+        }
+        Self { test, reaches: Graph::new(api.functions.len(), callers).reachable(holders) }
+    }
+
+    fn within(&self, api: &Api, stmts: &[Stmt]) -> bool {
+        let mut found = false;
+        for stmt in stmts {
+            Node::Stmt(stmt).walk(&mut |node| {
+                found |= (self.test)(api, node)
+                    || callee(node).is_some_and(|id| self.reaches[id.index()]);
+            });
+        }
+        found
+    }
+}
+
+fn callee(node: Node<'_>) -> Option<FunctionId> {
+    match node {
+        Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => Some(*function),
+        _ => None,
+    }
+}
+
+/// For each parameter, whether `stmts` mention it or a local that was given a value from it.
+fn params_used(function: &Function, stmts: &[Stmt]) -> Vec<bool> {
+    let params = function.params.len();
+    let mentions = |node: Node<'_>, found: &mut dyn FnMut(usize)| {
+        node.walk(&mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Param(index), .. }) => found(*index),
+            Node::Expr(Expr { kind: ExprKind::Local(id), .. }) => found(params + id.index()),
+            _ => {}
+        });
+    };
+    let (mut roots, mut flows) = (Vec::new(), Vec::new());
+    stmts.iter().for_each(|stmt| mentions(Node::Stmt(stmt), &mut |name| roots.push(name)));
+    Node::Block(&function.body).walk(&mut |node| {
+        if let Node::Stmt(Stmt { kind, .. }) = node
+            && let StmtKind::Let { local, value }
+            | StmtKind::Assign {
+                target: Expr { kind: ExprKind::Local(local), .. }, value, ..
+            } = kind
+        {
+            mentions(Node::Expr(value), &mut |name| flows.push((params + local.index(), name)));
+        }
+    });
+    let mut used = Graph::new(params + function.locals.len(), flows).reachable(roots);
+    used.truncate(params);
+    used
+}

@@ -1,0 +1,129 @@
+//! `--target c`: an interposer for a C library, and its trace tool.
+//!
+//! Both are driven by tables, which `apic_record::c` interprets. The only generated logic is the
+//! model: whole for the tool, and cut down to its observations for recording and for checking.
+
+mod commands;
+mod dispatch;
+mod layout;
+mod pointers;
+mod signatures;
+mod types;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub(super) use signatures::adapt;
+
+use super::model::{self, Selection};
+use super::runtime::Runtime;
+use super::{Error, Host, Job, Output, names};
+use crate::analyze::slice::observers;
+use crate::analyze::uses::find_commands;
+use crate::lower::Program;
+use crate::model::{FunctionId, FunctionKind};
+use crate::stack::side_by_side;
+
+/// The folder of what the interposer and the tool both compile.
+const SHARED: &str = "interposer/src/shared";
+
+/// The modules that a `glue` folder may hold.
+const GLUE: [&str; 4] = ["capture", "externs", "library", "replay"];
+
+pub(super) fn project(job: &mut Job<'_>) -> Result<(), Error> {
+    let Job { api, options, .. } = *job;
+    options.parameters.expect_only(&[])?;
+    let mut commands = find_commands(api, &options.only)?;
+    commands.sort();
+
+    let glue = job.glue();
+    let (recording, modelled) = side_by_side(
+        || {
+            let host = Host::new(options.target.templates(), options.templates.as_deref())?;
+            let mut job = Job { api, options, host, output: Output::default() };
+            recording(&mut job, &commands, glue.as_deref()).map(|()| job.output)
+        },
+        || {
+            let (program, selection) = (Program::new(api), Selection::new(api, &options.only)?);
+            dispatch::add(job, (&program, &selection), "trace/src/model", &commands, None)
+        },
+    );
+    job.output.merge(recording?)?;
+    modelled?;
+    job.add_scaffold(&[Runtime::Record, Runtime::Tools, Runtime::Embed])?;
+    glue.map_or(Ok(()), |folder| job.output.copy_folder(&folder, "glue"))
+}
+
+/// Adds all but the whole model.
+fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) -> Result<(), Error> {
+    let mut sliced = job.api.clone();
+    let observers = observers(&mut sliced, commands);
+    let working = commands.iter().zip(&observers).filter(|(_, observer)| observer.has_work);
+    let working: Vec<_> = working.map(|(id, _)| *id).collect();
+    let (program, selection) = (Program::new(&sliced), Selection::of(&sliced, &working));
+    let tables = commands::tables(job.api, (&program, &selection), commands, &observers)?;
+
+    let modules: BTreeMap<_, _> = GLUE
+        .iter()
+        .filter_map(|name| {
+            let files = [format!("{name}.rs"), format!("{name}/mod.rs")];
+            let file =
+                files.into_iter().find(|file| glue.is_some_and(|it| it.join(file).is_file()))?;
+            Some((name, file))
+        })
+        .collect();
+    let externs = glue.and_then(|glue| std::fs::read_to_string(glue.join("externs.rs")).ok());
+    note_missing_externs(
+        &mut job.output,
+        (&program, &selection),
+        externs.as_deref().unwrap_or_default(),
+    );
+    let externs = externs.map(|_| "crate::shared::externs::Glue");
+    dispatch::add(job, (&program, &selection), &format!("{SHARED}/observer"), commands, externs)?;
+
+    let name = &job.api.name;
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+        && name.starts_with(|c: char| c.is_ascii_alphabetic());
+    let mut context = job.context();
+    context.insert(
+        "tool",
+        &format!("{}-trace", if is_plain { name.clone() } else { names::package(name) }),
+    );
+    context.insert("glue", &modules);
+    context.insert("has_export_glue", &glue.is_some_and(|it| it.join("export.h").is_file()));
+    context.insert("tables", &tables);
+    job.output.add(&format!("{SHARED}/schema.json"), tables.schema.as_str())?;
+    for (path, code) in
+        [("interposer/src/lib.rs", "interposer.rs"), ("trace/src/main.rs", "tool.rs")]
+    {
+        let mut context = job.context();
+        context.insert("code", code);
+        job.emit("c/root.rs.tera", path, &context)?;
+    }
+    [
+        ("workspace.toml", "Cargo.toml"),
+        ("interposer.toml", "interposer/Cargo.toml"),
+        ("interposer.rs", "interposer/src/interposer.rs"),
+        ("shared.rs", &format!("{SHARED}/mod.rs")),
+        ("tables.rs", &format!("{SHARED}/tables.rs")),
+        ("trace.toml", "trace/Cargo.toml"),
+        ("trace.rs", "trace/src/tool.rs"),
+    ]
+    .into_iter()
+    .try_for_each(|(template, path)| job.emit(&format!("c/{template}.tera"), path, &context))
+}
+
+fn note_missing_externs(output: &mut Output, (program, selection): model::Part<'_>, glue: &str) {
+    let is_missing = |&&id: &&FunctionId| {
+        let method = format!("fn {}(", program.symbols.function(id));
+        program.api[id].kind == FunctionKind::Extern && !glue.contains(&method)
+    };
+    let missing = selection.functions.iter().filter(is_missing);
+    let names: String = missing.map(|&id| format!("\n  {}", program.api[id].decl.name)).collect();
+    if !names.is_empty() {
+        output.warn(format!(
+            "recording needs these externs, which glue/externs.rs does not implement; \
+             a call that reaches one marks its trace incomplete:{names}"
+        ));
+    }
+}

@@ -1,0 +1,13 @@
+//! `--target c`: generated tools, on a sample library and on the tutorial's.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod generating;
+mod project;
+mod sample;
+mod shell;
+mod tutorial;
