@@ -1,0 +1,3 @@
+//! The library that `webgpu-trace` preloads into a program to record its calls to wgpu-native.
+
+include!(concat!(env!("OUT_DIR"), "/interposer/src/interposer.rs"));

@@ -1,0 +1,10 @@
+//! `webgpu-trace` on Python and C programs, with wgpu-native from the pinned wheel.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod abi;
+mod c_programs;
+mod python;
+#[path = "../c/shell.rs"]
+mod shell;
+mod wheel;
