@@ -144,18 +144,22 @@ impl<'a, I: Ids> Writer<'a, I> {
         for member in members.iter().filter(|member| !member.is_inert) {
             let value = &bytes[member.offset as usize..];
             if let Shape::Callback(callback) = self.interface.ty(member.ty).1
-                && load_bits(value, 8) != 0
+                && let function @ 1.. = load_bits(value, 8)
             {
-                self.callback(callback, member, bytes.as_ptr() as u64);
+                self.callback((callback, function), member, bytes.as_ptr() as u64);
             }
             self.value(member.ty, value);
         }
     }
 
-    fn callback(&mut self, callback: u16, member: &Member, start: u64) {
+    fn callback(&mut self, (callback, function): (u16, u64), member: &Member, start: u64) {
         let is_reported = self.interface.callbacks[usize::from(callback)].event.is_some();
         match member.userdata.filter(|_| is_reported) {
-            _ if matches!(self.origin, Origin::Created | Origin::Returned) => {}
+            _ if matches!(self.origin, Origin::Created | Origin::Returned) => {
+                _ = self.ids.lend(function)
+            }
+            // The library put its own function there.
+            _ if self.ids.memory(function, false).is_some() => {}
             Some(userdata) => self.inputs.callbacks.push(CallbackSite {
                 callback,
                 function: start + u64::from(member.offset),

@@ -56,7 +56,7 @@ impl Block {
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
-    fn bytes(&mut self) -> &mut [u8] {
+    pub fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: These pages can be written, and the library is not running.
         unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr(), self.size) }
     }

@@ -122,7 +122,7 @@ impl Space for Recorded {
         Ok(address)
     }
 
-    fn earlier(&self, address: u64) -> &[u8] {
+    fn earlier(&mut self, address: u64) -> &[u8] {
         self.blocks.get(&address).map_or(&[], Vec::as_slice)
     }
 
@@ -135,7 +135,7 @@ struct Attached(Rc<RefCell<Recorded>>);
 
 impl Memory for Attached {
     fn load(&mut self, region: Region, bytes: &mut [u8]) -> state::Result {
-        let recorded = self.0.borrow();
+        let mut recorded = self.0.borrow_mut();
         let rest = recorded.earlier(region.root).get((region.address - region.root) as usize..);
         let known = rest.and_then(|rest| rest.get(..bytes.len()));
         bytes.copy_from_slice(known.ok_or(Fault::UnknownMemory(region.address))?);

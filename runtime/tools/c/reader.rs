@@ -24,10 +24,8 @@ pub(super) trait Space {
     /// Stores `bytes`, and gives their address.
     fn place(&mut self, bytes: &[u8], request: Request) -> Result<u64>;
 
-    /// What an outcome is about to replace.
-    fn earlier(&self, _address: u64) -> &[u8] {
-        &[]
-    }
+    /// What is at an address already. Whatever a record leaves out stays as it is.
+    fn earlier(&mut self, address: u64) -> &[u8];
 
     /// The function to pass for a callback, and its userdata if it `can_hook`.
     fn callback(&mut self, callback: u16, can_hook: bool) -> (u64, u64);
@@ -37,13 +35,14 @@ pub(super) struct Reader<'a, S> {
     interface: &'static Interface,
     space: &'a mut S,
     is_retained: bool,
+    is_outcome: bool,
     /// Every pointer so far, in the order that nested outputs refer to.
     pub pointers: Vec<u64>,
 }
 
 impl<'a, S: Space> Reader<'a, S> {
     pub fn new(interface: &'static Interface, space: &'a mut S) -> Self {
-        Self { interface, space, is_retained: false, pointers: Vec::new() }
+        Self { interface, space, is_retained: false, is_outcome: false, pointers: Vec::new() }
     }
 
     /// The parameters of a call.
@@ -71,6 +70,7 @@ impl<'a, S: Space> Reader<'a, S> {
         args: &mut [u8],
         from: &mut Decoder,
     ) -> Result<Vec<u8>> {
+        self.is_outcome = true;
         let mut result = vec![0; command.result.map_or(0, |ty| self.interface.ty(ty).0 as usize)];
         command.result.map_or(Ok(()), |ty| self.value(ty, from, &mut result))?;
         self.members(command.outputs, from, args)?;
@@ -106,9 +106,12 @@ impl<'a, S: Space> Reader<'a, S> {
         from: &mut Decoder,
         out: &mut [u8],
     ) -> Result<()> {
-        if from.bool()? {
+        let slot = &mut out[member.offset as usize..];
+        if !from.bool()? {
+            store_bits(slot, 8, 0);
+        } else if load_bits(slot, 8) == 0 || member.userdata.is_some() {
             let (function, userdata) = self.space.callback(callback, member.userdata.is_some());
-            store_bits(&mut out[member.offset as usize..], 8, function);
+            store_bits(slot, 8, function);
             member.userdata.inspect(|&at| store_bits(&mut out[at as usize..], 8, userdata));
         }
         Ok(())
@@ -138,7 +141,7 @@ impl<'a, S: Space> Reader<'a, S> {
             Shape::Pointer { is_const, .. } => {
                 let position = self.pointers.len();
                 self.pointers.push(0);
-                let at = Some(load_bits(out, 8)).filter(|at| *at != 0);
+                let at = Some(load_bits(out, 8)).filter(|at| self.is_outcome && *at != 0);
                 let address = from.nested(|from| self.pointer(ty, at, from))?;
                 self.pointers[position] = if is_const { 0 } else { address };
                 address
@@ -160,7 +163,7 @@ impl<'a, S: Space> Reader<'a, S> {
             Form::Elements(ty, _) | Form::Partial(ty, _) => {
                 let Some(count) = from.pointer()? else { return Ok(0) };
                 let size = self.interface.ty(ty).0 as usize;
-                let mut bytes = at.map_or(&[][..], |at| self.space.earlier(at)).to_vec();
+                let mut bytes = at.map_or(Vec::new(), |at| self.space.earlier(at).to_vec());
                 for start in (0..count).map(|position| position * size) {
                     bytes.resize(bytes.len().max(start + size), 0);
                     self.value(ty, from, &mut bytes[start..])?;

@@ -30,8 +30,8 @@ struct Process {
     events: Events,
     /// The library's handles with their kinds, and the addresses that it lent.
     objects: Objects<(Option<u16>, u64)>,
-    /// The program's memory whose address matters, by that address here.
-    kept: HashMap<u64, Block>,
+    /// The program's memory whose address matters, by that address here, and how much is in use.
+    kept: HashMap<u64, (Block, usize)>,
     blocks: Blocks,
     /// The address and size of what the trace holds for the current call.
     placed: Vec<(u64, u64)>,
@@ -190,7 +190,7 @@ impl Space for Process {
         if !self.objects.contains(id) {
             let block = Block::roomy()?;
             self.objects.insert(id, (None, block.address()))?;
-            self.kept.insert(block.address(), block);
+            self.kept.insert(block.address(), (block, 0));
         }
         let &(kind, address) = self.objects.get(id)?;
         ensure!(kind.is_none(), "object {id} is not an address");
@@ -199,7 +199,10 @@ impl Space for Process {
 
     fn place(&mut self, bytes: &[u8], request: Request) -> Result<u64> {
         let address = match request.at {
-            Some(at) if let Some(block) = self.kept.get_mut(&at) => block.fill(bytes)?,
+            Some(at) if let Some((block, used)) = self.kept.get_mut(&at) => {
+                *used = bytes.len();
+                block.fill(bytes)?
+            }
             Some(0) => bail!("it passes memory that the library did not lend in this replay"),
             Some(at) => {
                 // SAFETY: The library lent this address, and the program wrote as much there. A
@@ -214,6 +217,11 @@ impl Space for Process {
         };
         self.placed.push((address, bytes.len() as u64));
         Ok(address)
+    }
+
+    fn earlier(&mut self, address: u64) -> &[u8] {
+        let kept = self.kept.get_mut(&address);
+        kept.and_then(|(block, used)| block.bytes().get(..*used)).unwrap_or_default()
     }
 
     fn callback(&mut self, callback: u16, can_hook: bool) -> (u64, u64) {

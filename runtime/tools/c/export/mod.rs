@@ -22,7 +22,7 @@ use crate::{Call, Names, Trace};
 const CALLS_PER_FUNCTION: usize = 200;
 
 /// What `support.h` declares.
-const SUPPORT: &str = "check finish hash ignore is_same kept load main result room";
+const SUPPORT: &str = "check finish hash ignore is_same kept load main result room spare";
 
 pub(super) fn write(
     interface: &'static Interface,

@@ -60,6 +60,11 @@ void *room(const void *bytes, size_t size) {
     return kept(oldest, bytes, size);
 }
 
+void *spare(const void *old, void *replacement, size_t offset, size_t size) {
+    if (old) memcpy((char *)replacement + offset, (const char *)old + offset, size);
+    return replacement;
+}
+
 int is_same(const void *a, const void *b, size_t size) { return a && memcmp(a, b, size) == 0; }
 
 uint64_t ignore(void) { return 0; }

@@ -27,6 +27,11 @@ void *room(const void *bytes, size_t size);
 // Like `room`, at an address that stays the same from call to call.
 void *kept(void **address, const void *bytes, size_t size);
 
+// Gives a struct that is about to replace a kept one the field that the library left there.
+#define SPARE(address, type, field, ...) \
+    spare(address, __VA_ARGS__, offsetof(type, field), sizeof ((type *)0)->field)
+void *spare(const void *old, void *replacement, size_t offset, size_t size);
+
 int is_same(const void *a, const void *b, size_t size);
 
 // The low half of XXH3-128, which is how a trace identifies a result.

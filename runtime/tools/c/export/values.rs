@@ -216,7 +216,17 @@ impl Program<'_> {
             Form::Kept(ty) => {
                 let memory = self.memory(from.handle()?);
                 let (value, size) = self.contents(call, ty, from)?;
-                Ok((format!("kept(&{memory}, {value}, {})", size.unwrap_or(0)), None))
+                let size = size.unwrap_or(0);
+                let members = match self.header.interface.ty(to).1 {
+                    Shape::Struct { members, .. } if size > 0 => members,
+                    _ => &[],
+                };
+                let name = self.header.declare(to, "");
+                let spare = |value, member: &Member| {
+                    format!("SPARE({memory}, {name}, {}, {value})", identifier(member.name))
+                };
+                let value = members.iter().filter(|member| member.is_inert).fold(value, spare);
+                Ok((format!("kept(&{memory}, {value}, {size})"), None))
             }
             Form::Elements(element, _) | Form::Partial(element, _) => {
                 let Some(count) = from.pointer()? else { return Ok((ZERO.into(), None)) };
