@@ -1,0 +1,38 @@
+// Encodes passes of 1,000 draws, each after a bind if asked, and prints the nanoseconds that a draw
+// took: on the clock, and on all processors together. Nothing is submitted, so the GPU adds no noise.
+#include <time.h>
+
+#include "gpu.h"
+
+static double nanoseconds(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+int main(int count, char **arguments) {
+    int passes = atoi(arguments[1]) / 1000, binds = atoi(arguments[2]);
+    start(0, NULL);
+    WGPUTextureFormat format = WGPUTextureFormat_RGBA8Unorm;
+    WGPUTextureView view = wgpuTextureCreateView(texture("target", WGPUTextureUsage_RenderAttachment, format, (WGPUExtent3D){4, 4, 1}), NULL);
+    WGPURenderPipeline pipeline = triangle(format);
+    WGPUBuffer buffers[100];
+    for (int i = 0; i < 100; i++) buffers[i] = buffer("vertices", WGPUBufferUsage_Vertex, 256, 0);
+
+    double clock = nanoseconds(CLOCK_MONOTONIC), processors = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+    for (int i = 0; i < passes; i++) {
+        WGPUCommandEncoder encoder = wgpuDeviceCreateCommandEncoder(device, NULL);
+        WGPURenderPassEncoder pass = begin_pass(encoder, view, 0);
+        wgpuRenderPassEncoderSetPipeline(pass, pipeline);
+        for (uint32_t draw = 0; draw < 1000; draw++) {
+            if (binds) wgpuRenderPassEncoderSetVertexBuffer(pass, 0, buffers[draw % 100], 4 * (draw % 7), 64);
+            wgpuRenderPassEncoderDraw(pass, 3 + draw % 90, 1 + i % 5, draw, 0);
+        }
+        wgpuRenderPassEncoderEnd(pass);
+        wgpuRenderPassEncoderRelease(pass);
+        wgpuCommandBufferRelease(wgpuCommandEncoderFinish(encoder, NULL));
+        wgpuCommandEncoderRelease(encoder);
+    }
+    clock = nanoseconds(CLOCK_MONOTONIC) - clock, processors = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - processors;
+    printf("%f %f\n", clock / passes / 1000, processors / passes / 1000);
+}
