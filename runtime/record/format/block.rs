@@ -30,6 +30,22 @@ pub struct Counts {
     pub readbacks: u64,
 }
 
+/// Some commands, and any whose numbers differ from theirs by a multiple of 256.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CommandSet([u64; 4]);
+
+impl CommandSet {
+    #[inline]
+    pub fn insert(&mut self, command: u16) {
+        self.0[usize::from(command / 64 % 4)] |= 1 << (command % 64);
+    }
+
+    #[inline]
+    pub fn contains(&self, command: u16) -> bool {
+        self.0[usize::from(command / 64 % 4)] & 1 << (command % 64) != 0
+    }
+}
+
 /// What a block's header says about its records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BlockInfo {
@@ -37,21 +53,24 @@ pub struct BlockInfo {
     pub end: Counts,
     /// No object with an id this high has been created by the end of the block.
     pub id_limit: u64,
+    /// Holds the command of each record.
+    pub commands: CommandSet,
 }
 
 impl BlockInfo {
     /// Reads a block header's own fields.
     pub fn parse(fields: &[u8]) -> Option<Self> {
-        let [a, b, c, d, e, f, id_limit] = first_words(fields)?;
+        let [a, b, c, d, e, f, id_limit, commands @ ..] = first_words::<11>(fields)?;
         let counts = |calls, presents, readbacks| Counts { calls, presents, readbacks };
-        Some(Self { start: counts(a, b, c), end: counts(d, e, f), id_limit })
+        let commands = CommandSet(commands);
+        Some(Self { start: counts(a, b, c), end: counts(d, e, f), id_limit, commands })
     }
 
     /// A block with this header and these records.
     pub fn pack<'a>(&self, records: &'a [u8]) -> Packed<'a> {
         let mut packed = Packed::compressed(Kind::BLOCK, records);
         let counts = [self.start, self.end].map(|at| [at.calls, at.presents, at.readbacks]);
-        let words = counts.as_flattened().iter().chain([&self.id_limit]);
+        let words = counts.as_flattened().iter().chain([&self.id_limit]).chain(&self.commands.0);
         packed.header.fields = words.flat_map(|word| word.to_le_bytes()).collect();
         packed
     }
@@ -98,7 +117,7 @@ pub struct BlockBuilder {
 impl BlockBuilder {
     /// A builder whose first block follows `start`.
     pub fn new(marks: FrameMarks, start: Counts) -> Self {
-        Self { marks, info: BlockInfo { start, end: start, id_limit: 0 }, ..Self::default() }
+        Self { marks, info: BlockInfo { start, end: start, ..BlockInfo::default() }, ..Self::default() }
     }
 
     /// The records of the current block.
@@ -138,6 +157,7 @@ impl BlockBuilder {
         }
         put_varint(&mut self.bytes, record.args.len() as u64);
         self.bytes.extend_from_slice(record.args);
+        self.info.commands.insert(record.command);
         if !record.is_outcome {
             self.marks.count(record.command, &mut self.info.end);
         }
@@ -146,6 +166,7 @@ impl BlockBuilder {
     /// Starts the next block.
     pub fn next_block(&mut self) {
         self.info.start = self.info.end;
+        self.info.commands = CommandSet::default();
         self.bytes.clear();
         (self.thread, self.receiver) = (0, 0);
     }

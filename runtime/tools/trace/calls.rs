@@ -137,7 +137,9 @@ impl<'t> Calls<'t> {
             }
             let at = self.info.start;
             let frame = if self.has_presents { at.presents } else { at.readbacks };
-            let Some(record) = self.cursor.read(&self.records) else {
+            // A header must not hide a command from those who skip blocks by it.
+            let is_listed = |record: &Record| self.info.commands.contains(record.command);
+            let Some(record) = self.cursor.read(&self.records).filter(is_listed) else {
                 return Err(self.malformed());
             };
             let Some(&has_outcome) = self.has_outcome.get(usize::from(record.command)) else {

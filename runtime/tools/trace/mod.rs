@@ -161,6 +161,29 @@ impl Trace {
         Calls::new(self, blocks)
     }
 
+    /// Shows `visit` every call of these commands, decoding only the blocks that may hold one.
+    pub fn each_call_of(
+        &self,
+        commands: &[u16],
+        mut visit: impl FnMut(&Call) -> Result<()>,
+    ) -> Result<()> {
+        let wanted = || commands.iter().filter_map(|&at| self.schema().commands.get(usize::from(at)));
+        let recorded = (0..=u16::MAX).zip(&self.contents.schema.commands);
+        let recorded = recorded.filter(|(_, command)| wanted().any(|it| it.name == command.name));
+        let recorded: Vec<_> = recorded.map(|(number, _)| number).collect();
+        for (number, block) in self.contents.blocks.iter().enumerate() {
+            if recorded.iter().any(|&command| block.info.commands.contains(command)) {
+                let mut calls = self.calls_in(number..number + 1);
+                while let Some(call) = calls.next_call()? {
+                    if commands.contains(&call.command) {
+                        visit(&call)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The block that holds this call.
     pub fn block_of_call(&self, index: u64) -> usize {
         self.first_block(|info| info.end.calls > index)

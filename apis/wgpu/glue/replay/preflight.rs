@@ -12,10 +12,11 @@ use crate::read;
 /// Gives the indices of the requests for a device that both the program and replay go without.
 pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
     let mut adapters = HashMap::<u64, Adapter>::new();
-    let mut calls = trace.calls();
     // A request that this adapter would refuse matters only once a queue shows that it was granted.
     let mut requests = Vec::new();
-    while let Some(call) = calls.next_call()? {
+    let devices = [by_glue::ADAPTER_IDENTIFIED, by_glue::ADAPTER_REQUEST_DEVICE, by_glue::DEVICE_QUEUE];
+    let watched: Vec<_> = ABSENT.iter().chain(TRUSTED).map(|(command, _)| *command).chain(devices).collect();
+    trace.each_call_of(&watched, |call| {
         let listed = |list: &[(u16, &'static str)]| {
             list.iter().find(|(command, _)| *command == call.command).map(|(_, name)| *name)
         };
@@ -46,6 +47,7 @@ pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
             ),
             _ => {}
         }
-    }
+        Ok(())
+    })?;
     Ok(requests.into_iter().map(|(_, index, _)| index).collect())
 }
