@@ -27,6 +27,7 @@ pub fn forge(path: &Path, schema: &str, segments: &[(u8, Vec<u8>)]) -> Result<()
         let mut cursor = BlockCursor::default();
         info.start = info.end;
         while let Some(record) = cursor.read(body) {
+            info.commands.insert(record.command);
             if !record.is_outcome {
                 marks.count(record.command, &mut info.end);
             }

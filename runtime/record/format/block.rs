@@ -117,7 +117,11 @@ pub struct BlockBuilder {
 impl BlockBuilder {
     /// A builder whose first block follows `start`.
     pub fn new(marks: FrameMarks, start: Counts) -> Self {
-        Self { marks, info: BlockInfo { start, end: start, ..BlockInfo::default() }, ..Self::default() }
+        Self {
+            marks,
+            info: BlockInfo { start, end: start, ..BlockInfo::default() },
+            ..Self::default()
+        }
     }
 
     /// The records of the current block.

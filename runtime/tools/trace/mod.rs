@@ -167,7 +167,8 @@ impl Trace {
         commands: &[u16],
         mut visit: impl FnMut(&Call) -> Result<()>,
     ) -> Result<()> {
-        let wanted = || commands.iter().filter_map(|&at| self.schema().commands.get(usize::from(at)));
+        let wanted =
+            || commands.iter().filter_map(|&at| self.schema().commands.get(usize::from(at)));
         let recorded = (0..=u16::MAX).zip(&self.contents.schema.commands);
         let recorded = recorded.filter(|(_, command)| wanted().any(|it| it.name == command.name));
         let recorded: Vec<_> = recorded.map(|(number, _)| number).collect();

@@ -14,8 +14,10 @@ pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
     let mut adapters = HashMap::<u64, Adapter>::new();
     // A request that this adapter would refuse matters only once a queue shows that it was granted.
     let mut requests = Vec::new();
-    let devices = [by_glue::ADAPTER_IDENTIFIED, by_glue::ADAPTER_REQUEST_DEVICE, by_glue::DEVICE_QUEUE];
-    let watched: Vec<_> = ABSENT.iter().chain(TRUSTED).map(|(command, _)| *command).chain(devices).collect();
+    let devices =
+        [by_glue::ADAPTER_IDENTIFIED, by_glue::ADAPTER_REQUEST_DEVICE, by_glue::DEVICE_QUEUE];
+    let watched: Vec<_> =
+        ABSENT.iter().chain(TRUSTED).map(|(command, _)| *command).chain(devices).collect();
     trace.each_call_of(&watched, |call| {
         let listed = |list: &[(u16, &'static str)]| {
             list.iter().find(|(command, _)| *command == call.command).map(|(_, name)| *name)
