@@ -40,16 +40,14 @@ fn main() {
         ("No errors", SOUND, "check", 0),
         ("No errors", SOUND, "dump", 0),
         ("Unknown names", UNKNOWN_NAMES, "check", 1),
-        ("Wrong types", WRONG_TYPES, "check", 1),
         ("Wrong types", WRONG_TYPES, "check --format json", 1),
         ("Bad syntax", BAD_SYNTAX, "check", 1),
     ] {
-        let [small, large] =
-            [(1, 5), (10, if status == 0 { 3 } else { 1 })].map(|(scale, runs)| {
-                let path = folder.path().join("generated.api");
-                generate(&path, piece, scale * SMALL_BYTES);
-                measure(apic().args(command.split(' ')).arg(&path), runs, status)
-            });
+        let [small, large] = [(1, 5), (10, 3)].map(|(scale, runs)| {
+            let path = folder.path().join("generated.api");
+            generate(&path, piece, scale * SMALL_BYTES);
+            measure(apic().args(command.split(' ')).arg(&path), runs, status)
+        });
         let ratio = large.time.div_duration_f64(small.time);
         println!("| {name} | `{command}` | {small} | {large} | {ratio:.1} |");
     }

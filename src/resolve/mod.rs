@@ -67,6 +67,7 @@ pub fn resolve<'a>(
         modules,
         errors: diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
         lost_names: report::lost_names(files),
+        diagnostics: std::mem::take(diagnostics),
         mentions: mentions.is_some().then(Vec::new),
         ..Resolver::default()
     };
@@ -74,7 +75,7 @@ pub fn resolve<'a>(
         resolver.module(module);
     }
     resolver.check_cycles();
-    diagnostics.append(&mut resolver.diagnostics);
+    *diagnostics = resolver.diagnostics;
     if let Some((all, mut found)) = mentions.zip(resolver.mentions) {
         all.append(&mut found);
     }
@@ -120,7 +121,7 @@ struct Resolver<'a> {
     /// How many errors were found, those of earlier passes included.
     errors: usize,
     limits_reported: FxHashSet<String>,
-    suggestions_made: u32,
+    names_compared: usize,
     lost_names: FxHashSet<report::LostName<'a>>,
     /// Classes that may lack fields, because a base has an error.
     lacking_bases: FxHashSet<TypeId>,

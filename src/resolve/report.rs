@@ -9,8 +9,8 @@ use crate::model::{Decl, Expr, ExprKind, Mention, Target, TypeId};
 use crate::source::Span;
 use crate::syntax::{ast, is_name_char};
 
-/// Each suggestion looks at every name, so only the first errors get one.
-const MAX_SUGGESTIONS: u32 = 100;
+/// Each suggestion looks at every name, so only the first errors get one: fewer, the more names.
+const MAX_NAMES_COMPARED: usize = 500_000;
 
 /// What a repeated declaration or value counts for besides its text, however short that is.
 pub const NODE_BYTES: usize = 64;
@@ -128,12 +128,14 @@ impl Resolver<'_> {
             self.errors += 1;
             return;
         }
-        self.suggestions_made += 1;
-        let similar =
-            (self.suggestions_made <= MAX_SUGGESTIONS && error.help.is_none()).then(|| {
-                closest(name, candidates(self)).map(|similar| format!("did you mean `{similar}`?"))
-            });
-        self.report(error.maybe_help(similar.flatten()));
+        if error.help.is_some() || self.names_compared > MAX_NAMES_COMPARED {
+            return self.report(error);
+        }
+        let candidates = candidates(self);
+        let cost = candidates.len().max(self.members.len());
+        let help = closest(name, candidates).map(|similar| format!("did you mean `{similar}`?"));
+        self.names_compared += cost;
+        self.report(error.maybe_help(help));
     }
 
     /// Whether a syntax error kept some of the text in `span` out of the tree.

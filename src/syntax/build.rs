@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use bumpalo::Bump;
+use unicode_normalization::UnicodeNormalization;
 
 use super::ast::*;
 use crate::diagnostic::{Code, Diagnostic};
@@ -71,8 +72,14 @@ impl<'a> Builder<'a> {
         &self.text[start as usize..end as usize]
     }
 
+    /// A name in its composed form, since editors differ in how they store an accent.
+    pub fn word(&self, start: u32, end: u32) -> &'a str {
+        let text = self.text(start, end);
+        if text.is_ascii() { text } else { self.arena.alloc_str(&text.nfc().collect::<String>()) }
+    }
+
     pub fn name(&self, start: u32, end: u32) -> &'a Name<'a> {
-        self.alloc(Name { text: self.text(start, end), span: self.span(start, end) })
+        self.alloc(Name { text: self.word(start, end), span: self.span(start, end) })
     }
 
     pub fn item(&mut self, item: &'a Item<'a>, end: u32) {

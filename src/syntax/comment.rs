@@ -53,7 +53,9 @@ impl Comments {
             return;
         }
         let ends_line = |token: &Token| {
-            text[token.end as usize..span.start as usize].trim_matches([' ', '\t']).is_empty()
+            // From the right, so that a row of comments does not each look through the same gap.
+            let mut gap = text[token.end as usize..span.start as usize].chars().rev();
+            gap.all(|next| next.is_whitespace() && !matches!(next, '\n' | '\r'))
         };
         match before {
             [.., owner, comma] if comma.kind == TokenKind::Comma && ends_line(comma) => {
@@ -87,9 +89,9 @@ fn doc_lines(comment: &str) -> impl Iterator<Item = &str> {
             line = line.trim_start();
             line = line
                 .strip_prefix('*')
-                .filter(|rest| rest.is_empty() || rest.starts_with(' '))
+                .filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace))
                 .unwrap_or(line);
         }
-        line.strip_prefix([' ', '\t']).unwrap_or(line).trim_end()
+        line.strip_prefix(char::is_whitespace).unwrap_or(line).trim_end()
     })
 }

@@ -10,7 +10,7 @@ pub struct Expected<'a>(pub &'a [String]);
 
 impl Expected<'_> {
     pub fn has(self, token: &str) -> bool {
-        self.0.iter().any(|name| name.trim_matches('"') == token)
+        self.0.iter().any(|name| name.len() <= token.len() + 2 && name.trim_matches('"') == token)
     }
 
     /// After `.` or `@`, where even reserved words are names.

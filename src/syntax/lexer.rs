@@ -14,6 +14,8 @@ use crate::source::{FileId, Span};
 pub struct Lexed {
     pub tokens: Vec<Token>,
     pub comments: Comments,
+    /// Whether a string between `"` spans lines, closed or not.
+    pub(super) has_multiline_string: bool,
 }
 
 /// Whether a character can continue a name.
@@ -34,6 +36,7 @@ pub(super) fn lex_with(
     let mut lexer = TokenKind::lexer_with_extras(text, quoting);
     let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 6);
     let mut comments = Comments::default();
+    let mut has_multiline_string = false;
     while let Some(result) = lexer.next() {
         let mut kind = match result {
             Ok(kind) => kind,
@@ -53,6 +56,10 @@ pub(super) fn lex_with(
             kind = if length > 0 { TokenKind::Ident } else { kind };
         }
         let span = Span::new(file, lexer.span().start as u32, lexer.span().end as u32);
+        if matches!(kind, TokenKind::String | TokenKind::Invalid) {
+            let spelling = lexer.slice().trim_end();
+            has_multiline_string |= spelling.starts_with('"') && spelling.contains(['\n', '\r']);
+        }
         match kind {
             TokenKind::Comment => {
                 comments.push(text, span, &tokens);
@@ -92,7 +99,7 @@ pub(super) fn lex_with(
         tokens.push(Token { kind, start: span.start, end: span.end });
     }
     comments.finish(&tokens);
-    Lexed { tokens, comments }
+    Lexed { tokens, comments, has_multiline_string }
 }
 
 fn bad_number(error: &NumberError, span: Span) -> Diagnostic {

@@ -58,7 +58,8 @@ struct Parsed<'a> {
 impl<'a> Parsed<'a> {
     fn new(arena: &'a Bump, id: FileId, text: &'a str, quoting: Quoting) -> Self {
         let mut errors = Vec::new();
-        let Lexed { mut tokens, comments } = lexer::lex_with(id, text, quoting, &mut errors);
+        let Lexed { mut tokens, comments, has_multiline_string } =
+            lexer::lex_with(id, text, quoting, &mut errors);
         let mut builder = Builder::new(arena, id, text);
         let mut recovery = Recovery::new(id, text);
         // Each round starts after the last whole item, with one more run of tokens marked as damaged.
@@ -73,11 +74,7 @@ impl<'a> Parsed<'a> {
         let damaged = tokens.iter().filter(|token| token.kind == TokenKind::Damaged);
         file.damaged = damaged.map(|token| Span::new(id, token.start, token.end)).collect();
         recover::drop_echoes(&mut errors, &file);
-        let suspects_quote = lex(id, text, &mut Vec::new()).tokens.iter().any(|token| {
-            let spelling = &text[token.start as usize..token.end as usize];
-            spelling.starts_with('"') && spelling.trim_end().contains(['\n', '\r'])
-        });
-        Self { file, errors, suspects_quote }
+        Self { file, errors, suspects_quote: has_multiline_string }
     }
 }
 

@@ -34,7 +34,7 @@ fn saved_forms(text: &str) -> Vec<Vec<u8>> {
         text.into(),
         text.trim_end().into(),
         text.replace('\n', "\r").into(),
-        text.replace("class ", "class\u{A0}").into(),
+        text.replace("class ", "class\u{A0}").replace("/// ", "///\u{A0}").into(),
         format!("\u{FEFF}{windows}").into(),
         utf16(&windows, u16::to_le_bytes),
         utf16(text, u16::to_be_bytes),
@@ -65,6 +65,12 @@ fn every_saved_form_gives_the_same_column() {
         let location = analysis.api.sources.location(error.span);
         assert_eq!((location.line, location.column), (3, 10));
     }
+}
+
+#[test]
+fn an_accent_is_the_same_composed_or_not() {
+    let api = crate::support::checked("u8 Ho\u{308}he  u8 Tiefe = H\u{F6}he + Ho\u{308}he");
+    assert_eq!(api.globals.values().next().unwrap().decl.name, "H\u{F6}he");
 }
 
 #[test]

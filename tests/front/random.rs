@@ -9,7 +9,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::invariants;
-use crate::support::descriptions;
+use crate::support::{analyze, descriptions};
 
 fn holds_for<S: Strategy<Value = String>>(cases: u32, texts: S) {
     let rng_seed = RngSeed::Fixed(3);
@@ -87,4 +87,13 @@ fn descriptions_with_names_exchanged() {
         joined(&pieces)
     });
     holds_for(2500, edited);
+}
+
+#[test]
+fn one_missing_brace_is_one_error() {
+    let text = fs::read_to_string("tests/front/rules/dialect_2017.api").unwrap();
+    for (at, _) in text.match_indices(['{', '}']) {
+        let analysis = analyze(&[&text[..at], " ", &text[at + 1..]].concat());
+        assert_eq!(analysis.diagnostics.len(), 1, "{analysis}");
+    }
 }
