@@ -75,19 +75,13 @@ impl Server {
         let mut is_stale = false;
         loop {
             // Edits that came during one check are all applied before the next.
-            let mut next = self.connection.receiver.try_recv().ok();
-            if next.is_none() {
-                if std::mem::take(&mut is_stale) {
-                    for params in self.published.refresh(&mut self.workspace) {
-                        self.send(Notification::new(
-                            "textDocument/publishDiagnostics".into(),
-                            params,
-                        ))?;
-                    }
+            let waiting = self.connection.receiver.try_recv().ok();
+            if !matches!(waiting, Some(Message::Notification(_))) && std::mem::take(&mut is_stale) {
+                for params in self.published.refresh(&mut self.workspace) {
+                    self.send(Notification::new("textDocument/publishDiagnostics".into(), params))?;
                 }
-                next = self.connection.receiver.recv().ok();
             }
-            match next {
+            match waiting.or_else(|| self.connection.receiver.recv().ok()) {
                 Some(Message::Request(request)) => {
                     if self.connection.handle_shutdown(&request).map_err(io::Error::other)? {
                         return Ok(true);

@@ -1,6 +1,6 @@
 //! The example template that writes a C header.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::project::{Project, Ran, repository};
@@ -28,6 +28,31 @@ fn run_with(project: &Project, header: &Path, source: &str) -> String {
         .current_dir(project.path(""));
     Ran::from(gcc.output().unwrap()).exits(0);
     Ran::from(Command::new(project.path("probe")).output().unwrap()).exits(0).stdout
+}
+
+#[test]
+fn the_header_of_webgpu_agrees_with_the_real_one() {
+    let (project, api) = (Project::new(&[]), repository("apis/webgpu/webgpu.api"));
+    render(&project, &api, "examples/c-header/header.tera", "WGPU");
+    render(&project, &api, "tests/author/probe.c.tera", "");
+    let generated = run_with(&project, &project.path("webgpu.h"), "probe.c");
+    let real = run_with(&project, &real_header(), "probe.c");
+    assert!(real.lines().count() > 1500);
+    assert!(
+        generated == real,
+        "{}",
+        similar::TextDiff::from_lines(&real, &generated).unified_diff()
+    );
+}
+
+/// The pinned wheel's `wgpu.h`, which includes its `webgpu.h`.
+fn real_header() -> PathBuf {
+    let line = |command: &mut Command| {
+        PathBuf::from(Ran::from(command.output().unwrap()).exits(0).stdout.trim())
+    };
+    let python = line(&mut Command::new(repository("scripts/venv"))).join("bin/python");
+    line(Command::new(python).args(["-c", "import wgpu.resources as r; print(*r.__path__)"]))
+        .join("wgpu.h")
 }
 
 #[test]
