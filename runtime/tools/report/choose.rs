@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::progress::{bar, tick};
 use crate::schema::Role;
 use crate::show::printable;
-use crate::{Call, Trace, Value};
+use crate::{Call, Ending, Trace, Value};
 
 /// How many calls a page lists, apart from those that make the objects which they use.
 const MAX_CALLS: u64 = 40_000;
@@ -81,6 +81,12 @@ impl Outline {
             }
         }
         outline.starts.push(count);
+        if count > 0 && *trace.ending() == Ending::Unfinished {
+            let message =
+                "This is the last call that the program began before it crashed or was killed.";
+            outline.problems.push(Problem::new(count - 1, "The trace ends", message));
+            outline.problem_count += 1;
+        }
         Ok(outline)
     }
 

@@ -11,6 +11,9 @@ use super::Exporter;
 
 const FROM_ENVIRONMENT: &str = "InstanceDescriptor::new_without_display_handle_from_env";
 
+/// How many characters of an error go in its comment. Running the program shows all of it.
+const MAX_MESSAGE: usize = 400;
+
 /// What the statement for one call needs to know of later ones.
 #[derive(Default)]
 pub struct Survey {
@@ -124,7 +127,7 @@ impl Exporter<'_> {
     }
 
     pub fn error(&mut self, args: &Arguments) -> Result<()> {
-        let message = args.get("message")?.text()?;
+        let message: String = args.get("message")?.text()?.chars().take(MAX_MESSAGE).collect();
         self.writer.program.comment(&format!("The recorded program met this error: {message}"));
         Ok(())
     }

@@ -6,6 +6,9 @@ use apic_tools::export::rust::{Access, Expr, Typed, Writer};
 /// A feature of wgpu 31 that every device of wgpu 30 has without asking.
 const IMPLIED: &str = "CORE_FEATURES_AND_LIMITS";
 
+/// Red, green, blue and alpha, as `ColorWrites`.
+const ALL_CHANNELS: u64 = 0b1111;
+
 /// More attributes than this would not fit on the macro's one line.
 const FEW_ATTRIBUTES: usize = 3;
 
@@ -28,6 +31,12 @@ pub fn value(writer: &mut Writer, name: &str, typed: Typed) -> Result<Option<Exp
                 && typed.get("dst_factor")?.entry()? == "OneMinusSrcAlpha" =>
         {
             Expr::atom("BlendComponent::OVER")
+        }
+        "ColorTargetState"
+            if typed.has_defaults(&["blend"])
+                && typed.get("write_mask")?.number()? == ALL_CHANNELS =>
+        {
+            writer.value(typed.get("format")?, &[])?.method("into", [])
         }
         "VertexBufferLayout" => return vertex_buffer_layout(writer, typed),
 

@@ -80,7 +80,7 @@ impl Exporter<'_> {
             "Surface.configure" => self.configure(args),
             "Surface.get_current_texture" => self.get_current_texture(args),
             "Queue.read_frame" => self.read_frame(args),
-            "Queue.present" => self.present(),
+            "Queue.present" => self.present(receiver),
 
             "Adapter.identified" | "Device.queue" | "Instance.create_surface" => Ok(()),
             _ => {

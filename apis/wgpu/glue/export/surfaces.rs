@@ -63,8 +63,9 @@ impl Exporter<'_> {
         Ok(())
     }
 
-    pub fn present(&mut self) -> Result<()> {
+    /// A window keeps a program from running far ahead of the GPU, and so must its stand-in.
+    pub fn present(&mut self, queue: u64) -> Result<()> {
         self.writer.program.comment("The recorded program presented its window's texture here.");
-        Ok(())
+        self.wait(self.device_of(queue)?)
     }
 }
