@@ -13,26 +13,12 @@ use crate::exported::Exported;
 use crate::tool::{Recorded, example, program};
 use crate::{MAJORS, trial, trials};
 
-/// The programs that end well and read something back, and whether they need `--trust`.
-const PROGRAMS: [(&str, bool); 17] = [
-    ("callbacks", false),
-    ("churn", false),
-    ("copies", false),
-    ("equality", false),
-    ("errors", false),
-    ("experimental", true),
-    ("lifetimes", false),
-    ("mapping", false),
-    ("naga", false),
-    ("newest", true),
-    ("passes", false),
-    ("shaders", false),
-    ("staging", false),
-    ("threads", false),
-    ("timestamps", false),
-    ("twice", false),
-    ("unchecked", true),
-];
+/// The programs that end well.
+const PROGRAMS: &str = "accumulate bundle callbacks churn copies equality errors experimental hidden \
+    late_copy lifetimes mapping naga newest passes profiled random-1 shaders staging threads \
+    timestamps twice unchecked";
+
+const NEED_TRUST: [&str; 3] = ["experimental", "newest", "unchecked"];
 
 const HOSTILE_LABELS: [&str; 8] = [
     "\"); std::process::exit(7); (\"",
@@ -46,7 +32,8 @@ const HOSTILE_LABELS: [&str; 8] = [
 ];
 
 pub fn all() -> Vec<Trial> {
-    let mut all = trials![folder_is_never_overwritten, unchecked_calls_need_trust];
+    let mut all =
+        trials![egui_errors_show_again, folder_is_never_overwritten, unchecked_calls_need_trust];
     for major in MAJORS {
         all.push(trial(format!("export::{major}::programs_run"), move || programs_run(major)));
         all.push(trial(format!("export::{major}::defaults"), move || defaults_are_wgpus(major)));
@@ -58,14 +45,18 @@ fn programs_run(major: &'static str) {
     let (mut exported, mut passing) = (Exported::new(major), Vec::new());
     let mut add = |name: &str, recorded: &Recorded, options: &[&str]| {
         let main = exported.add(name, recorded, "app.trace", options);
-        assert!(main.contains("assert_eq!(hash("), "{main}");
+        assert!(
+            main.contains("assert_eq!(hash(") || ["hidden", "profiled"].contains(&name),
+            "{main}"
+        );
         passing.push(name.to_owned());
         main
     };
-    for (name, needs_trust) in PROGRAMS {
-        let options = if needs_trust { &["--trust"][..] } else { &[] };
-        let main = add(name, &Recorded::of(&program(major, name)), options);
-        assert_eq!(main.contains("fn part_2("), ["churn", "threads"].contains(&name), "{name}");
+    for name in PROGRAMS.split_whitespace() {
+        let options = if NEED_TRUST.contains(&name) { &["--trust"][..] } else { &[] };
+        let recorded = Recorded::of(&program(major, name));
+        let main = add(&name.replace('-', "_"), &recorded, options);
+        assert!(main.contains("fn part_2(") || recorded.open().call_count() < 2000, "{name}");
     }
     add("window", &Recorded::with(&["--keep-results"], &program(major, "window")), &[]);
     // The examples use wgpu 30, so this also exports for another version than the recorded one.
@@ -95,18 +86,7 @@ fn programs_run(major: &'static str) {
         exported.add(name, &recorded, "app.trace", &[]);
     }
 
-    let mut draws = 0;
-    let overdrawn = Recorded::of(&example("ui")).edited("RenderPass.draw_indexed", |values| {
-        draws += 1;
-        if draws == 4 {
-            values[0] = Value::Group(vec![Value::Uint(0), Value::Uint(3_000_000)]);
-        }
-    });
-    overdrawn.tool(&["reduce", "app.trace", "-o", "tiny.trace"]).exits(0);
-    exported.add("overdrawn", &overdrawn, "tiny.trace", &this_major);
-
     exported.build();
-    exported.run("overdrawn").exits(101).says("Index 3000000 extends beyond limit");
     for name in passing {
         let ran = exported.run(&name).exits(0);
         assert_eq!(ran.stderr.contains("Validation Error"), name == "errors", "{}", ran.stderr);
@@ -115,6 +95,38 @@ fn programs_run(major: &'static str) {
     exported.run("fatal").exits(101).says("In Queue::write_buffer").says("COPY_DST");
     exported.run("crash").exits(0);
     assert!(!exported.path("escaped.bin").exists());
+}
+
+/// The manual's example, whole, trimmed and reduced, and an error that needs all of egui's pipeline.
+fn egui_errors_show_again() {
+    let (mut exported, long) = (Exported::new("30"), Recorded::empty());
+    long.record(&[], &example("bug")).exits(101);
+    assert!(long.open().call_count() >= 10_000);
+    exported.add("whole", &long, "app.trace", &[]);
+    long.tool(&["trim", "app.trace", "--frames", "389", "-o", "frame.trace"]).exits(0);
+    assert!(exported.add("frame", &long, "frame.trace", &[]).contains("assert_eq!(hash("));
+    long.tool(&["reduce", "app.trace", "-o", "tiny.trace"]).exits(0);
+    let tiny = exported.add("tiny", &long, "tiny.trace", &[]);
+    assert!(tiny.lines().count() < 150, "{tiny}");
+    let ending = &tiny[tiny.find("    let thumbnail").unwrap()..];
+    assert!(include_str!("../../docs/debugging.md").contains(ending), "the manual lacks\n{ending}");
+
+    let mut draws = 0;
+    let overdrawn = Recorded::of(&example("ui")).edited("RenderPass.draw_indexed", |values| {
+        draws += 1;
+        if draws == 4 {
+            values[0] = Value::Group(vec![Value::Uint(0), Value::Uint(3_000_000)]);
+        }
+    });
+    overdrawn.tool(&["reduce", "app.trace", "-o", "tiny.trace"]).exits(0);
+    exported.add("overdrawn", &overdrawn, "tiny.trace", &[]);
+
+    exported.build();
+    for name in ["whole", "tiny"] {
+        exported.run(name).exits(101).says("Buffer with 'thumbnail' label has been destroyed");
+    }
+    exported.run("frame").exits(0);
+    exported.run("overdrawn").exits(101).says("Index 3000000 extends beyond limit");
 }
 
 /// Export leaves out what equals the description's default, so that must be wgpu's.

@@ -94,7 +94,6 @@ fn a_texture_is_saved_as_it_is_after_one_draw() {
 /// Runs each `$` line of the manual in a shell. What follows it must be printed, whatever the digits.
 fn the_manual_is_true() {
     let manual = include_str!("../../docs/debugging.md");
-    let manual = manual.split("\n## Exporting a program").next().unwrap();
     let folder = Recorded::empty();
     std::os::unix::fs::symlink(TOOL, folder.path("wgpu-trace")).unwrap();
     let script = folder.path("wgpu-example");

@@ -200,8 +200,9 @@ function go(address) {
     byId("details").replaceChildren(...(details(number) || heading("Not on this page", "")));
     byId("details").scrollTop = 0;
     const frame = kind === "frame" ? number : call?.frame;
-    for (const it of byId("frames").children) it.classList.toggle("chosen", it.hash === `#frame=${frame}`);
-    byId("frames").querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const strip = [...byId("frames").children];
+    strip.forEach((it, at) => it.classList.toggle("chosen", data.thumbnails[at].frame === frame));
+    strip[data.thumbnails.findLastIndex((it) => it.frame <= frame)]?.scrollIntoView({ block: "nearest" });
   }
   if (tab !== before) [byId("search").value, list.scroller.scrollTop] = ["", 0];
   showList();
