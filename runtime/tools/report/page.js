@@ -181,6 +181,7 @@ function showList() {
     button.classList.toggle("problem", name === "problems" && count > 0);
     return button;
   }));
+  document.querySelector("main").classList.toggle("reading", tab === "sources");
   list.show(items, place);
 }
 
