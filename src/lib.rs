@@ -17,7 +17,7 @@
 
 pub mod analyze;
 #[cfg(feature = "cli")]
-mod browse;
+pub mod browse;
 mod build;
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -38,7 +38,7 @@ pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusa
     let old = browse::name(found.holder.api(), found.name.target);
     let mut occurrences = found.occurrences(workspace);
     // A method's receiver may also be written `this`.
-    occurrences.retain(|it| it.holder.api().sources.text(it.name.span) == old);
+    occurrences.retain(|it| old == "this" || it.holder.api().sources.text(it.name.span) != "this");
 
     let renamed = applied(&workspace.documents, &occurrences, new);
     for (before, definition) in found.scope(workspace) {
