@@ -17,11 +17,14 @@ pub fn check(text: &str) {
     let analysis = apic::analyze_files(&files, Path::new("main.api"), &options);
     let api = &analysis.api;
 
+    // The name of the type that stands for an error, unless it is the input's own text.
+    let shows_error_type = |shown: &str| shown.contains("{unknown}") && !text.contains("{unknown}");
+
     assert!(analysis.diagnostics.is_sorted_by_key(|diagnostic| diagnostic.span));
     let renderer = Renderer::new(&api.sources, false);
     for diagnostic in &analysis.diagnostics {
         assert!(Code::ALL.contains(&diagnostic.code));
-        assert!(!diagnostic.message.contains("{unknown}"), "{}", diagnostic.message);
+        assert!(!shows_error_type(&diagnostic.message), "{}", diagnostic.message);
         for span in diagnostic.labels.iter().map(|label| label.span).chain([diagnostic.span]) {
             assert!(api.sources[span.file].text().get(span.range()).is_some());
         }
@@ -36,7 +39,7 @@ pub fn check(text: &str) {
     // No error may be swallowed: a checked model has no placeholder.
     let mut json = Vec::new();
     dump::write_json(api, &mut json).unwrap();
-    assert!(!String::from_utf8(json).unwrap().contains(": \"{unknown}\""));
+    assert!(!shows_error_type(&String::from_utf8(json).unwrap()));
     for function in api.functions.values() {
         Node::Block(&function.body).walk(&mut |node| {
             assert!(!matches!(node, Node::Expr(expr) if expr.ty == TypeId::ERROR));
