@@ -58,6 +58,9 @@ fn programs_run(major: &'static str) {
         let main = add(&name.replace('-', "_"), &recorded, options);
         assert!(main.contains("fn part_2(") || recorded.open().call_count() < 2000, "{name}");
     }
+    let long_passes =
+        Recorded::of(&program(major, "passes")).repeating("RenderPass.set_viewport", 1200);
+    assert!(add("long_passes", &long_passes, &[]).contains("Option<RenderPass<'static>>"));
     add("window", &Recorded::with(&["--keep-results"], &program(major, "window")), &[]);
     // The examples use wgpu 30, so this also exports for another version than the recorded one.
     let this_major = ["--wgpu", major];

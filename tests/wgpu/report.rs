@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use apic_tools::{Blob, TraceWriter, Value};
+use apic_tools::{Blob, Value};
 use libtest_mimic::Trial;
 
 use crate::tool::{Recorded, TOOL, command, example, program, run};
@@ -13,6 +13,7 @@ pub fn all() -> Vec<Trial> {
         page_has_frames_objects_shaders_and_search,
         errors_show_at_their_calls_and_labels_stay_text,
         no_device_costs_only_the_thumbnails,
+        crash_opens_at_its_last_call,
         long_trace_says_what_is_left_out,
     ]
 }
@@ -102,16 +103,16 @@ fn no_device_costs_only_the_thumbnails() {
     assert_hold(&notes, &["No thumbnails: found no adapter", "Adapter.request_device"]);
 }
 
+fn crash_opens_at_its_last_call() {
+    let recorded = Recorded::empty();
+    recorded.record(&[], &[&["env", "ENDING=abort"], &program("30", "crash")[..]].concat());
+    recorded.tool(&REPORT).exits(0);
+    let notes = browse(&recorded, "note('#notices'); note('#details');");
+    assert_hold(&notes, &["app.trace was not finished", "label: \"100\""]);
+}
+
 fn long_trace_says_what_is_left_out() {
-    let (short, long) = (Recorded::of(&example("ui")).open(), Recorded::empty());
-    let mut writer = TraceWriter::create(&short, long.path("app.trace")).unwrap();
-    let mut calls = short.calls();
-    while let Some(call) = calls.next_call().unwrap() {
-        let copies = if call.definition().name == "RenderPass.set_viewport" { 20_000 } else { 1 };
-        let values = call.values().unwrap();
-        (0..copies).for_each(|_| writer.copy_with(&call, &values).unwrap());
-    }
-    writer.finish().unwrap();
+    let long = Recorded::of(&example("ui")).repeating("RenderPass.set_viewport", 20_000);
     long.tool(&[&REPORT[..], &["--no-replay"]].concat()).exits(0).says("0 thumbnails");
     let notes = browse(
         &long,

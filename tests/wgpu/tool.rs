@@ -110,6 +110,19 @@ impl Recorded {
         copy
     }
 
+    /// A copy of the trace that has each call to `command` this many times.
+    pub fn repeating(&self, command: &str, times: usize) -> Self {
+        let (trace, copy) = (self.open(), Self::empty());
+        let mut writer = TraceWriter::create(&trace, copy.path("app.trace")).unwrap();
+        let mut calls = trace.calls();
+        while let Some(call) = calls.next_call().unwrap() {
+            let times = if call.definition().name == command { times } else { 1 };
+            (0..times).for_each(|_| writer.copy(&call).unwrap());
+        }
+        writer.finish().unwrap();
+        copy
+    }
+
     /// The size and the RGBA bytes of an image in the folder.
     pub fn png(&self, name: &str) -> ([u32; 2], Vec<u8>) {
         let file =

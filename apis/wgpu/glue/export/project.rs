@@ -29,8 +29,9 @@ const HELPERS: [(&str, &str); 4] = [
 
 pub fn write(writer: Writer, trace: &Trace) -> Result<()> {
     let Writer { mut program, project, spelling, features, .. } = writer;
-    let mut needed = |table: &[(&str, &'static str)]| -> Vec<_> {
-        table.iter().filter(|(function, _)| program.calls(function)).map(|row| row.1).collect()
+    let callees = program.callees();
+    let needed = |table: &[(&str, &'static str)]| -> Vec<_> {
+        table.iter().filter(|(function, _)| callees.contains(*function)).map(|row| row.1).collect()
     };
     let (imports, crates, helpers) = (needed(&IMPORTS), needed(&CRATES), needed(&HELPERS));
 
@@ -57,7 +58,7 @@ pub fn write(writer: Writer, trace: &Trace) -> Result<()> {
         }
         main += "\n";
     }
-    let library = program.calls("Instance::new").then_some("wgpu::*");
+    let library = callees.contains("Instance::new").then_some("wgpu::*");
     main.extend(imports.into_iter().chain(library).map(|path| format!("use {path};\n")));
     main += if library.is_some() { "\n" } else { "" };
     let functions = HELPERS.iter().chain(&IMPORTS).map(|(function, _)| *function);

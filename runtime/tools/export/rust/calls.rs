@@ -46,7 +46,7 @@ impl<'p> Writer<'p> {
             self.trusts || !marks.contains(&Mark::Trusted),
             "it switches off the library's checks; pass --trust if you trust the trace"
         );
-        let made = args.get("result").and_then(Typed::number).ok();
+        let made = command.result.as_ref().map(|_| args.get("result")?.number()).transpose()?;
         self.label = made.map(|id| names.label(id)).transpose()?.flatten();
         let mut given = None;
         for (field, typed) in args.all() {
@@ -111,7 +111,10 @@ impl<'p> Writer<'p> {
         let params = || args.all().take(command.params.len());
         let is_part = |name: &str| item.of(name).contains(&Mark::Part);
         let parts = params().filter(|(field, _)| is_part(&field.name));
-        let parts = parts.map(|(_, part)| part.items().next().unwrap_or(part).number().ok());
+        let parts = parts.map(|(_, part)| match *part.items().next().unwrap_or(part).value {
+            Value::Uint(number) => Some(number),
+            _ => None,
+        });
         let parts: Vec<_> = parts.collect();
         let mut arguments = Vec::new();
         for (field, typed) in params().filter(|(field, _)| !is_part(&field.name)) {

@@ -1,5 +1,6 @@
 //! The statements of a program, gathered call by call.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -111,15 +112,16 @@ impl Program {
         }
     }
 
-    /// Whether the program calls the function of this name.
-    pub fn calls(&mut self, function: &str) -> bool {
-        let mut is_called = false;
+    /// The names of the functions that the program calls.
+    pub fn callees(&mut self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
         for statement in &mut self.statements {
-            statement.expr.visit(&mut |expr| {
-                is_called |= matches!(expr, Expr::Call(name, _) if name == function);
+            statement.expr.visit(&mut |expr| match expr {
+                Expr::Call(name, _) if !names.contains(name) => _ = names.insert(name.clone()),
+                _ => {}
             });
         }
-        is_called
+        names
     }
 
     /// Leaves out what nothing needs. With `ends_well`, that includes the drops that `main` makes
