@@ -198,7 +198,7 @@ impl BlockCursor {
     }
 
     /// Reads the next record. Gives `None` at the end, or at a record that is malformed.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(&mut self, records: &'a [u8]) -> Option<Record<'a>> {
         let rest = &mut records.get(self.position..)?;
         let head = take_varint(rest).filter(|head| head & RESERVED == 0)?;

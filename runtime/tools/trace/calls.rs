@@ -129,7 +129,8 @@ impl<'t> Calls<'t> {
     }
 
     /// The next call or outcome, or `None` after the last.
-    #[inline]
+    // Copying a call out of the result would cost as much as reading it.
+    #[inline(always)]
     pub fn next_call(&mut self) -> Result<Option<Call<'_>>> {
         let (record, args_len, index, frame) = loop {
             if self.cursor.is_done(&self.records) && !self.next_block()? {
