@@ -1,10 +1,13 @@
 //! The time that capture adds to each call, beside wgpu's own trace, and the speed of replay.
 //!
-//! Usage: `wgpu-benchmarks [cost|flat|replay] [30|31]`. It needs `wgpu-trace` beside itself.
+//! Usage: `wgpu-benchmarks [cost|flat|replay|tools] [30|31]`. It needs `wgpu-trace` beside itself.
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::unwrap_used)]
 
+#[path = "../../support/measure.rs"]
+mod measure;
 mod tables;
+mod tools;
 
 #[path = "."]
 mod on_30 {
@@ -46,6 +49,8 @@ enum Work {
     SmallUpload,
     CreateAndDrop,
     LargeUpload,
+    /// Uploads, draws and a readback.
+    Frames,
 }
 
 #[derive(Clone, Copy)]
@@ -68,8 +73,15 @@ struct Took {
 /// Runs a job, with its trace in a folder.
 type Run = fn(Job, Recorder, &Path) -> Took;
 
+const TABLES: &[&str] = &["cost", "flat", "replay", "tools"];
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
+    if let [first, frames, folder] = &wanted[..]
+        && first == tools::RECORD
+    {
+        return tools::record(on_30::workloads::run, frames, folder);
+    }
     let is_wanted = |name: &str, among: &[&str]| {
         wanted.iter().any(|it| it == name) || !wanted.iter().any(|it| among.contains(&it.as_str()))
     };
@@ -77,11 +89,13 @@ fn main() {
     let tables: [(_, fn(Run)); 3] =
         [("cost", tables::cost), ("flat", tables::flat), ("replay", tables::replay)];
     for (major, run) in majors.into_iter().filter(|(major, _)| is_wanted(major, &["30", "31"])) {
-        for (name, table) in
-            tables.into_iter().filter(|(name, _)| is_wanted(name, &tables.map(|it| it.0)))
-        {
+        for (name, table) in tables.into_iter().filter(|(name, _)| is_wanted(name, TABLES)) {
             println!("\n### wgpu {major}: {name}\n");
             table(run);
         }
+    }
+    if is_wanted("tools", TABLES) {
+        println!("\n### The trace tools\n");
+        tools::table();
     }
 }

@@ -79,12 +79,20 @@ struct Scene {
 
 impl Scene {
     fn work(&self, job: Job, random: &mut Rng) {
-        let batch = if job.work == Work::LargeUpload { 2 } else { BATCH };
+        let batch = match job.work {
+            Work::LargeUpload => 2,
+            Work::Frames => crate::tools::FRAME,
+            _ => BATCH,
+        };
         for start in (0..job.calls).step_by(batch as usize) {
             let calls = batch.min(job.calls - start);
             let mut encoder = self.device.create_command_encoder(&Default::default());
             match job.work {
                 Work::Draw => self.draw(&mut encoder, calls, random),
+                Work::Frames => {
+                    self.frame(encoder, calls, random);
+                    continue;
+                }
                 Work::Dispatch => {
                     let mut pass = encoder.begin_compute_pass(&Default::default());
                     pass.set_pipeline(&self.compute);
@@ -106,6 +114,25 @@ impl Scene {
             self.queue.submit([encoder.finish()]);
             self.device.poll(wgpu::PollType::Poll).unwrap();
         }
+    }
+
+    fn frame(&self, mut encoder: wgpu::CommandEncoder, calls: u64, random: &mut Rng) {
+        for len in [256, 1024, 4096, 20_000] {
+            let (mesh, from) = (random.choice(&self.meshes).unwrap(), random.usize(..LARGE));
+            self.queue.write_buffer(mesh, random.u64(..8) * 4096, &self.noise[from..][..len]);
+        }
+        self.draw(&mut encoder, calls - 14, random);
+        let buffer = &buffer(&self.device, 4, BufferUsages::COPY_DST | BufferUsages::MAP_READ);
+        let destination = wgpu::TexelCopyBufferInfo { buffer, layout: Default::default() };
+        encoder.copy_texture_to_buffer(
+            self.target.texture().as_image_copy(),
+            destination,
+            Default::default(),
+        );
+        self.queue.submit([encoder.finish()]);
+        buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
+        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        std::hint::black_box(buffer.get_mapped_range(..).unwrap().first());
     }
 
     fn upload(&self, offset: u64, len: usize, random: &mut Rng) {
@@ -157,9 +184,9 @@ impl Scene {
             }];
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
         };
-        let vertices =
-            |count, size| (0..count).map(|_| buffer(&device, size, BufferUsages::VERTEX)).collect();
-        let is_draw = job.work == Work::Draw;
+        let usage = BufferUsages::VERTEX | BufferUsages::COPY_DST;
+        let vertices = |count, size| (0..count).map(|_| buffer(&device, size, usage)).collect();
+        let is_draw = matches!(job.work, Work::Draw | Work::Frames);
         let mut noise = vec![0; LARGE * 2];
         Rng::with_seed(1).fill(&mut noise);
         Self {
@@ -203,7 +230,7 @@ fn target(device: &wgpu::Device) -> wgpu::TextureView {
                 sample_count: 1,
                 dimension: wgpu::TextureDimension::D2,
                 format: FORMAT,
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
                 view_formats: &[],
                 $($newer: None,)?
             }
