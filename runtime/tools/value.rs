@@ -137,7 +137,14 @@ impl Reader<'_> {
         types: impl IntoIterator<Item = TypeId>,
         from: &mut Decoder<'a>,
     ) -> Result<Vec<Value<'a>>, DecodeError> {
-        from.nested(|from| types.into_iter().map(|ty| self.one(ty, from)).collect())
+        let types = types.into_iter();
+        let mut values = Vec::with_capacity(types.size_hint().0.min(1024));
+        from.nested(|from| {
+            for ty in types {
+                values.push(self.one(ty, from)?);
+            }
+            Ok(values)
+        })
     }
 
     fn boxed<'a>(

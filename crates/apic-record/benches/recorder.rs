@@ -11,13 +11,15 @@ use cpu_time::{ProcessTime, ThreadTime};
 static DESCRIPTION: Description = Description { schema: "{}", presents: &[], readbacks: &[] };
 
 const LARGE: usize = 4 << 20;
+const BATCH: usize = 3000;
+const REAL_CALL: Duration = Duration::from_nanos(40);
 
 /// Makes the call with this number. The bytes are random.
 type Call = fn(Recorder, &Affinity, u64, &[u8]);
 
 fn draw(recorder: Recorder, pass: &Affinity, number: u64, noise: &[u8]) {
-    let vertices = u32::from(noise[number as usize % 100_003]) * 3;
-    recorder.call_on(pass, 20, 1 + number / 3000, |out| {
+    let vertices = u32::from(noise[number as usize % LARGE]) * 3;
+    recorder.call_on(pass, 20, 1 + (number >> 12), |out| {
         black_box([0, vertices, 0, 1]).into_iter().for_each(|value| out.u32(value));
     });
 }
@@ -50,22 +52,37 @@ fn measure(
     let recorder = Recorder::builder(&DESCRIPTION, folder.path().join("trace")).start().unwrap();
     let process = ProcessTime::now();
     let work = || {
-        let (start, affinity) = (ThreadTime::now(), Affinity::default());
-        (0..calls / threads).for_each(|number| call(recorder, &affinity, number));
-        start.elapsed()
+        let (affinity, mut calling, mut paused) =
+            (Affinity::default(), Duration::ZERO, Duration::ZERO);
+        for first in (0..calls / threads).step_by(BATCH) {
+            let start = ThreadTime::now();
+            let batch = (first..calls / threads).take(BATCH);
+            batch.for_each(|number| call(recorder, &affinity, number));
+            let (taken, pause) = (start.elapsed(), ThreadTime::now());
+            // Stands for the real calls, during which the background thread keeps up.
+            while pause.elapsed() < REAL_CALL * BATCH as u32 {}
+            (calling, paused) = (calling + taken, paused + pause.elapsed());
+        }
+        (calling, paused)
     };
-    let calling = std::thread::scope(|scope| {
+    let times: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).sum()
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     recorder.finish();
-    (calling, process.elapsed(), recorder.path().metadata().unwrap().len())
+    let process = process.elapsed() - times.iter().map(|(_, paused)| *paused).sum();
+    (
+        times.iter().map(|(calling, _)| *calling).sum(),
+        process,
+        recorder.path().metadata().unwrap().len(),
+    )
 }
 
 fn main() {
     let mut noise = vec![0; 2 * LARGE];
     fastrand::Rng::with_seed(1).fill(&mut noise);
-    let rows: [(_, Call, u64, u64); 8] = [
+    let rows: [(_, Call, u64, u64); 9] = [
+        ("draw", draw, 200_000, 1),
         ("draw", draw, 5_000_000, 1),
         ("draw", draw, 50_000_000, 1),
         ("draw", draw, 10_000_000, 2),

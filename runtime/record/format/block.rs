@@ -1,7 +1,7 @@
 //! Blocks: runs of records in their final order.
 
 use super::segment::{Kind, Packed};
-use super::{first_words, put_varint, take_varint};
+use super::{copy_short, first_words, put_varint, take_varint};
 
 const NEW_RECEIVER: u64 = 1;
 const NEW_THREAD: u64 = 2;
@@ -136,8 +136,29 @@ impl BlockBuilder {
     }
 
     /// Adds a record.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, record: Record) {
+        let Record { command, is_outcome, thread, receiver, payloads, args } = record;
+        if (thread, receiver) == (self.thread, self.receiver) && payloads.is_empty() && !is_outcome
+        {
+            put_varint(&mut self.bytes, u64::from(command) << FLAG_BITS);
+        } else {
+            self.push_head(record);
+        }
+        put_varint(&mut self.bytes, args.len() as u64);
+        self.bytes.reserve(args.len());
+        // SAFETY: The room has just been reserved, and is filled before it counts.
+        unsafe {
+            copy_short(args, self.bytes.as_mut_ptr().add(self.bytes.len()));
+            self.bytes.set_len(self.bytes.len() + args.len());
+        }
+        self.info.commands.insert(command);
+        if !is_outcome {
+            self.marks.count(command, &mut self.info.end);
+        }
+    }
+
+    fn push_head(&mut self, record: Record) {
         let flag = |flag, is_set| if is_set { flag } else { 0 };
         let head = u64::from(record.command) << FLAG_BITS
             | flag(NEW_RECEIVER, record.receiver != self.receiver)
@@ -158,12 +179,6 @@ impl BlockBuilder {
         if head & HAS_PAYLOADS != 0 {
             put_varint(&mut self.bytes, record.payloads.len() as u64 / 8);
             self.bytes.extend_from_slice(record.payloads);
-        }
-        put_varint(&mut self.bytes, record.args.len() as u64);
-        self.bytes.extend_from_slice(record.args);
-        self.info.commands.insert(record.command);
-        if !record.is_outcome {
-            self.marks.count(record.command, &mut self.info.end);
         }
     }
 

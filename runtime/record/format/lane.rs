@@ -63,7 +63,7 @@ impl<'a> Pending<'a> {
     }
 
     /// The next entry's key, record and size.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<(u64, Record<'a>, usize)> {
         let [key, receiver, word] = match first_words(self.parts[0]) {
             Some(header) if header[2] != WRAP[2] => header,

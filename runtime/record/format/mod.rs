@@ -28,12 +28,18 @@ pub fn content_hash(bytes: &[u8]) -> u128 {
 }
 
 /// Appends an unsigned LEB128 number.
-#[inline]
+#[inline(always)]
 pub(crate) fn put_varint(out: &mut Vec<u8>, value: u64) {
     if value < 1 << 7 {
         out.push(value as u8);
     } else if value < 1 << 14 {
         out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]);
+    } else if value < 1 << 21 {
+        out.extend_from_slice(&[
+            value as u8 | 0x80,
+            (value >> 7) as u8 | 0x80,
+            (value >> 14) as u8,
+        ]);
     } else {
         put_long_varint(out, value);
     }
@@ -45,6 +51,33 @@ fn put_long_varint(out: &mut Vec<u8>, mut value: u64) {
         value >>= 7;
     }
     out.push(value as u8);
+}
+
+/// Copies like `copy_nonoverlapping`, but without a call for the few bytes that most records have.
+///
+/// # Safety
+/// `to` must be valid for writing as many bytes as `from` has, and lie apart from it.
+#[inline(always)]
+pub(crate) unsafe fn copy_short(from: &[u8], to: *mut u8) {
+    // Two copies that overlap cover any length from one word to two.
+    #[inline(always)]
+    unsafe fn by_ends<const N: usize>(from: &[u8], to: *mut u8) {
+        let last = from.len() - N;
+        // SAFETY: `from` has at least `N` bytes, so both ranges lie within the caller's.
+        unsafe {
+            to.copy_from_nonoverlapping(from.as_ptr(), N);
+            to.add(last).copy_from_nonoverlapping(from.as_ptr().add(last), N);
+        }
+    }
+    // SAFETY: Each arm copies `from.len()` bytes, which the caller vouches for.
+    unsafe {
+        match from.len() {
+            4..=8 => by_ends::<4>(from, to),
+            9..=16 => by_ends::<8>(from, to),
+            2..=3 => by_ends::<2>(from, to),
+            len => to.copy_from_nonoverlapping(from.as_ptr(), len),
+        }
+    }
 }
 
 /// Takes an unsigned LEB128 number from the front of `bytes`.

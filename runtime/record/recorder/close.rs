@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Mutex, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,8 @@ use crate::os;
 
 /// Copying a larger trace would hold up the program's exit.
 const MAX_REPACK: u64 = 64 << 20;
+
+const SAMPLE: u64 = 2048;
 
 /// How long an exiting process waits for a thread that is writing.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -58,13 +60,32 @@ fn close(session: &Session) {
     }
     let detached = merger.lanes.iter_mut().all(Consumer::detach);
     let lanes = || merger.lanes.iter().map(|lane| &lane.segment);
-    let payload_bytes = std::mem::take(&mut *lock(&session.known_payloads)).total;
-    let shrinkable = payload_bytes + lanes().map(|lane| lane.header.stored_len).sum::<u64>();
-    let worth_repacking = log.end() <= MAX_REPACK && shrinkable >= log.end() / 8;
+    *lock(&session.known_payloads) = Default::default();
+    let worth_repacking =
+        log.end() <= MAX_REPACK && savings(&log).is_ok_and(|it| it >= log.end() / 8);
     // The trace is whole already, so what follows only tidies up and may fail.
     if !(worth_repacking && repack(session, &log).is_ok()) && detached {
         let _ = lanes().try_for_each(|lane| blank(&log, lane));
     }
+}
+
+/// About how many bytes [`repack`] would save, judged by a sample of each payload.
+fn savings(log: &Log) -> io::Result<u64> {
+    let (mut file, mut offset, mut total) = (log.file(), FIRST_SEGMENT, 0);
+    while let Some(segment) = Segment::read(file, offset, log.end())? {
+        let len = segment.header.stored_len;
+        if segment.header.kind == Kind::LANE {
+            total += len;
+        } else if segment.header.kind == Kind::PAYLOAD {
+            let mut sample = vec![0; len.min(SAMPLE) as usize];
+            file.seek(SeekFrom::Start(segment.body_offset() + (len - len.min(SAMPLE)) / 2))?;
+            file.read_exact(&mut sample)?;
+            let left = Packed::compressed(Kind::PAYLOAD, &sample).header.stored_len;
+            total += len - len * left / len.clamp(1, SAMPLE);
+        }
+        offset = segment.end();
+    }
+    Ok(total)
 }
 
 /// Turns a lane into padding, which a checksum covers.

@@ -16,8 +16,6 @@ pub(super) struct Known {
     /// With their positions in the file.
     stored: Recent<u128, u64, 50_000>,
     seen_once: Recent<u64, (), 14_000>,
-    /// How many bytes all stored payloads fill.
-    pub total: u64,
 }
 
 impl PayloadSink for Session {
@@ -35,9 +33,7 @@ impl PayloadSink for Session {
         }
         let appended = self.append(&Packed::hashed(Kind::PAYLOAD, bytes.into(), hash));
         let offset = self.or_stop(appended)?.offset;
-        let mut known = lock(&self.known_payloads);
-        known.stored.insert(hash, offset, 1);
-        known.total += bytes.len() as u64;
+        lock(&self.known_payloads).stored.insert(hash, offset, 1);
         Some(offset)
     }
 }

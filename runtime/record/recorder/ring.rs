@@ -8,6 +8,7 @@ use memmap2::{MmapOptions, MmapRaw};
 
 use super::session::Apart;
 use crate::format::block::Record;
+use crate::format::copy_short;
 use crate::format::lane::{self, ENTRY_HEADER, NO_CHECKPOINT, Pending, STATE_SIZE};
 use crate::format::log::Log;
 use crate::format::segment::{FIXED_HEADER, Kind, Packed, Segment};
@@ -17,6 +18,8 @@ use crate::os;
 pub(super) const MAX_ENTRY: usize = 32 << 10;
 pub(super) const SMALL_RING: usize = 4 * MAX_ENTRY;
 pub(super) const LARGE_RING: usize = 1 << 20;
+
+const CLAIM_AHEAD: usize = 1024;
 
 struct Ring {
     map: MmapRaw,
@@ -52,6 +55,9 @@ pub(super) fn add(log: &mut Log, thread: u32, capacity: usize) -> io::Result<(Pr
     let zeros = vec![0; (state - body) as usize + STATE_SIZE + capacity];
     let segment = log.append(&Packed::plain(Kind::LANE, zeros))?;
     let map = MmapOptions::new().offset(state).len(STATE_SIZE + capacity).map_raw(log.file())?;
+    // One system call is cheaper than a fault for each page. Older kernels refuse it.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::PopulateWrite);
     let released = Apart(AtomicU64::new(0));
     let ring = &*Box::leak(Box::new(Ring { map, capacity, thread, released }));
     ring.store(lane::THREAD, thread.into());
@@ -114,13 +120,13 @@ impl Producer {
     }
 
     /// Writes and publishes an entry that there is room for.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: u64, record: &Record) {
         self.write(lane::entry_header(key, record), record.payloads, record.args);
         self.ring.store(lane::HEAD, self.head);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, header: [u64; 3], payloads: &[u8], args: &[u8]) {
         let size = ENTRY_HEADER + payloads.len() + args.len();
         if !self.has_room(size) {
@@ -129,16 +135,28 @@ impl Producer {
         // SAFETY: `room` bytes from `index` lie in the ring, and the consumer has released them.
         unsafe {
             let entry = self.ring.data().add(self.index);
+            claim(entry.wrapping_add(CLAIM_AHEAD));
             entry.cast::<[u64; 3]>().write_unaligned(header.map(u64::to_le));
             let body = entry.add(ENTRY_HEADER);
             if !payloads.is_empty() {
                 body.copy_from_nonoverlapping(payloads.as_ptr(), payloads.len());
             }
-            body.add(payloads.len()).copy_from_nonoverlapping(args.as_ptr(), args.len());
+            copy_short(args, body.add(payloads.len()));
         }
         self.head += size as u64;
         self.index += size;
         self.room -= size;
+    }
+}
+
+/// Takes a cache line back from the consumer's core early. Waiting for it would cost more than all
+/// the rest of a small call.
+#[inline(always)]
+fn claim(_line: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: A prefetch changes nothing that a program can see, and takes any address.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, readonly, preserves_flags));
     }
 }
 
