@@ -6,7 +6,7 @@ use libtest_mimic::Trial;
 use serde_json::json;
 
 use crate::folder::Folder;
-use crate::ran::trials;
+use crate::ran::{run, this, trials};
 use crate::toy::Library;
 
 pub fn all() -> Vec<Trial> {
@@ -19,6 +19,7 @@ pub fn all() -> Vec<Trial> {
         diff_ignores_ids_and_polls,
         labels_stay_text,
         a_closed_pipe_ends_quietly,
+        long_work_shows_progress_on_a_terminal,
         output_never_replaces_the_input,
         every_command_has_an_example,
     ]
@@ -185,6 +186,19 @@ fn a_closed_pipe_ends_quietly() {
             .output()
             .unwrap();
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]), "{line}");
+    }
+}
+
+fn long_work_shows_progress_on_a_terminal() {
+    let folder = Folder::with(long);
+    let lines =
+        [("stats", "counting"), ("replay", "replaying"), ("trim --frames 9- -o b", "trimming")];
+    for (line, verb) in lines {
+        assert_eq!(folder.run(&format!("{line} a.trace")).exits(0).stderr, "");
+        let mut terminal = std::process::Command::new("script");
+        terminal.args(["-qec", &format!("\"$TOOL\" {line} a.trace"), "/dev/null"]);
+        terminal.env("TOOL", this()).env(crate::AS_TOOL, "1").env("TERM", "xterm");
+        run(terminal.current_dir(folder.path(""))).exits(0).says(verb);
     }
 }
 

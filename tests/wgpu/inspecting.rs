@@ -13,6 +13,8 @@ pub fn all() -> Vec<Trial> {
         no_body_fails_on_a_valid_program,
         objects_without_copy_usage_are_saved,
         a_texture_is_saved_as_it_is_after_one_draw,
+        two_runs_do_not_differ,
+        debug_groups_nest_in_a_dump,
         the_manual_is_true,
     ]
 }
@@ -89,6 +91,20 @@ fn a_texture_is_saved_as_it_is_after_one_draw() {
         let pixels = recorded.png("saved.png").1;
         assert_eq!([1, 15, 14].map(|column| pixels[column * 16]), reds, "at call {at}");
     }
+}
+
+fn two_runs_do_not_differ() {
+    let [first, second] = ["31"; 2].map(|major| Recorded::of(&program(major, "random-7")));
+    let ran = first.tool(&["diff", "app.trace", second.path("app.trace").to_str().unwrap()]);
+    ran.exits(0).says("no difference");
+}
+
+fn debug_groups_nest_in_a_dump() {
+    let recorded = Recorded::of(&program("30", "accumulate"));
+    let ran = recorded.tool(&["dump", "app.trace", "--frames", "11"]).exits(0);
+    (ran.says("f11   RenderPass#").says("f11     RenderPass.push_debug_group("))
+        .says("f11       RenderPass.set_pipeline(")
+        .says("f11     RenderPass.pop_debug_group(");
 }
 
 /// Runs each `$` line of the manual in a shell. What follows it must be printed, whatever the digits.

@@ -10,6 +10,7 @@ pub fn all() -> Vec<Trial> {
         a_bundle_from_frame_0_runs_in_frame_100,
         a_texture_keeps_the_frames_since_it_was_cleared,
         a_copy_outlives_its_source,
+        an_upload_keeps_the_submission_that_delivers_it,
         reused_queries_and_readback_buffers_tie_no_frames_together,
         a_presented_frame_is_the_same_alone,
         an_error_in_the_middle_of_egui_reduces,
@@ -61,6 +62,13 @@ fn a_texture_keeps_the_frames_since_it_was_cleared() {
 fn a_copy_outlives_its_source() {
     let frame = trimmed(&Recorded::of(&program("30", "late_copy")), "2", "1 readback");
     assert_eq!((count(&frame, "Queue.submit"), count(&frame, "Queue.write_buffer")), (2, 1));
+}
+
+fn an_upload_keeps_the_submission_that_delivers_it() {
+    let source = Recorded::of(&program("30", "uploads"));
+    for frame in ["1", "2"] {
+        assert_eq!(count(&trimmed(&source, frame, "1 readback"), "Queue.submit"), 1);
+    }
 }
 
 fn reused_queries_and_readback_buffers_tie_no_frames_together() {

@@ -1,6 +1,6 @@
 //! Finding the links of each call, by running the model over the trace.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use apic_record::state::Effect;
 use foldhash::{HashMap, HashSet};
 use indicatif::ProgressBar;
@@ -15,6 +15,9 @@ use crate::{Call, Trace};
 
 /// Stands for whatever a library keeps outside its objects. No object has this id.
 const LIBRARY: u64 = 0;
+
+/// Enough for over 100 million calls. A small crafted file can hold more.
+const MAX_SIZE: usize = 1 << 31;
 
 impl Graph {
     /// The graph of the calls up to `last`, and of the errors reported right after it.
@@ -75,6 +78,7 @@ impl Builder {
             self.add_effects(call.index as usize, effects);
             self.add_order(&call);
             self.all.push(part, &self.links);
+            ensure!(self.all.size() < MAX_SIZE, "the dependencies up to {call} fill over 2 GiB");
         }
         Ok(self)
     }

@@ -31,6 +31,11 @@ impl Links {
         self.parts.push(part);
     }
 
+    /// The memory that they take.
+    pub fn size(&self) -> usize {
+        self.bytes.as_bytes().len() + self.sizes.len() * (size_of::<u32>() + size_of::<Part>())
+    }
+
     /// Shows `visit` each record, with the index of its call.
     pub fn forward(&self, mut visit: impl FnMut(usize, Part, &[Link])) {
         let (mut rest, mut links, mut calls) = (self.bytes.as_bytes(), Vec::new(), 0);

@@ -70,7 +70,8 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<(
         }
     };
     say(format_args!("reducing, to keep this: {fault}"));
-    judge.limit = options.timeout.unwrap_or(start.elapsed() * LIMIT_FACTOR + LIMIT_SLACK);
+    let limit = start.elapsed() * LIMIT_FACTOR + LIMIT_SLACK;
+    judge.limit = options.timeout.unwrap_or(limit.min(FIRST_LIMIT));
 
     let mut search = Search::new(trace, A::model, fault, judge, &output)?;
     let finished = search.run();

@@ -195,3 +195,18 @@ pub fn profiled(gpu: &Gpu) {
         read_in_place(gpu, &readable);
     }
 }
+
+/// Frame 0 fills two readable buffers and submits. Frames 1 and 2 read them, and submit nothing.
+pub fn uploads(gpu: &Gpu) {
+    let (contents, usage) = (&[5; 8], BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+    let created = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents,
+        usage,
+    });
+    let written = gpu.buffer(8, usage);
+    gpu.queue.write_buffer(&written, 0, contents);
+    gpu.read(&gpu.words(&[0], BufferUsages::empty()));
+    read_in_place(gpu, &created);
+    read_in_place(gpu, &written);
+}

@@ -54,6 +54,7 @@ pub fn run(name: &str) {
         "timestamps" => encoders::timestamps(&real()),
         "twice" => [real(), real()].iter().for_each(memory::staging),
         "unchecked" => shaders::unchecked(&real()),
+        "uploads" => frames::uploads(&real()),
         "window" => window::run(),
         _ if let Some(seed) = name.strip_prefix("random-") => {
             random::run(&real(), seed.parse().unwrap())
