@@ -12,9 +12,11 @@ pub fn all() -> Vec<Trial> {
         missing_features_are_named_first,
         missing_commands_are_named_first,
         missing_device_is_an_error,
+        wrong_choices_are_named,
         unchecked_calls_need_trust,
         kept_results_say_how_far_apart,
         timestamps_are_never_a_mismatch,
+        overwritten_timestamps_hide_no_mismatch,
         traces_of_format_1_replay,
         crafted_arguments_end_in_an_error_or_a_result,
     ]
@@ -52,6 +54,16 @@ fn missing_device_is_an_error() {
     run(&mut replay).exits(1).says("found no adapter");
 }
 
+fn wrong_choices_are_named() {
+    let trace = Recorded::of(&example("compute"));
+    trace.replay(&["--wgpu", "29"]).exits(2).says("wgpu 30 or 31");
+    let absent = trace.replay(&["--backend", "metal"]).exits(1).says("no adapter for metal");
+    assert!(!absent.stderr.contains("lavapipe"), "{}", absent.stderr);
+    let mut replay = command(&[TOOL, "replay"]);
+    replay.arg(trace.path("app.trace")).env("WGPU_BACKEND", "glide");
+    run(&mut replay).exits(1).says("WGPU_BACKEND names no backend");
+}
+
 fn unchecked_calls_need_trust() {
     let recorded = Recorded::of(&program("30", "unchecked"));
     recorded.replay(&[]).exits(1).says("create_shader_module_passthrough").says("--trust");
@@ -74,9 +86,22 @@ fn kept_results_say_how_far_apart() {
 }
 
 fn timestamps_are_never_a_mismatch() {
+    Recorded::of(&program("30", "timestamps"))
+        .replays(&[])
+        .says("1 readback matched; 1 with varying bytes not compared (that needs --keep-results)");
     Recorded::with(&["--keep-results"], &program("30", "timestamps"))
         .replays(&[])
         .says("2 readbacks matched");
+}
+
+fn overwritten_timestamps_hide_no_mismatch() {
+    let recorded = Recorded::of(&program("30", "reused"));
+    recorded.replays(&[]).says("4 readbacks matched");
+    let altered = recorded.edited("Buffer.read_mapped", |values| match &mut values[1] {
+        Value::Readback { hash, .. } => *hash ^= 1,
+        other => panic!("{other:?} is no readback"),
+    });
+    altered.replay(&[]).exits(1).says("mismatch in 4 of 4 readbacks");
 }
 
 fn traces_of_format_1_replay() {

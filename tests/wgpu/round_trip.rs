@@ -6,7 +6,8 @@ use crate::tool::{Recorded, TOOL, command, example, program, run};
 use crate::{MAJORS, trial, trials};
 
 /// The programs that either major version can replay, with the options that they need.
-const PORTABLE: [(&str, &[&str]); 12] = [
+const PORTABLE: [(&str, &[&str]); 14] = [
+    ("abandoned", &[]),
     ("callbacks", &[]),
     ("copies", &[]),
     ("equality", &[]),
@@ -15,6 +16,7 @@ const PORTABLE: [(&str, &[&str]); 12] = [
     ("passes", &[]),
     ("shaders", &[]),
     ("staging", &[]),
+    ("thread_end", &[]),
     ("threads", &[]),
     ("timestamps", &[]),
     ("unchecked", &["--trust"]),
@@ -84,6 +86,8 @@ fn errors(major: &str) {
         let place = format!("error raised at call {} ({name})", first["index"]);
         assert!(replayed.stderr.contains(&place), "{place} is not in {}", replayed.stderr);
     }
+    let ignored = unchanged_by_capture(&program(major, "ignored"), 0);
+    ignored.replay(&[]).exits(0).says("2 errors raised, 2 recorded");
 }
 
 fn fatal(major: &str) {
@@ -122,6 +126,7 @@ fn window(major: &str) {
         printed
     );
     MAJORS.iter().for_each(|on| drop(kept.replays(&["--wgpu", on]).says("3 readbacks matched")));
+    kept.replays(&["--png", "frames"]).says("; 3 images saved");
 }
 
 fn eframe_application_is_recorded() {

@@ -72,7 +72,10 @@ impl fmt::Display for Distance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(image) = self.image.filter(|_| self.pixels.count > 0) {
             let all = counted(u64::from(image.width) * u64::from(image.height), "pixel");
-            write!(f, "{} of {all}, by up to {} of 255, ", self.pixels.count, self.pixels.largest)?;
+            // Rounded up, so that it can be given as a tolerance.
+            let (count, largest) = (self.pixels.count, self.pixels.largest.ceil());
+            let and = if self.bytes.count > 0 { "and outside the image in " } else { "" };
+            write!(f, "{count} of {all}, by up to {largest} of 255, {and}")?;
         }
         if self.bytes.count > 0 {
             let bytes = counted(self.bytes.count, "byte");

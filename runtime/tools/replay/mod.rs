@@ -123,6 +123,7 @@ impl fmt::Display for Report {
                 "mismatch in {} of {compared}, first at call {index} ({command})",
                 self.mismatched
             )?,
+            None if self.matched == 0 && self.not_compared > 0 => write!(f, "nothing compared")?,
             None if self.matched == 0 => write!(f, "no readbacks to compare")?,
             None => write!(f, "{compared} matched")?,
         }
@@ -130,7 +131,8 @@ impl fmt::Display for Report {
             write!(f, ", {} within the tolerance", self.tolerated)?;
         }
         if self.not_compared > 0 {
-            write!(f, "; {} with varying bytes not compared", self.not_compared)?;
+            let count = self.not_compared;
+            write!(f, "; {count} with varying bytes not compared (that needs --keep-results)")?;
         }
         if self.errors + self.recorded_errors > 0 {
             write!(

@@ -100,6 +100,12 @@ impl Outputs {
         }
     }
 
+    /// Compares a frame that a later call presents, and that is saved then.
+    pub fn frame_readback(&mut self, recorded: Readback, replayed: &[u8], layout: Layout) {
+        self.last_saved_frame = self.current.map(|(index, ..)| index);
+        self.readback(recorded, replayed, layout);
+    }
+
     fn compare(&mut self, recorded: Readback, replayed: &[u8], layout: &Layout) {
         if recorded.matches(replayed) {
             self.report.matched += 1;

@@ -71,3 +71,29 @@ pub fn timestamps(gpu: &Gpu) {
     query_set.destroy();
     gpu.show(view.texture());
 }
+
+/// Overwrites timestamps in each way, with results that must then be compared.
+pub fn reused(gpu: &Gpu) {
+    let desc = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 1 };
+    let query_set = &gpu.device.create_query_set(&desc);
+    let usage = BufferUsages::COPY_SRC | BufferUsages::COPY_DST | BufferUsages::QUERY_RESOLVE;
+    let size = u64::from(gpu::SIDE * gpu::SIDE * 4);
+    let (buffer, texture) = (&gpu.buffer(size, usage), gpu.texture(FORMAT));
+    let last_row = size - 256;
+    let staged = || gpu.queue.write_buffer_with(buffer, last_row, 8.try_into().unwrap());
+    let (image, rows) = (texture.as_image_copy(), gpu::rows(buffer));
+    let overwrites: [&dyn Fn(); _] = [
+        &|| gpu.queue.write_buffer(buffer, last_row, &[1; 8]),
+        &|| staged().unwrap().copy_from_slice(&[2; 8]),
+        &|| gpu.submit(|encoder| encoder.clear_buffer(buffer, 256, None)),
+        &|| gpu.submit(|encoder| encoder.copy_texture_to_buffer(image, rows, texture.size())),
+    ];
+    for overwrite in overwrites {
+        gpu.submit(|encoder| {
+            encoder.write_timestamp(query_set, 0);
+            encoder.resolve_query_set(query_set, 0..1, buffer, last_row);
+        });
+        overwrite();
+        gpu.read(buffer);
+    }
+}

@@ -28,6 +28,18 @@ pub fn handled(gpu: &Gpu) {
     println!("{:?}", device.poll(wgpu::PollType::Poll));
 }
 
+/// Errors in scopes whose results nobody looks at.
+pub fn ignored(gpu: &Gpu) {
+    let small = gpu.words(&[1], BufferUsages::COPY_DST);
+    let failing = || {
+        let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        gpu.queue.write_buffer(&small, 0, &[0; 8]);
+        scope
+    };
+    drop(failing());
+    drop(failing().pop());
+}
+
 /// Ends in wgpu's default, which is a panic.
 pub fn fatal(gpu: &Gpu) {
     std::panic::set_hook(Box::new(|panic| println!("{:?}", panic.payload_as_str())));

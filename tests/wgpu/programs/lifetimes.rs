@@ -1,5 +1,6 @@
 //! Handles: how long they live, when they are equal, and where they are used from.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::gpu::{FORMAT, STORAGE, buffer_type, clear};
@@ -106,4 +107,30 @@ pub fn callbacks(gpu: &Gpu) {
     gpu.instance.poll_all(true);
     println!("{:?}", gpu.device.poll(wgpu::PollType::Poll));
     assert_eq!(gpu.read(&target), [17, 18]);
+}
+
+/// Uploads from the destructor of a thread-local, which runs after those that were made later.
+pub fn thread_end(gpu: &Gpu) {
+    struct Uploader(wgpu::Queue, wgpu::Buffer);
+    impl Uploader {
+        fn upload(&self, offset: u64) {
+            let view = self.0.write_buffer_with(&self.1, offset, 4.try_into().unwrap());
+            view.unwrap().copy_from_slice(&7u32.to_ne_bytes());
+        }
+    }
+    impl Drop for Uploader {
+        fn drop(&mut self) {
+            self.upload(4);
+        }
+    }
+    thread_local!(static KEPT: OnceCell<Uploader> = const { OnceCell::new() });
+    let target = gpu.words(&[0, 0], BufferUsages::COPY_DST);
+    let uploader = Uploader(gpu.queue.clone(), target.clone());
+    let thread = std::thread::spawn(|| {
+        // A debug build of wgpu has a thread-local of its own, which must come first.
+        uploader.0.write_buffer(&uploader.1, 0, &[0; 4]);
+        KEPT.with(|kept| kept.get_or_init(|| uploader).upload(0));
+    });
+    thread.join().unwrap();
+    assert_eq!(gpu.read(&target), [7, 7]);
 }

@@ -77,3 +77,19 @@ pub fn churn(gpu: &Gpu) {
     }
     assert_eq!(gpu.read(&last), [99]);
 }
+
+/// Views that were written to, and that are still open when their buffer goes.
+pub fn abandoned(gpu: &Gpu) {
+    let ends: [fn(wgpu::Buffer); _] = by_major!([drop, |buffer| buffer.destroy()], [drop]);
+    for end in ends {
+        // Large enough for its memory to go back to the system, so that a late read would crash.
+        let buffer = gpu.buffer(160 << 20, BufferUsages::MAP_WRITE);
+        gpu.map(&buffer, MapMode::Write);
+        let mut view = buffer.get_mapped_range_mut(..8).unwrap();
+        view.copy_from_slice(&[1; 8]);
+        end(buffer);
+        gpu.submit(|_| {});
+        gpu.wait();
+    }
+    assert_eq!(gpu.read(&gpu.words(&[3], BufferUsages::empty())), [3]);
+}

@@ -29,6 +29,7 @@ use super::{capture, wgpu};
 pub fn run(name: &str) {
     let real = || Gpu::new(Backends::VULKAN);
     match name {
+        "abandoned" => memory::abandoned(&real()),
         "accumulate" => frames::accumulate(&real()),
         "bundle" => frames::bundle(&real()),
         "callbacks" => lifetimes::callbacks(&real()),
@@ -41,6 +42,7 @@ pub fn run(name: &str) {
         "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),
         "fatal" => errors::fatal(&real()),
         "hidden" => hidden::run(&real()),
+        "ignored" => errors::ignored(&real()),
         "late_copy" => frames::late_copy(&real()),
         "lifetimes" => lifetimes::outliving(&real()),
         "mapping" => memory::mapping(&real()),
@@ -48,8 +50,10 @@ pub fn run(name: &str) {
         "newest" => experimental::newest(&Gpu::new(Backends::NOOP)),
         "passes" => passes::run(&real()),
         "profiled" => frames::profiled(&real()),
+        "reused" => encoders::reused(&real()),
         "shaders" => shaders::sources(&real()),
         "staging" => memory::staging(&real()),
+        "thread_end" => lifetimes::thread_end(&real()),
         "threads" => lifetimes::threads(&real()),
         "timestamps" => encoders::timestamps(&real()),
         "twice" => [real(), real()].iter().for_each(memory::staging),

@@ -107,9 +107,10 @@ pub struct Buffer {
     pub real: wgpu::Buffer,
     /// Whether the last request to map it was for reading. The backend is not told this later.
     pub is_for_reading: AtomicBool,
-    /// Held while a view is opened, as two threads could otherwise be seen to overlap.
+    /// The real buffer again, for its views to watch. It is locked while one is opened, as two
+    /// threads could otherwise be seen to overlap.
     #[cfg(wgpu = "30")]
-    pub opening: Mutex<()>,
+    pub opener: std::sync::OnceLock<Arc<Mutex<wgpu::Buffer>>>,
 }
 
 #[derive(Debug)]

@@ -45,7 +45,9 @@ impl Adapters {
     pub fn new(backend: Option<&str>) -> Result<Self> {
         let chosen = backend.map(Backends::from_comma_list).or_else(Backends::from_env);
         if chosen.is_some_and(|backends| backends.is_empty()) {
-            bail!("unknown backend; choose vulkan, gl, metal, dx12 or noop");
+            bail!(
+                "WGPU_BACKEND names no backend; unset it, or choose vulkan, gl, metal, dx12 or noop"
+            );
         }
         Ok(Self { chosen, opened: Vec::new() })
     }
@@ -67,10 +69,23 @@ impl Adapters {
         };
         // Among equals the last maximum wins, and the driver lists its favorite first.
         let mut best = |backends| self.on(backends).iter().rev().max_by_key(likeness).cloned();
-        order.into_iter().find_map(&mut best).context(
-            "found no adapter to replay on; without a GPU, install Mesa's lavapipe \
-             (mesa-vulkan-drivers and libvulkan1 on Debian)",
-        )
+        let found = order.into_iter().find_map(&mut best);
+        found.with_context(|| self.none_found())
+    }
+
+    fn none_found(&self) -> String {
+        match self.chosen.filter(|chosen| !chosen.contains(Backends::VULKAN)) {
+            Some(chosen) => {
+                let names: Vec<_> = chosen.iter_names().map(|name| name.0.to_lowercase()).collect();
+                format!(
+                    "found no adapter for {} here; choose another --backend",
+                    names.join(" or ")
+                )
+            }
+            None => "found no adapter to replay on; without a GPU, install Mesa's lavapipe \
+                     (mesa-vulkan-drivers and libvulkan1 on Debian)"
+                .into(),
+        }
     }
 
     pub fn poll(&self, wait: bool) {

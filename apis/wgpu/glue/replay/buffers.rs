@@ -32,6 +32,7 @@ pub fn buffer_write_mapped(
     let buffer = scene.objects.buffer.get(buffer)?;
     let range = within(buffer, offset, data.len() as u64)?;
     once_mapped(scene, || buffer.get_mapped_range_mut(range.clone()))?.copy_from_slice(data);
+    scene.session.contents.upload(buffer, offset, data.len() as u64);
     Ok(())
 }
 
@@ -42,6 +43,7 @@ pub fn queue_write_buffer_with(
     offset: u64,
     size: wgpu::BufferSize,
 ) -> Result<QueueWriteBuffer> {
+    scene.session.contents.upload(buffer, offset, size.get());
     Ok(scene.objects.queue.get(queue)?.write_buffer_with(buffer, offset, size))
 }
 
@@ -62,7 +64,7 @@ fn once_mapped<V>(
         scene.session.adapters.poll(true);
         open()
     };
-    open().or_else(after_waiting).context("the buffer is not mapped, as it was for the program")
+    open().or_else(after_waiting).context("the program had this buffer mapped, but replay does not")
 }
 
 fn within(buffer: &wgpu::Buffer, offset: u64, len: u64) -> Result<Range<u64>> {

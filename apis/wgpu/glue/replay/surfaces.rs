@@ -83,7 +83,7 @@ pub fn queue_read_frame(
     recorded: Readback<'_>,
 ) -> Result<()> {
     let (pixels, image) = read_frame(scene, queue, texture)?;
-    scene.outputs.readback(recorded, &pixels, Layout { image, ..Layout::default() });
+    scene.outputs.frame_readback(recorded, &pixels, Layout { image, ..Layout::default() });
     Ok(())
 }
 

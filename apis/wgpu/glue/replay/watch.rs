@@ -48,12 +48,15 @@ impl Contents {
                     moved(&source.borrow(), from..from.saturating_add(len), range.start)
                 }
             };
-            let mut held = buffer.borrow_mut();
-            let outside = held.varies.iter().flat_map(|old| {
-                [old.start..old.end.min(range.start), old.start.max(range.end)..old.end]
-            });
-            held.varies = outside.filter(|part| !part.is_empty()).chain(new.varies).collect();
-            held.image = new.image.or(held.image.filter(|image| !range.contains(&image.offset)));
+            replace(&mut buffer.borrow_mut(), range, new);
+        }
+    }
+
+    /// The program's own bytes go here, ahead of the next submission.
+    #[inline]
+    pub fn upload(&self, buffer: &wgpu::Buffer, offset: u64, len: u64) {
+        if let Some(held) = self.buffers.get(buffer) {
+            replace(&mut held.borrow_mut(), offset..offset.saturating_add(len), Layout::default());
         }
     }
 
@@ -71,6 +74,13 @@ impl Contents {
             Change { buffer: self.held(buffer), range: offset..offset.saturating_add(len), with };
         self.pending.entry(encoder).or_default().push(change);
     }
+}
+
+fn replace(held: &mut Layout, range: Range<u64>, new: Layout) {
+    let outside = (held.varies.iter())
+        .flat_map(|old| [old.start..old.end.min(range.start), old.start.max(range.end)..old.end]);
+    held.varies = outside.filter(|part| !part.is_empty()).chain(new.varies).collect();
+    held.image = new.image.or(held.image.filter(|image| !range.contains(&image.offset)));
 }
 
 /// What `range` of a buffer holds, were it to start at `to`.
@@ -128,11 +138,62 @@ pub fn command_encoder_copy_texture_to_buffer(
     size: &wgpu::Extent3d,
 ) -> Result<()> {
     let image = image_layout(source.texture.format(), *size, &destination.layout);
-    let len = image.map_or(1, |image| {
-        u64::from(image.row_pitch) * u64::from(image.height.saturating_sub(1)) + 1
-    });
+    let len = unbroken_len(source, &destination.layout, size).unwrap_or_default();
     let (buffer, offset) = (destination.buffer, destination.layout.offset);
     scene.session.contents.plan(encoder, buffer, offset, len, Source::Image(image));
+    Ok(())
+}
+
+/// How many bytes a copy from a texture writes before its first padding, which keeps what it held.
+fn unbroken_len(
+    source: &wgpu::TexelCopyTextureInfo<'_>,
+    layout: &wgpu::TexelCopyBufferLayout,
+    size: &wgpu::Extent3d,
+) -> Option<u64> {
+    let format = source.texture.format();
+    let (block_width, block_height) = format.block_dimensions();
+    let row =
+        (size.width / block_width).checked_mul(format.block_copy_size(Some(source.aspect))?)?;
+    let rows = size.height / block_height;
+    let mut len = u64::from(row);
+    for (step, tight, count) in [
+        (layout.bytes_per_row, row, rows),
+        (layout.rows_per_image, rows, size.depth_or_array_layers),
+    ] {
+        if step.is_some_and(|step| step != tight) {
+            break;
+        }
+        len = len.checked_mul(count.into())?;
+    }
+    Some(len)
+}
+
+pub fn command_encoder_clear_buffer(
+    scene: &mut Scene<'_>,
+    encoder: u64,
+    buffer: &wgpu::Buffer,
+    offset: u64,
+    size: Option<u64>,
+) -> Result<()> {
+    scene.session.contents.plan(
+        encoder,
+        buffer,
+        offset,
+        size.unwrap_or(u64::MAX),
+        Source::Image(None),
+    );
+    Ok(())
+}
+
+#[inline]
+pub fn queue_write_buffer(
+    scene: &mut Scene<'_>,
+    _: u64,
+    buffer: &wgpu::Buffer,
+    offset: u64,
+    data: &[u8],
+) -> Result<()> {
+    scene.session.contents.upload(buffer, offset, data.len() as u64);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! wgpu's part of the trace command line.
 
-use apic_tools::anyhow::{Context as _, Result};
+use apic_tools::anyhow::Result;
 use apic_tools::export::Project;
 use apic_tools::{Api, Model, NoOptions, Replayer, Trace, clap};
 
@@ -9,8 +9,8 @@ pub struct Wgpu;
 #[derive(Debug, clap::Args)]
 pub struct ReplayOptions {
     /// The major version of wgpu to replay on [default: the recorded one]
-    #[arg(long, value_name = "MAJOR")]
-    wgpu: Option<u32>,
+    #[arg(long, value_name = "MAJOR", value_parser = find_major)]
+    wgpu: Option<usize>,
     /// The backend to replay on [default: the recorded one, if it is here]
     #[arg(long, value_parser = ["vulkan", "gl", "metal", "dx12", "noop"])]
     pub backend: Option<String>,
@@ -49,27 +49,25 @@ impl Api for Wgpu {
     }
 
     fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
-        crate::MAJORS[options.chosen(trace)?].1(options, trace)
+        crate::MAJORS[options.chosen(trace)].1(options, trace)
     }
 
     fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
-        let spelling = &crate::spelling::SPELLINGS[options.chosen(trace)?];
+        let spelling = &crate::spelling::SPELLINGS[options.chosen(trace)];
         crate::export::run(spelling, options, trace, project)
     }
 }
 
 impl ReplayOptions {
     /// The position of the major version to use, among those that this tool has.
-    fn chosen(&self, trace: &Trace) -> Result<usize> {
-        let find = |wanted: u32| crate::MAJORS.iter().position(|(major, _)| *major == wanted);
-        let recorded = trace.note("wgpu").and_then(|major| major.parse().ok());
-        let found = match self.wgpu {
-            Some(wanted) => find(wanted),
-            None => recorded.and_then(find).or(crate::MAJORS.len().checked_sub(1)),
-        };
-        found.with_context(|| {
-            let majors: Vec<_> = crate::MAJORS.iter().map(|(major, _)| major.to_string()).collect();
-            format!("this tool replays on wgpu {}", majors.join(" or "))
-        })
+    fn chosen(&self, trace: &Trace) -> usize {
+        let recorded = trace.note("wgpu").and_then(|major| find_major(major).ok());
+        self.wgpu.or(recorded).unwrap_or(crate::MAJORS.len() - 1)
     }
+}
+
+fn find_major(wanted: &str) -> Result<usize, String> {
+    let majors: Vec<_> = crate::MAJORS.iter().map(|(major, _)| major.to_string()).collect();
+    let found = majors.iter().position(|major| major == wanted);
+    found.ok_or_else(|| format!("this tool replays on wgpu {}", majors.join(" or ")))
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+#[cfg(wgpu = "30")]
+use std::sync::{Arc, Mutex, Weak};
 
 use wgpu::custom::*;
 
@@ -38,10 +40,12 @@ impl BufferInterface for Buffer {
     }
 }
 
-/// Part of a mapping. The program's own buffer keeps its views from aliasing or outliving it.
+/// Part of a mapping. The program's own buffer keeps its views from aliasing or being unmapped.
 #[derive(Debug)]
 struct Memory {
     bytes: NonNull<[u8]>,
+    #[cfg(wgpu = "30")]
+    source: (Weak<Mutex<wgpu::Buffer>>, Range<u64>),
     #[cfg(not(wgpu = "30"))]
     _real: Result<wgpu::BufferView, wgpu::BufferViewMut>,
 }
@@ -57,8 +61,24 @@ impl Memory {
     /// which leaves the memory mapped.
     #[cfg(wgpu = "30")]
     fn open(buffer: &glue::Buffer, range: Range<u64>) -> Result<Self, wgpu::MapRangeError> {
-        let _alone = glue::lock(&buffer.opening);
-        Ok(Self { bytes: buffer.get_mapped_range_mut(range)?.slice(..).as_raw_ptr() })
+        let opener = buffer.opener.get_or_init(|| Arc::new(buffer.real.clone().into()));
+        let bytes = glue::lock(opener).get_mapped_range_mut(range.clone())?.slice(..).as_raw_ptr();
+        Ok(Self { bytes, source: (Arc::downgrade(opener), range) })
+    }
+
+    /// wgpu 30 frees the memory of a buffer that is dropped or destroyed, whatever views are open.
+    #[cfg(wgpu = "30")]
+    fn is_mapped(&self) -> bool {
+        let (buffer, range) = &self.source;
+        let reopens = |buffer: &Mutex<wgpu::Buffer>| {
+            glue::lock(buffer).get_mapped_range_mut(range.clone()).is_ok()
+        };
+        buffer.upgrade().as_deref().is_some_and(reopens)
+    }
+
+    #[cfg(not(wgpu = "30"))]
+    fn is_mapped(&self) -> bool {
+        true
     }
 
     #[cfg(not(wgpu = "30"))]
@@ -107,8 +127,8 @@ impl BufferMappedRangeInterface for View {
 
 impl Drop for View {
     fn drop(&mut self) {
-        if self.is_written {
-            // SAFETY: the program cannot unmap the buffer until this view is gone.
+        if self.is_written && self.memory.is_mapped() {
+            // SAFETY: it is mapped, and the program cannot unmap it until this view is gone.
             let bytes = unsafe { self.memory.bytes.as_ref() };
             calls::buffer_write_mapped(self.buffer, self.offset, bytes);
         }

@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
 
 use wgpu::custom::*;
 
@@ -23,7 +24,7 @@ impl DeviceInterface for Device {
             real: self.real.maker_of(tag.id()).create_buffer(desc),
             is_for_reading: false.into(),
             #[cfg(wgpu = "30")]
-            opening: Mutex::default(),
+            opener: Default::default(),
         };
         Buffer::wrap(tag, buffer)
     }
@@ -75,7 +76,15 @@ impl DeviceInterface for Device {
             scopes.iter().rposition(|(open, _)| *open == number).map(|at| scopes.remove(at).1)
         };
         let popped = scope.map(|scope| scope.0.pop());
-        Box::pin(async move { popped?.await.inspect(|error| record_error(device, error, true)) })
+        let mut recorded =
+            Box::pin(
+                async move { popped?.await.inspect(|error| record_error(device, error, true)) },
+            );
+        // A native device answers at once, and the program may never ask.
+        match recorded.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(error) => Box::pin(std::future::ready(error)),
+            Poll::Pending => recorded,
+        }
     }
 }
 

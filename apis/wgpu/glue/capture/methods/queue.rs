@@ -1,6 +1,7 @@
 //! Queues: staged uploads, submission and presentation.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 
 use wgpu::custom::*;
 
@@ -11,8 +12,10 @@ use crate::glue::lock;
 
 thread_local! {
     /// wgpu validates a staged write and then asks for its memory, where the public API does both
-    /// at once. The view waits here between the two.
-    static VALIDATED: Cell<Option<DispatchQueueWriteBuffer>> = const { Cell::new(None) };
+    /// at once. The view waits here between the two. With no destructor, this outlasts the
+    /// program's own thread-locals, which may upload as they are dropped.
+    static VALIDATED: ManuallyDrop<Cell<Option<DispatchQueueWriteBuffer>>> =
+        const { ManuallyDrop::new(Cell::new(None)) };
 }
 
 impl QueueInterface for Queue {
@@ -26,12 +29,13 @@ impl QueueInterface for Queue {
     ) -> Option<()> {
         let tag = calls::queue_write_buffer_with(*self.tag, buffer.id(), offset, size);
         let view = self.real.write_buffer_with(buffer.real(), offset, size)?;
-        VALIDATED.set(Some(QueueWriteBuffer::wrap(tag, glue::Locked::new(view))));
+        let view = QueueWriteBuffer::wrap(tag, glue::Locked::new(view));
+        VALIDATED.with(|waiting| waiting.set(Some(view)));
         Some(())
     }
 
     fn create_staging_buffer(&self, _: wgpu::BufferSize) -> Option<DispatchQueueWriteBuffer> {
-        VALIDATED.take()
+        VALIDATED.with(|waiting| waiting.take())
     }
 
     #[cfg(wgpu = "30")]
