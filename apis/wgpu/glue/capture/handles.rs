@@ -83,7 +83,7 @@ pub fn foreign(type_name: &str) -> ! {
 }
 
 /// Keeps a rebuilt list for the length of one call. The arena runs no destructors.
-pub fn keep<'a, T>(arena: &'a Bump, items: impl ExactSizeIterator<Item = T>) -> &'a [T] {
+pub fn keep<T>(arena: &Bump, items: impl ExactSizeIterator<Item = T>) -> &[T] {
     const { assert!(!std::mem::needs_drop::<T>(), "mark this list `@owned`") };
     arena.alloc_slice_fill_iter(items)
 }

@@ -213,9 +213,9 @@ pub fn command_encoder_drop(scene: &mut Scene<'_>, encoder: u64) -> Result<()> {
 pub use command_encoder_drop as command_buffer_drop;
 
 pub fn buffer_drop(scene: &mut Scene<'_>, buffer: u64) -> Result<()> {
-    let buffers = &mut scene.session.contents.buffers;
-    if !buffers.is_empty() {
-        buffers.remove(scene.objects.buffer.get(buffer)?);
+    let contents = &mut scene.session.contents;
+    if !contents.buffers.is_empty() {
+        contents.buffers.remove(scene.objects.buffer.get(buffer)?);
     }
     Ok(())
 }
