@@ -1,11 +1,14 @@
 //! The time that capture adds to each call, beside wgpu's own trace, and the speed of replay.
 //!
-//! Usage: `wgpu-benchmarks [cost|flat|replay|tools] [30|31]`. It needs `wgpu-trace` beside itself.
+//! Usage: `wgpu-benchmarks [cost|flat|replay|tools|sharing] [30|31]`. It needs `wgpu-trace` beside itself.
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::unwrap_used)]
 
+#[path = "../../../tests/support/chromium.rs"]
+mod chromium;
 #[path = "../../support/measure.rs"]
 mod measure;
+mod sharing;
 mod tables;
 mod tools;
 
@@ -73,7 +76,7 @@ struct Took {
 /// Runs a job, with its trace in a folder.
 type Run = fn(Job, Recorder, &Path) -> Took;
 
-const TABLES: &[&str] = &["cost", "flat", "replay", "tools"];
+const TABLES: &[&str] = &["cost", "flat", "replay", "tools", "sharing"];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
@@ -97,5 +100,9 @@ fn main() {
     if is_wanted("tools", TABLES) {
         println!("\n### The trace tools\n");
         tools::table();
+    }
+    if is_wanted("sharing", TABLES) {
+        println!("\n### Exports and reports\n");
+        sharing::table();
     }
 }

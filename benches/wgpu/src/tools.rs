@@ -23,8 +23,22 @@ pub fn record(run: Run, frames: &str, folder: &str) {
     );
 }
 
+/// A folder with a file called `trace` that has this many frames.
+pub fn recorded(frames: u64) -> TempDir {
+    let (this, folder) = (std::env::current_exe().unwrap(), TempDir::new().unwrap());
+    let status = Command::new(this).args([RECORD, &frames.to_string()]).arg(folder.path()).status();
+    assert!(status.unwrap().success());
+    folder
+}
+
+/// `wgpu-trace` with these arguments, in that folder.
+pub fn tool(folder: &TempDir, line: &str) -> Command {
+    let mut tool = Command::new(std::env::current_exe().unwrap().with_file_name("wgpu-trace"));
+    tool.args(line.split(' ')).current_dir(folder);
+    tool
+}
+
 pub fn table() {
-    let this = std::env::current_exe().unwrap();
     let lines = [
         "stats trace",
         "dump trace --frames LATE",
@@ -35,15 +49,10 @@ pub fn table() {
         "verify trace",
     ];
     let [small, large] = [500, 5000].map(|frames| {
-        let folder = TempDir::new().unwrap();
-        let recorded =
-            Command::new(&this).args([RECORD, &frames.to_string()]).arg(folder.path()).status();
-        assert!(recorded.unwrap().success());
+        let folder = recorded(frames);
         lines.map(|line| -> Cost {
-            let mut tool = Command::new(this.with_file_name("wgpu-trace"));
-            tool.args(line.replace("LATE", &(frames - 10).to_string()).split(' '));
             measure(
-                tool.current_dir(&folder),
+                &mut tool(&folder, &line.replace("LATE", &(frames - 10).to_string())),
                 if frames > 500 && !line.contains("dump trace -") { 1 } else { 3 },
                 0,
             )
