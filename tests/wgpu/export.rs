@@ -14,9 +14,12 @@ use crate::tool::{Recorded, example, program};
 use crate::{MAJORS, trial, trials};
 
 /// The programs that end well.
-const PROGRAMS: &str = "accumulate bundle callbacks churn copies equality errors experimental hidden \
-    late_copy lifetimes mapping naga newest passes profiled random-1 shaders staging threads \
-    timestamps twice unchecked";
+const PROGRAMS: &str = "abandoned accumulate bundle callbacks churn copies equality errors \
+    experimental hidden ignored late_copy lifetimes mapping naga newest passes profiled random-1 \
+    reused shaders staging thread_end threads timestamps twice unchecked uploads";
+
+/// These read nothing back, or only buffers that have held timestamps.
+const UNASSERTED: [&str; 4] = ["hidden", "ignored", "profiled", "reused"];
 
 const NEED_TRUST: [&str; 3] = ["experimental", "newest", "unchecked"];
 
@@ -45,10 +48,7 @@ fn programs_run(major: &'static str) {
     let (mut exported, mut passing) = (Exported::new(major), Vec::new());
     let mut add = |name: &str, recorded: &Recorded, options: &[&str]| {
         let main = exported.add(name, recorded, "app.trace", options);
-        assert!(
-            main.contains("assert_eq!(hash(") || ["hidden", "profiled"].contains(&name),
-            "{main}"
-        );
+        assert!(main.contains("assert_eq!(hash(") || UNASSERTED.contains(&name), "{main}");
         passing.push(name.to_owned());
         main
     };
@@ -92,7 +92,8 @@ fn programs_run(major: &'static str) {
     exported.build();
     for name in passing {
         let ran = exported.run(&name).exits(0);
-        assert_eq!(ran.stderr.contains("Validation Error"), name == "errors", "{}", ran.stderr);
+        let meets_errors = ["errors", "ignored"].contains(&&*name);
+        assert_eq!(ran.stderr.contains("Validation Error"), meets_errors, "{name}: {}", ran.stderr);
     }
     exported.run("altered").exits(101).says("assertion `left == right` failed");
     exported.run("fatal").exits(101).says("In Queue::write_buffer").says("COPY_DST");

@@ -61,8 +61,7 @@ pub fn write(writer: Writer, trace: &Trace) -> Result<()> {
     let library = callees.contains("Instance::new").then_some("wgpu::*");
     main.extend(imports.into_iter().chain(library).map(|path| format!("use {path};\n")));
     main += if library.is_some() { "\n" } else { "" };
-    let functions = HELPERS.iter().chain(&IMPORTS).map(|(function, _)| *function);
-    main += &program.into_text(&functions.collect::<Vec<_>>());
+    main += &program.into_text(&Vec::from_iter(callees.iter().map(String::as_str)));
     for helper in helpers {
         // The one that replay shares is formatted for narrower lines.
         let helper = helper.replace("\npub fn ", "\n#[rustfmt::skip]\nfn ");
