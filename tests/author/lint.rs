@@ -49,8 +49,7 @@ fn the_manual_shows_each_lint_and_its_fix() {
     assert_eq!(Lint::explanations().count(), Lint::ALL.len());
     for lint in Lint::ALL {
         let section = lint.explanation().unwrap();
-        let examples =
-            section.split("```api").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let examples = crate::manual::blocks(section, "api");
         let has_finding = |example| findings(example).iter().any(|found| found.1 == lint.name());
         assert_eq!(examples.map(has_finding).collect::<Vec<_>>(), [true, false], "{lint:?}");
     }

@@ -14,6 +14,8 @@ mod header;
 mod help;
 mod lint;
 mod lsp;
+#[path = "../support/manual.rs"]
+mod manual;
 mod project;
 mod reachability;
 #[path = "../support/mod.rs"]

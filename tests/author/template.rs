@@ -105,7 +105,7 @@ fn compile_takes_overrides_by_name() {
 #[test]
 fn the_manuals_templates_render() {
     let manual = std::fs::read_to_string(repository("docs/templates.md")).unwrap();
-    let examples = manual.split("```jinja").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let examples = crate::manual::blocks(&manual, "jinja");
     let project = lamps(&[("commands.md.tera", &examples.collect::<String>())]);
     render(&project, "commands.md.tera").exits(0);
     assert!(

@@ -7,6 +7,8 @@
 mod support;
 
 mod generating;
+#[path = "../support/manual.rs"]
+mod manual;
 mod project;
 mod sample;
 mod shell;

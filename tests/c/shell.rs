@@ -69,9 +69,8 @@ impl Shell {
     /// There, `...` stands for any text.
     pub fn follow(&self, page: &Path) {
         let page = fs::read_to_string(page).unwrap();
-        let (mut variables, mut count) = (String::new(), 0);
-        for step in blocks(&page, "console").flat_map(|block| block.split("$ ").skip(1)) {
-            let (command, expected) = step.split_once('\n').unwrap();
+        let mut variables = String::new();
+        for (command, expected) in crate::manual::steps(&page) {
             if command.starts_with("export ") {
                 variables += &format!("{command}\n");
             }
@@ -81,16 +80,8 @@ impl Shell {
                 let found = rest.split_once(part);
                 rest = found.unwrap_or_else(|| panic!("{command}\nlacks {part:?}:\n{printed}")).1;
             }
-            count += 1;
         }
-        assert!(count > 0, "the page shows no command");
     }
-}
-
-/// The code blocks of one language in a Markdown page.
-pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    let fenced = page.split("```").skip(1).step_by(2);
-    fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 #[track_caller]

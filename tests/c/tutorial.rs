@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::manual::blocks;
 use crate::project::builder;
-use crate::shell::blocks;
 use crate::support::checked;
 
 const PAGE: &str = "docs/describing-an-api.md";

@@ -4,6 +4,8 @@
 
 mod abi;
 mod c_programs;
+#[path = "../support/manual.rs"]
+mod manual;
 mod python;
 #[path = "../c/shell.rs"]
 mod shell;

@@ -13,6 +13,8 @@ mod elsewhere;
 mod export;
 mod exported;
 mod inspecting;
+#[path = "../support/manual.rs"]
+mod manual;
 #[path = "../support/ran.rs"]
 mod ran;
 mod report;
@@ -20,6 +22,7 @@ mod round_trip;
 mod shrinking;
 mod standalone;
 mod tool;
+mod tutorials;
 
 #[path = "."]
 mod on_30 {
@@ -71,6 +74,7 @@ fn main() {
                 round_trip::all,
                 shrinking::all,
                 standalone::all,
+                tutorials::all,
             ];
             libtest_mimic::run(
                 &Arguments::from_args(),

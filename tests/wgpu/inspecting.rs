@@ -1,11 +1,9 @@
-//! `state`, `replay --save`, and the commands in the manual.
-
-use std::os::unix::fs::PermissionsExt;
+//! `state`, `replay --save`, `diff` and `dump`.
 
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::tool::{Recorded, TOOL, command, example, program, run, this};
+use crate::tool::{Recorded, example, program};
 
 pub fn all() -> Vec<Trial> {
     crate::trials![
@@ -15,7 +13,6 @@ pub fn all() -> Vec<Trial> {
         a_texture_is_saved_as_it_is_after_one_draw,
         two_runs_do_not_differ,
         debug_groups_nest_in_a_dump,
-        the_manual_is_true,
     ]
 }
 
@@ -105,30 +102,4 @@ fn debug_groups_nest_in_a_dump() {
     (ran.says("f11   RenderPass#").says("f11     RenderPass.push_debug_group("))
         .says("f11       RenderPass.set_pipeline(")
         .says("f11     RenderPass.pop_debug_group(");
-}
-
-/// Runs each `$` line of the manual in a shell. What follows it must be printed, whatever the digits.
-fn the_manual_is_true() {
-    let manual = include_str!("../../docs/debugging.md");
-    let folder = Recorded::empty();
-    std::os::unix::fs::symlink(TOOL, folder.path("wgpu-trace")).unwrap();
-    let script = folder.path("wgpu-example");
-    std::fs::write(&script, "#!/bin/sh\nexec \"$PROGRAMS\" example \"$@\"\n").unwrap();
-    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o700)).unwrap();
-    let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
-    let plain = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
-
-    let blocks = manual.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
-    for step in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
-        let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let mut shell = command(&["sh", "-c", &format!("({line}) 2>&1")]);
-        let ran =
-            run(shell.current_dir(folder.path("")).env("PATH", &path).env("PROGRAMS", this()));
-        assert!(ran.code == Some(0) || !shown.trim().is_empty(), "{line}\n{}", ran.stdout);
-        for piece in shown.lines().flat_map(|line| line.split("...")) {
-            assert!(plain(&ran.stdout).contains(&plain(piece)), "{line}\n{piece}\n{}", ran.stdout);
-        }
-    }
-    let calls = |name| apic_tools::Trace::open_as_recorded(folder.path(name)).unwrap().call_count();
-    assert!(calls("app.trace") >= 10_000 && calls("tiny.trace") <= 30);
 }
