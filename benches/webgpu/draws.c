@@ -15,9 +15,15 @@ int main(int count, char **arguments) {
     start(0, NULL);
     WGPUTextureFormat format = WGPUTextureFormat_RGBA8Unorm;
     WGPUTextureView view = wgpuTextureCreateView(texture("target", WGPUTextureUsage_RenderAttachment, format, (WGPUExtent3D){4, 4, 1}), NULL);
-    WGPURenderPipeline pipeline = triangle(format);
-    WGPUBuffer buffers[100];
-    for (int i = 0; i < 100; i++) buffers[i] = buffer("vertices", WGPUBufferUsage_Vertex, 256, 0);
+    WGPUBindGroupLayoutEntry slot = {.visibility = WGPUShaderStage_Vertex, .buffer = {NULL, WGPUBufferBindingType_Uniform, 1}};
+    WGPUBindGroupLayout layout = wgpuDeviceCreateBindGroupLayout(device, &(WGPUBindGroupLayoutDescriptor){.entryCount = 1, .entries = &slot});
+    WGPUBindGroup groups[100];
+    for (int i = 0; i < 100; i++) {
+        WGPUBindGroupEntry entry = {.buffer = buffer("uniforms", WGPUBufferUsage_Uniform, 2048, 0), .size = 16};
+        groups[i] = wgpuDeviceCreateBindGroup(device, &(WGPUBindGroupDescriptor){.layout = layout, .entryCount = 1, .entries = &entry});
+    }
+    WGPUPipelineLayoutDescriptor layouts = {.bindGroupLayoutCount = binds, .bindGroupLayouts = &layout};
+    WGPURenderPipeline pipeline = triangle(format, wgpuDeviceCreatePipelineLayout(device, &layouts));
 
     double clock = nanoseconds(CLOCK_MONOTONIC), processors = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 0; i < passes; i++) {
@@ -25,7 +31,7 @@ int main(int count, char **arguments) {
         WGPURenderPassEncoder pass = begin_pass(encoder, view, 0);
         wgpuRenderPassEncoderSetPipeline(pass, pipeline);
         for (uint32_t draw = 0; draw < 1000; draw++) {
-            if (binds) wgpuRenderPassEncoderSetVertexBuffer(pass, 0, buffers[draw % 100], 4 * (draw % 7), 64);
+            if (binds) wgpuRenderPassEncoderSetBindGroup(pass, 0, groups[draw % 100], 1, &(uint32_t){256 * (draw % 7)});
             wgpuRenderPassEncoderDraw(pass, 3 + draw % 90, 1 + i % 5, draw, 0);
         }
         wgpuRenderPassEncoderEnd(pass);

@@ -76,6 +76,7 @@ fn a_dump_shows_what_pointers_held() {
         r#"-> text: "helloabab", length: &9"#,
         r#"count: 2, lines: &["one", "two"], store: Store#2})"#,
         r#"next: StoreLink(&{link: {tag: 1, next: Link(&{tag: 0, next: null})}, store: Store#3})"#,
+        "store_mix(Store#2, a: -3, b: true, c: 0.5, d: -1e100, level: BELOW, other: Store#3)",
         r#""borrowed" = store_name(Store#3)"#,
     ] {
         assert_has(&dump, line);

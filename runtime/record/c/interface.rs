@@ -170,8 +170,6 @@ pub struct Command {
     pub is_observed: bool,
     /// The body says that the call writes memory.
     pub writes: bool,
-    /// It takes only numbers and handles, gives nothing back, and needs no other care.
-    pub is_plain: bool,
     /// A handle that it returns may be one that the program holds already.
     pub is_getter: bool,
     /// The library makes this call, so its handles are new.
@@ -205,7 +203,6 @@ impl Command {
         keeps_bytes: false,
         is_observed: false,
         writes: false,
-        is_plain: false,
         is_getter: false,
         is_event: false,
         is_error: false,

@@ -321,8 +321,7 @@ impl<'a, I: Ids> Writer<'a, I> {
 }
 
 /// Writes a value that is not a handle and holds no other.
-#[inline]
-pub(super) fn number(out: &mut Encoder, size: u32, shape: &Shape, bytes: &[u8]) {
+fn number(out: &mut Encoder, size: u32, shape: &Shape, bytes: &[u8]) {
     let bits = load_bits(bytes, size);
     let signed = || (bits << (64 - 8 * size)) as i64 >> (64 - 8 * size);
     match shape {

@@ -1,29 +1,24 @@
 //! The tables of commands and callbacks, and the schema that goes with them.
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::dispatch::has_work;
-use super::layout::{Layouts, Passed, abi_type};
+use super::exports::{Export, Exports};
+use super::layout::{Layouts, Passed};
 use super::pointers::{Pointers, Site, pointee};
 use super::types::{Members, Types, list};
 use crate::analyze::slice::Observer;
 use crate::analyze::uses::type_parts;
 use crate::generate::Error;
 use crate::generate::model::Part;
-use crate::generate::names::{Case, Names};
 use crate::generate::schema::{self, handle_name, is_byte, wire};
 use crate::generate::text::string_literal;
-use crate::lower::Symbols;
 use crate::model::{
     Api, CallbackId, Decl, Expr, ExprKind, Function, FunctionId, Node, Param, Stmt, StmtKind, Type,
     TypeId,
 };
 use wire::Role;
-
-/// The longest list of arguments that `apic_record::c` has a type for.
-const MAX_PARAMS: usize = 24;
 
 /// What the interposer exports for its own use.
 const RESERVED: [&str; 2] = ["dlsym", "pthread_create"];
@@ -46,22 +41,11 @@ pub(super) struct Tables {
     exports: Vec<Export>,
 }
 
-#[derive(Serialize)]
-struct Export {
-    index: usize,
-    symbol: String,
-    name: String,
-    /// Names and types.
-    params: Vec<(String, String)>,
-    result: Option<String>,
-}
-
 struct Builder<'a> {
     api: &'a Api,
-    symbols: &'a Symbols,
     ids: &'a [FunctionId],
     types: Types<'a>,
-    passed: IndexMap<TypeId, Passed>,
+    exports: Exports<'a>,
     tables: Tables,
     wire: Vec<wire::Command>,
     /// The handles that some command drops, and those that some command retains.
@@ -88,10 +72,9 @@ pub(super) fn tables<'a>(
     };
     let mut builder = Builder {
         api,
-        symbols: &program.symbols,
         ids,
         types: Types::new(api, observer, &layouts, pointers),
-        passed: IndexMap::new(),
+        exports: Exports::new(api, &program.symbols),
         tables: Tables::default(),
         wire: Vec::new(),
         dropped: marked("drop"),
@@ -107,7 +90,7 @@ pub(super) fn tables<'a>(
 }
 
 /// The type of handle that a command takes first.
-fn receiver<'a>(api: &'a Api, command: &Function) -> Option<&'a str> {
+pub(super) fn receiver<'a>(api: &'a Api, command: &Function) -> Option<&'a str> {
     let first = command.params.first().filter(|it| !it.decl.annotations.has("inert"))?;
     // What a callback is given is new, unless it is the object that the callback was set up on.
     let is_given = reported(api, command).is_some_and(|id| !has_extra_receiver(api, command, id));
@@ -238,9 +221,6 @@ impl<'a> Builder<'a> {
         // With no result to stand for, the mark is about what the call writes.
         written.iter_mut().for_each(|field| field.varies |= has("varies") && result.is_none());
 
-        if !has("synthetic") {
-            row.push(format!("call: Some({})", self.export(index, id)?));
-        }
         row.extend(self.awaited(command)?.map(|event| format!("awaits: Some({event})")));
         let roles = schema::roles(&command.decl.annotations);
         let has_outcome = result.is_some() || observer.writes;
@@ -252,16 +232,12 @@ impl<'a> Builder<'a> {
                 .is_some_and(|it| it.string(0).is_none_or(|it| it == side))
         };
         let is_event = roles.contains(&Role::Event) || has("reports");
-        let is_simple = |param: &Param| {
-            (api.scalar(param.ty).is_some() || handle_name(api, param.ty).is_some())
-                && !param.decl.annotations.has("inert")
-        };
-        let needs_care = observer.has_work
-            || has_outcome
-            || glue("capture")
-            || has("retain")
-            || has("drop")
-            || has("synthetic");
+        if !has("synthetic") {
+            let has_chores = glue("capture") || has("retain") || has("drop");
+            let may_be_plain = !(observer.has_work || has_outcome || has_chores);
+            let caller = self.exports.add(&mut self.types, (index, id), may_be_plain)?;
+            row.insert(1, format!("call: Some({caller})"));
+        }
         let flags = [
             ("has_receiver", receiver.is_some()),
             ("has_outcome", has_outcome),
@@ -269,7 +245,6 @@ impl<'a> Builder<'a> {
             ("keeps_bytes", observer.writes && uses_written_bytes(api, command)),
             ("is_observed", observer.has_work),
             ("writes", observer.writes),
-            ("is_plain", !needs_care && command.params.iter().all(is_simple)),
             ("is_getter", result.is_some() && !api.globals.is_empty() && !has_work(command)),
             ("is_event", is_event),
             ("is_error", has("error")),
@@ -329,42 +304,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The Rust types of some parameters and of a result, and the former as one type.
-    fn signature(
-        &mut self,
-        decl: &Decl,
-        params: &[Param],
-        result: TypeId,
-    ) -> Result<(Vec<String>, String, String), Error> {
-        if params.len() > MAX_PARAMS {
-            return self
-                .refuse(decl, format!("a C function may have at most {MAX_PARAMS} parameters"));
-        }
-        let mut spell = |ty| abi_type(self.api, self.symbols, ty, &mut self.passed);
-        let types: Vec<_> = params.iter().map(|param| spell(param.ty)).collect();
-        let generics =
-            if types.is_empty() { String::new() } else { format!("<{}>", types.join(", ")) };
-        let together = format!("c::Args{}{generics}", types.len());
-        Ok((types, together, spell(result)))
-    }
-
-    /// Adds a command's export, and gives the function that calls the real one.
-    fn export(&mut self, index: usize, id: FunctionId) -> Result<String, Error> {
-        let Function { decl, params, result: ty, .. } = &self.api[id];
-        let (types, together, result) = self.signature(decl, params, *ty)?;
-        let caller = format!("caller::<{together}, {result}>");
-        let mut names = Names::default();
-        let names = params.iter().map(|param| names.claim(Case::Snake, &param.decl.name));
-        self.tables.exports.push(Export {
-            index,
-            symbol: string_literal(&decl.name),
-            name: self.symbols.function(id).to_owned(),
-            params: names.zip(types).collect(),
-            result: (*ty != TypeId::VOID).then_some(result),
-        });
-        Ok(caller)
-    }
-
     fn callback(&mut self, id: CallbackId) -> Result<(), Error> {
         let (api, callback) = (self.api, &self.api[id]);
         let params: Vec<_> =
@@ -398,7 +337,7 @@ impl<'a> Builder<'a> {
                 );
             };
             let (_, together, result) =
-                self.signature(&callback.decl, &callback.params, callback.result)?;
+                self.exports.signature(&callback.decl, &callback.params, callback.result)?;
             event = format!(
                 "Some(({index}, <{together}>::trampoline::<{result}, {}>))",
                 members.offsets[userdata]
@@ -435,7 +374,8 @@ impl<'a> Builder<'a> {
             kinds: kinds.collect(),
             observed: self.types.observed.into_iter().map(str::to_owned).collect(),
             types: self.types.rows,
-            passed: self.passed.into_values().collect(),
+            passed: self.exports.passed.into_values().collect(),
+            exports: self.exports.list,
             ..self.tables
         }
     }

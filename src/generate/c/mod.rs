@@ -5,6 +5,7 @@
 
 mod commands;
 mod dispatch;
+mod exports;
 mod layout;
 mod pointers;
 mod signatures;

@@ -186,6 +186,11 @@ impl<'a> Types<'a> {
         Ok((marks.iter().filter(|mark| mark.0).fold(row, |row, mark| row + mark.1), Some(field)))
     }
 
+    /// The position of the handle `ty`, which has this name.
+    pub fn kind(&mut self, name: &'a str, ty: TypeId) -> usize {
+        self.kinds.insert_full(name, matches!(self.api.shape(ty), Type::Pointer { .. })).0
+    }
+
     /// Whether a type, or what it points to, is marked `@varies`.
     pub fn varies(&self, ty: TypeId) -> bool {
         self.pointers.is_marked(ty, "varies")
@@ -209,7 +214,7 @@ impl<'a> Types<'a> {
                 let message = format!("the handle `{name}` must be a pointer or an integer");
                 return Err(Error::unsupported(api, user.name_span, message));
             }
-            let (kind, _) = self.kinds.insert_full(name, is_pointer);
+            let kind = self.kind(name, ty);
             return Ok((format!("Handle({kind})"), wire::Type::Handle(name.to_owned())));
         }
         Ok(match api[ty] {

@@ -35,6 +35,8 @@ static void handles(void) {
     store_borrow(other, "borrowed");
     for (int i = 0; i < 600; i++) sum_three((int[]){i, 2, 3});
     printf("%s\n", store_name(other));
+    store_mix(store, -3, 1, 0.5f, -1e100, -1, other);
+    printf("%s\n", store_name(store));
 }
 
 static void values(void) {

@@ -121,6 +121,10 @@ int fail_with(int error) {
 
 int apply(int (*function)(int), int value) { return function(value), value; }
 
+void store_mix(Store store, int8_t a, _Bool b, float c, double d, int level, Store other) {
+    snprintf(store->name, sizeof store->name, "%d %d %g %g %d %zu", a, b, c, d, level, other->size);
+}
+
 void crash_if(int condition) {
     if (condition) abort();
 }

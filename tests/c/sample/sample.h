@@ -37,6 +37,7 @@ int chain_count(const void *first);
 uint64_t now(uint64_t *again);
 int fail_with(int error);
 int apply(int (*function)(int), int value);
+void store_mix(Store store, int8_t a, _Bool b, float c, double d, int level, Store other);
 void crash_if(int condition);
 
 void stream_init(Stream *stream);

@@ -46,7 +46,7 @@ static WGPUTexture texture(const char *label, WGPUTextureUsage usage, WGPUTextur
     return wgpuDeviceCreateTexture(device, &descriptor);
 }
 
-static WGPURenderPipeline triangle(WGPUTextureFormat format) {
+static WGPURenderPipeline triangle(WGPUTextureFormat format, WGPUPipelineLayout layout) {
     WGPUShaderSourceWGSL source = {{.sType = WGPUSType_ShaderSourceWGSL}, TEXT(
         "@vertex fn vs(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {\n"
         "    return vec4f(f32(i % 2) - 0.5, f32(i / 2) - 0.5, 0, 1);\n"
@@ -55,6 +55,7 @@ static WGPURenderPipeline triangle(WGPUTextureFormat format) {
     WGPUShaderModule module = wgpuDeviceCreateShaderModule(device, &(WGPUShaderModuleDescriptor){&source.chain});
     WGPUColorTargetState target = {.format = format, .writeMask = WGPUColorWriteMask_All};
     return wgpuDeviceCreateRenderPipeline(device, &(WGPURenderPipelineDescriptor){
+        .layout = layout,
         .vertex = {.module = module, .entryPoint = {"vs and more", 2}},
         .primitive = {.topology = WGPUPrimitiveTopology_TriangleList},
         .multisample = {.count = 1, .mask = ~0u},

@@ -16,7 +16,7 @@ int main(void) {
     wgpuSurfaceCapabilitiesFreeMembers(capabilities);
     WGPUTextureUsage usage = WGPUTextureUsage_RenderAttachment | WGPUTextureUsage_CopySrc;
     wgpuSurfaceConfigure(surface, &(WGPUSurfaceConfiguration){NULL, device, format, usage, 64, 48, 1, &format, .presentMode = WGPUPresentMode_Fifo});
-    WGPURenderPipeline pipeline = triangle(format);
+    WGPURenderPipeline pipeline = triangle(format, NULL);
     for (int i = 0; i < 3; i++) {
         WGPUSurfaceTexture frame;
         memset(&frame, 0xAB, sizeof frame);

@@ -10,6 +10,7 @@ pub(super) mod thread;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Once, OnceLock};
 
+pub use objects::Objects;
 use session::{Pending, Session};
 use thread::{Side, keeping_errno};
 pub use thread::{Start, create_thread};
@@ -18,8 +19,8 @@ use super::abi::{Arguments, bytes_of};
 pub use super::library::real_dlsym;
 use super::library::{lookup, own_export};
 use super::{Command, LIBRARY_VARIABLE, Library, Pack};
-use crate::Recorder;
 use crate::recorder::warn;
+use crate::{Encoder, Recorder};
 
 /// Hand-written capture for the commands marked `@glue`.
 pub trait Glue: Send + Sync {
@@ -99,7 +100,30 @@ impl Interposer {
         result
     }
 
-    /// Gives the real function. A call whose end matters goes to `pending`.
+    /// Like [`Self::forward`], for a command that takes only numbers and handles, gives nothing back
+    /// and has no work to do. Most calls are such, so generated code writes their arguments.
+    ///
+    /// # Safety
+    /// `A` must be the command's parameters, and `args` valid for the library.
+    #[inline(always)]
+    pub unsafe fn forward_plain<A: Arguments>(
+        &'static self,
+        command: u16,
+        args: A,
+        receiver: impl FnOnce(&Objects) -> u64,
+        write: impl FnOnce(&mut Encoder, &Objects),
+    ) {
+        let visit = Side::Library.enter();
+        let function = self.prepare(command, visit.from, |session| {
+            let objects = &session.objects;
+            session.plain(command, receiver(objects), |out| write(out, objects));
+        });
+        // SAFETY: It is the function that the program meant to call with these arguments.
+        unsafe { args.call(function) }
+    }
+
+    /// Gives the real function. A call that is recorded goes to `pending`.
+    #[inline(never)]
     fn before(
         &'static self,
         index: u16,
@@ -107,20 +131,28 @@ impl Interposer {
         caller: Side,
         pending: &mut Option<(&'static Session, Pending)>,
     ) -> usize {
-        let command = self.library.interface().command(index);
+        self.prepare(index, caller, |session| {
+            *pending = Some((session, session.before(index, args)))
+        })
+    }
+
+    /// Gives the real function, after letting `record` see a call that the program makes.
+    #[inline(always)]
+    fn prepare(
+        &'static self,
+        index: u16,
+        caller: Side,
+        record: impl FnOnce(&'static Session),
+    ) -> usize {
         let found = keeping_errno(|| {
-            if let Some(session) = (caller == Side::Program).then(|| self.session()).flatten() {
-                if command.is_plain {
-                    session.plain(index, command, args);
-                } else {
-                    *pending = Some((session, session.before(index, args)));
-                }
+            if caller == Side::Program
+                && let Some(session) = self.session()
+            {
+                record(session);
             }
             self.library.function(index)
         });
-        found.unwrap_or_else(|| self.after_panic(index)).unwrap_or_else(|| {
-            refuse(format_args!("no loaded library has the function `{}`", command.name()))
-        })
+        found.flatten().unwrap_or_else(|| self.recover(index, found.is_none()))
     }
 
     fn after((session, pending): (&'static Session, Pending), args: &[u8], result: &[u8]) {
@@ -130,14 +162,27 @@ impl Interposer {
     }
 
     #[cold]
-    fn after_panic(&'static self, index: u16) -> Option<usize> {
-        keeping_errno(|| self.session().map(|session| session.recorder.mark_incomplete(PANICKED)));
-        self.library.function(index)
+    fn recover(&'static self, index: u16, has_panicked: bool) -> usize {
+        if has_panicked {
+            keeping_errno(|| self.session().map(|it| it.recorder.mark_incomplete(PANICKED)));
+        }
+        self.library.function(index).unwrap_or_else(|| {
+            let name = self.library.interface().command(index).name();
+            refuse(format_args!("no loaded library has the function `{name}`"))
+        })
     }
 
     /// This process's recording, which starts at its first call.
-    #[inline]
+    #[inline(always)]
     fn session(&'static self) -> Option<&'static Session> {
+        match self.session.get() {
+            Some(Some(session)) if session.recorder.is_recording() => Some(session),
+            _ => self.find_session(),
+        }
+    }
+
+    #[inline(never)]
+    fn find_session(&'static self) -> Option<&'static Session> {
         let start = || {
             self.choose_library();
             Session::start(self)

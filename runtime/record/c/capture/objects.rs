@@ -25,7 +25,8 @@ struct Object {
     references: u64,
 }
 
-pub(super) struct Objects {
+/// The ids that a recording has given.
+pub struct Objects {
     interface: &'static Interface,
     recorder: Recorder,
     /// By kind and value.
@@ -35,13 +36,13 @@ pub(super) struct Objects {
 }
 
 impl Objects {
-    pub fn new(interface: &'static Interface, recorder: Recorder) -> Self {
+    pub(super) fn new(interface: &'static Interface, recorder: Recorder) -> Self {
         EPOCH.fetch_add(1, Ordering::Release);
         Self { interface, recorder, handles: Mutex::default(), addresses: Mutex::default() }
     }
 
     /// The id of a handle that the program passes.
-    #[inline]
+    #[inline(always)]
     pub fn id(&self, kind: u16, value: u64) -> u64 {
         let key = EPOCH.load(Ordering::Acquire) << 16 | u64::from(kind);
         let position = (value.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
@@ -87,12 +88,12 @@ impl Objects {
         id
     }
 
-    pub fn retain(&self, kind: u16, value: u64) {
+    pub(super) fn retain(&self, kind: u16, value: u64) {
         lock(&self.handles).entry((kind, value)).and_modify(|object| object.references += 1);
     }
 
     /// Gives up a reference before the library can reuse the value. Says whether it was the last.
-    pub fn release(&self, kind: u16, value: u64) -> bool {
+    pub(super) fn release(&self, kind: u16, value: u64) -> bool {
         let mut handles = lock(&self.handles);
         if let Some(object) = handles.get_mut(&(kind, value)).filter(|it| it.references > 1) {
             object.references -= 1;

@@ -5,20 +5,19 @@ use std::sync::{Mutex, OnceLock};
 
 use super::objects::Objects;
 use super::{Glue, Interposer, Live};
-use crate::c::writer::number;
 use crate::c::{CallbackSite, Command, Hook, Interface, Library, Observed, Observer, Shape, Type};
 use crate::c::{LIBRARY_NOTE, Writer, load_bits, store_bits};
 use crate::recorder::lock;
-use crate::{Affinity, Recorder};
+use crate::{Affinity, Encoder, Recorder};
 
 pub(super) struct Session {
     interface: &'static Interface,
     pub library: &'static Library,
     pub recorder: Recorder,
-    objects: Objects,
+    pub objects: Objects,
     observer: Mutex<Observer>,
     glue: Box<dyn Glue>,
-    /// Shared by all plain calls, which keeps them in order and cheap while one thread makes them.
+    /// Shared by all calls, which keeps them in order and cheap while one thread makes them.
     affinity: Affinity,
     /// In the child of a fork, its own session.
     pub successor: OnceLock<Option<Box<Session>>>,
@@ -55,27 +54,13 @@ impl Session {
         })
     }
 
-    /// Records a command that [is plain](Command::is_plain).
-    #[inline]
-    pub fn plain(&self, index: u16, command: &Command, args: &[u8]) {
-        let receiver =
-            self.receiver(command, args).map_or(0, |(kind, it)| self.objects.id(kind, it));
-        self.recorder.call_on(&self.affinity, index, receiver, |out| {
-            for member in command.arguments() {
-                let (Type(size, shape), bytes) =
-                    (self.interface.ty(member.ty), &args[member.offset as usize..]);
-                match *shape {
-                    Shape::Handle(kind) => {
-                        out.handle(self.objects.id(kind, load_bits(bytes, *size)))
-                    }
-                    _ => number(out, *size, shape, bytes),
-                }
-            }
-        });
+    /// Records a call that needs nothing but its arguments written.
+    #[inline(always)]
+    pub fn plain(&self, index: u16, receiver: u64, write: impl FnOnce(&mut Encoder)) {
+        self.recorder.call_on(&self.affinity, index, receiver, write);
     }
 
     /// The kind and value of the handle that a command is called on.
-    #[inline]
     fn receiver(&self, command: &Command, args: &[u8]) -> Option<(u16, u64)> {
         match *self.interface.ty(command.params.first().filter(|_| command.has_receiver)?.ty) {
             Type(size, Shape::Handle(kind)) => Some((kind, load_bits(args, size))),

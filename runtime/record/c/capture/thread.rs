@@ -39,7 +39,7 @@ impl Drop for Visit {
 }
 
 /// Does the recorder's own work unseen: `errno` stays as it was, and a panic ends here.
-#[inline]
+#[inline(always)]
 pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> Option<T> {
     // SAFETY: Each thread has an `errno` for as long as it lives.
     unsafe {
