@@ -168,6 +168,8 @@ pub struct Command {
     pub keeps_bytes: bool,
     /// Part of the body observes memory, or keeps state for a body that does.
     pub is_observed: bool,
+    /// That part needs nothing but the arguments, so threads need not take turns.
+    pub is_stateless: bool,
     /// The body says that the call writes memory.
     pub writes: bool,
     /// A handle that it returns may be one that the program holds already.
@@ -202,6 +204,7 @@ impl Command {
         has_nested: false,
         keeps_bytes: false,
         is_observed: false,
+        is_stateless: false,
         writes: false,
         is_getter: false,
         is_event: false,

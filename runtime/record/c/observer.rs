@@ -177,9 +177,12 @@ impl Observer {
         mut blocks: Option<Vec<(u64, u64)>>,
     ) -> Observed {
         blocks.iter_mut().for_each(|blocks| blocks.sort_unstable());
-        self.log.replace(Log { blocks, ..Log::default() });
+        {
+            let log = &mut *self.log.borrow_mut();
+            (log.blocks, log.is_after) = (blocks, false);
+        }
         let began = self.bodies.begin(command, args, &mut self.cx);
-        let mut observed = self.log.take().observed;
+        let mut observed = std::mem::take(&mut self.log.borrow_mut().observed);
         match began {
             Ok(rest) => observed.rest = rest,
             Err(error) => observed.failure = Some(error),

@@ -65,8 +65,9 @@ pub struct Writer<'a, I> {
     /// In an outcome, what the command's fields of these names say.
     has_nested: bool,
     keeps_bytes: bool,
-    /// The pointers that are being followed, each with its type.
+    /// The pointers that are being followed and may lead to others, each with its type.
     path: Vec<(u64, u32)>,
+    is_behind_pointer: bool,
     depth: u32,
     loss: Option<&'static str>,
 }
@@ -90,6 +91,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             has_nested: false,
             keeps_bytes: false,
             path: Vec::new(),
+            is_behind_pointer: false,
             depth: 0,
             loss: None,
         }
@@ -181,7 +183,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             Shape::Struct { members, .. } => {
                 // A struct that the library updates holds the same objects as before.
                 let outer = self.origin;
-                if outer == Origin::Created && !self.path.is_empty() {
+                if outer == Origin::Created && self.is_behind_pointer {
                     self.origin = Origin::Returned;
                 }
                 self.depth += 1;
@@ -211,7 +213,7 @@ impl<'a, I: Ids> Writer<'a, I> {
         let mut seen = self.regions.at(address);
         // A pointer that the call has advanced may have reached the start of another buffer.
         if self.has_nested
-            && !self.path.is_empty()
+            && self.is_behind_pointer
             && forms.iter().any(|form| matches!(form, Form::Text | Form::Digest))
             && self.inputs.pointers.contains(&address)
         {
@@ -230,15 +232,22 @@ impl<'a, I: Ids> Writer<'a, I> {
         if let Some((_, id)) = tracked {
             self.out.handle(id);
         }
-        let outer = (self.depth, self.origin);
+        let outer = (self.depth, self.origin, self.is_behind_pointer);
         self.depth += 2;
+        self.is_behind_pointer = !matches!(forms[position], Form::Kept(_)) || outer.2;
         if self.origin == Origin::Argument && !is_const && !self.is_read_only() {
             self.origin = Origin::Writable;
         }
-        self.path.push((address, ty));
+        let followed = self.path.len();
+        if let Form::Elements(element, _) | Form::Partial(element, _) = forms[position]
+            && !seen.is_empty()
+            && !self.is_number(element)
+        {
+            self.path.push((address, ty));
+        }
         self.form(forms[position], address, seen);
-        self.path.pop();
-        (self.depth, self.origin) = outer;
+        self.path.truncate(followed);
+        (self.depth, self.origin, self.is_behind_pointer) = outer;
     }
 
     fn is_read_only(&self) -> bool {

@@ -8,6 +8,7 @@ mod facts;
 mod needs;
 mod prune;
 
+use super::uses::globals_read;
 use crate::graph::Graph;
 use crate::model::{
     Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
@@ -19,6 +20,8 @@ use crate::model::{
 pub struct Observer {
     /// Whether any of its body is left.
     pub has_work: bool,
+    /// Whether what is left runs wholly before the real call, and uses no state.
+    pub is_stateless: bool,
     /// Whether it touches memory after the real call.
     pub writes: bool,
     /// For each parameter, whether what is left mentions it.
@@ -39,17 +42,20 @@ pub fn observers(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
     api.functions = functions;
 
     let (waits, touches) = (Reach::new(api, waits_for_call), Reach::new(api, touches_memory));
+    let stateful = Reach::new(api, uses_state);
     let describe = |&id: &FunctionId| {
         let command = &api[id];
         let stmts = &command.body.stmts;
         let after = &stmts[stmts.iter().position(Stmt::is_fence).unwrap_or(stmts.len())..];
+        let must_wait = waits.within(api, after);
         let observer = Observer {
+            is_stateless: !must_wait && !stateful.within(api, stmts),
             has_work: stmts.iter().any(|stmt| !matches!(stmt.kind, StmtKind::Fence { .. })),
             writes: touches.within(api, after),
             is_used: params_used(command, stmts),
             is_used_after: params_used(command, after),
         };
-        if !waits.within(api, after) {
+        if !must_wait {
             prune::move_fence_to_end(&mut api[id].body);
         }
         observer
@@ -85,6 +91,16 @@ fn waits_for_call(api: &Api, node: Node<'_>) -> bool {
             matches!(kind, StmtKind::ForSlice { .. } | StmtKind::Copy { is_fenced: false, .. })
         }
         Node::Block(_) => false,
+    }
+}
+
+fn uses_state(api: &Api, node: Node<'_>) -> bool {
+    let Node::Expr(expr) = node else { return false };
+    match expr.kind {
+        ExprKind::Global(_) => true,
+        ExprKind::Call { function, .. } => api[function].kind == FunctionKind::Extern,
+        ExprKind::Class { .. } => !globals_read(api, expr).is_empty(),
+        _ => false,
     }
 }
 

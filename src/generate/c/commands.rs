@@ -244,6 +244,7 @@ impl<'a> Builder<'a> {
             ("has_nested", has_nested),
             ("keeps_bytes", observer.writes && uses_written_bytes(api, command)),
             ("is_observed", observer.has_work),
+            ("is_stateless", observer.has_work && observer.is_stateless),
             ("writes", observer.writes),
             ("is_getter", result.is_some() && !api.globals.is_empty() && !has_work(command)),
             ("is_event", is_event),

@@ -1,5 +1,6 @@
 //! Recording the calls of one process.
 
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::{Mutex, OnceLock};
 
@@ -89,11 +90,7 @@ impl Session {
 
     fn record(&'static self, index: u16, receiver: u64, args: &mut [u8]) -> Pending {
         let command = self.interface.command(index);
-        let mut observed = Observed::default();
-        if command.is_observed {
-            // SAFETY: The program is passing these arguments to the library; see also `Pending`.
-            observed = unsafe { lock(&self.observer).begin(index, args, None) };
-        }
+        let mut observed = self.observe(index, command, args);
         let mut written = Default::default();
         self.recorder.call_on(&self.affinity, index, receiver, |out| {
             written =
@@ -104,6 +101,26 @@ impl Session {
         let _copies = self.hook(command, receiver, args, &inputs.callbacks);
         let observed = ManuallyDrop::new(observed);
         Pending { command: index, receiver, observed, pointers: inputs.pointers, _copies }
+    }
+
+    fn observe(&self, index: u16, command: &Command, args: &[u8]) -> Observed {
+        thread_local! {
+            static OWN: RefCell<Option<Observer>> = const { RefCell::new(None) };
+        }
+        // SAFETY: These arguments are passing between program and library; see also `Pending`.
+        let begin = |observer: &mut Observer| unsafe { observer.begin(index, args, None) };
+        let alone = |own: &RefCell<Option<Observer>>| {
+            let own = &mut *own.try_borrow_mut().ok()?;
+            if own.is_none() {
+                *own = Observer::new(self.interface).ok();
+            }
+            own.as_mut().map(begin)
+        };
+        match command {
+            Command { is_observed: false, .. } => Observed::default(),
+            Command { is_stateless: true, .. } if let Ok(Some(it)) = OWN.try_with(alone) => it,
+            _ => begin(&mut lock(&self.observer)),
+        }
     }
 
     /// Records how a call ended.
