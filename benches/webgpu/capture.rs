@@ -31,7 +31,7 @@ fn main() {
     );
     println!("|---|---|---|---|---|---|---|---|---|---|---|");
     for (work, binds) in [("Draw", 0), ("Bind and draw", 1)] {
-        for draws in [50_000, 500_000] {
+        for draws in [30_000, 300_000] {
             let [plain, ours, theirs] = measure(&shell, draws, binds);
             let (added, peer) = (ours[0] - plain[0], theirs[0] - plain[0]);
             let replay =

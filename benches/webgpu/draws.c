@@ -1,5 +1,6 @@
 // Encodes passes of 1,000 draws, each after a bind if asked, and prints the nanoseconds that a draw
 // took: on the clock, and on all processors together. Nothing is submitted, so the GPU adds no noise.
+#include <malloc.h>
 #include <time.h>
 
 #include "gpu.h"
@@ -24,6 +25,13 @@ int main(int count, char **arguments) {
     }
     WGPUPipelineLayoutDescriptor layouts = {.bindGroupLayoutCount = binds, .bindGroupLayouts = &layout};
     WGPURenderPipeline pipeline = triangle(format, wgpuDeviceCreatePipelineLayout(device, &layouts));
+
+    // The driver keeps memory for each draw, whose page faults would swamp what is measured.
+    mallopt(M_MMAP_MAX, 0), mallopt(M_TRIM_THRESHOLD, -1);
+    size_t heap = (size_t)passes * 1000 * (binds ? 1200 : 400);
+    volatile char *reserve = malloc(heap);
+    for (size_t at = 0; at < heap; at += 4096) reserve[at] = 1;
+    free((void *)reserve);
 
     double clock = nanoseconds(CLOCK_MONOTONIC), processors = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 0; i < passes; i++) {
