@@ -59,22 +59,24 @@ fn put_long_varint(out: &mut Vec<u8>, mut value: u64) {
 /// `to` must be valid for writing as many bytes as `from` has, and lie apart from it.
 #[inline(always)]
 pub(crate) unsafe fn copy_short(from: &[u8], to: *mut u8) {
-    // Two copies that overlap cover any length from one word to two.
+    // Two copies that overlap cover any length from one word to two. Untyped copies would be
+    // merged into one call of `memcpy`.
     #[inline(always)]
-    unsafe fn by_ends<const N: usize>(from: &[u8], to: *mut u8) {
-        let last = from.len() - N;
-        // SAFETY: `from` has at least `N` bytes, so both ranges lie within the caller's.
-        unsafe {
-            to.copy_from_nonoverlapping(from.as_ptr(), N);
-            to.add(last).copy_from_nonoverlapping(from.as_ptr().add(last), N);
+    unsafe fn by_ends<Word>(from: &[u8], to: *mut u8) {
+        for start in [0, from.len() - size_of::<Word>()] {
+            // SAFETY: `from` holds at least one word, so both lie within the caller's range.
+            unsafe {
+                let word = from.as_ptr().add(start).cast::<Word>().read_unaligned();
+                to.add(start).cast::<Word>().write_unaligned(word);
+            }
         }
     }
     // SAFETY: Each arm copies `from.len()` bytes, which the caller vouches for.
     unsafe {
         match from.len() {
-            4..=8 => by_ends::<4>(from, to),
-            9..=16 => by_ends::<8>(from, to),
-            2..=3 => by_ends::<2>(from, to),
+            4..=8 => by_ends::<u32>(from, to),
+            9..=16 => by_ends::<u64>(from, to),
+            2..=3 => by_ends::<u16>(from, to),
             len => to.copy_from_nonoverlapping(from.as_ptr(), len),
         }
     }

@@ -197,11 +197,11 @@ impl<'a> Builder<'a> {
         }
         let mut result = None;
         if command.result != TypeId::VOID {
-            let entry = self.types.entry(
-                command.result,
-                self.types.pointers.result(command.result),
-                &command.decl,
-            )?;
+            let site = match has("transient") {
+                true => Site { is_output: true, ..Site::default() },
+                false => self.types.pointers.result(command.result),
+            };
+            let entry = self.types.entry(command.result, site, &command.decl)?;
             row.push(format!("result: Some({})", entry.row));
             let varies = has("varies") || self.types.varies(command.result);
             result = Some(wire::Field { varies, ..wire::Field::new("result", entry.wire) });

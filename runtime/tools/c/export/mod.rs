@@ -213,9 +213,7 @@ impl Program<'_> {
 
     fn release_locals(&mut self, statement: &Statement) {
         for Local::Array { name, .. } | Local::Pointer { name, .. } in &statement.locals {
-            if self.open.is_empty() {
-                self.identifiers.release(name);
-            }
+            self.identifiers.release(name);
         }
     }
 

@@ -190,7 +190,7 @@ impl Program<'_> {
             _ => {}
         }
         if is_written {
-            let name = self.identifiers.claim(None, "buffer");
+            let name = self.identifiers.claim(None, "written");
             let value = std::mem::replace(&mut value, name.clone());
             call.locals.push(Local::Pointer { name: name.clone(), ty, value });
             call.pointers[position] = name;
