@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Lint, declarations, walk_code};
+use super::{Lint, case_annotations, declarations, walk_code};
 use crate::diagnostic::{Diagnostic, closest};
-use crate::model::{Annotation, Annotations, Api, ExprKind, KNOWN_ANNOTATIONS, Node, StmtKind};
+use crate::model::{Annotation, Annotations, Api, KNOWN_ANNOTATIONS};
 use crate::source::Span;
 
 /// For each lint, the text in which it is silenced: in order, and with no span inside another.
@@ -25,15 +25,7 @@ impl Allowed {
 pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) -> Allowed {
     let mut lists: Vec<(&Annotations, Span)> =
         declarations(api).map(|it| (&it.annotations, it.span)).collect();
-    walk_code(api, &mut |node| match node {
-        Node::Stmt(stmt) if let StmtKind::Switch(switch) = &stmt.kind => {
-            lists.extend(switch.cases.iter().map(|case| (&case.annotations, case.span)));
-        }
-        Node::Expr(expr) if let ExprKind::Switch(switch) = &expr.kind => {
-            lists.extend(switch.cases.iter().map(|case| (&case.annotations, case.span)));
-        }
-        _ => {}
-    });
+    walk_code(api, &mut |node| lists.extend(case_annotations(node)));
 
     let (mut allowed, mut meant) = (Allowed::default(), FxHashMap::default());
     for (annotations, span) in lists {

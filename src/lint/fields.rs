@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Lint, declarations, is_marked_unused, walk_code};
+use super::{Lint, declarations, is_marked_unused, unresolved_words, walk, walk_code};
 use crate::analyze::uses::type_parts;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Api, ClassId, Expr, ExprKind, FunctionKind, Node, StmtKind, Type, TypeId};
@@ -34,7 +34,8 @@ pub fn check(api: &Api, dead: &FxHashSet<Span>, findings: &mut Vec<Diagnostic>) 
     };
     walk_code(api, &mut visit);
     let annotations = declarations(api).flat_map(|decl| decl.annotations.iter());
-    annotations.flat_map(|it| &it.args).for_each(|arg| Node::Expr(arg).walk(&mut visit));
+    annotations.flat_map(|it| &it.args).for_each(|arg| walk(Node::Expr(arg), &mut visit));
+    let unresolved = FxHashSet::from_iter(unresolved_words(api).map(|(_, word)| word));
 
     let mut seen = FxHashSet::default();
     while let Some(ty) = outside.pop() {
@@ -50,7 +51,7 @@ pub fn check(api: &Api, dead: &FxHashSet<Span>, findings: &mut Vec<Diagnostic>) 
         let own = class.fields.iter().filter(|field| field.inherited_from.is_none());
         for decl in own.map(|field| &field.decl).filter(|decl| !is_marked_unused(decl)) {
             let (lint, verb, why) = match decl.name_span {
-                span if read.contains(&span) => continue,
+                span if read.contains(&span) || unresolved.contains(decl.name.as_str()) => continue,
                 span if written.contains(&span) => {
                     (Lint::UnreadField, "read", "it is only assigned")
                 }

@@ -18,8 +18,9 @@ use rustc_hash::FxHashMap;
 
 use crate::Analysis;
 use crate::diagnostic::{self, Code, Diagnostic, Severity};
-use crate::model::{Api, Decl, Mention, Node, Target};
+use crate::model::{Annotations, Api, Decl, ExprKind, Mention, Node, StmtKind, Target};
 use crate::source::{Files, Span};
+use crate::syntax;
 
 /// The findings in `api`, in source order. It must have been loaded with its mentions.
 pub fn check(api: &Api, mentions: &[Mention], levels: &Levels) -> Vec<Diagnostic> {
@@ -105,12 +106,45 @@ fn declarations(api: &Api) -> impl Iterator<Item = &Decl> {
     targets.filter_map(|target: Target| target.decl(api)).chain(callback_params.map(|it| &it.decl))
 }
 
-/// Visits every body, initial value, default and define, but no annotation.
+/// Visits every body, initial value, default and define, but no annotation of a declaration.
 fn walk_code<'a>(api: &'a Api, visit: &mut impl FnMut(Node<'a>)) {
     let defaults = api.classes.values().flat_map(|class| &class.fields).flat_map(|it| &it.default);
     let values = (api.globals.values().flat_map(|global| &global.initial))
         .chain(defaults)
         .chain(api.defines.values().map(|define| &define.value));
-    values.for_each(|value| Node::Expr(value).walk(visit));
-    api.functions.values().for_each(|function| Node::Block(&function.body).walk(visit));
+    values.for_each(|value| walk(Node::Expr(value), visit));
+    api.functions.values().for_each(|function| walk(Node::Block(&function.body), visit));
+}
+
+/// Like [`Node::walk`], but with the arguments of the annotations on cases, which are uses too.
+fn walk<'a>(root: Node<'a>, visit: &mut impl FnMut(Node<'a>)) {
+    root.walk(&mut |node| {
+        visit(node);
+        let annotations = case_annotations(node).into_iter().flat_map(|(list, _)| list.iter());
+        annotations.flat_map(|it| &it.args).for_each(|arg| walk(Node::Expr(arg), visit));
+    });
+}
+
+/// The annotations and the span of each case, if `node` is a switch.
+fn case_annotations(node: Node<'_>) -> Vec<(&Annotations, Span)> {
+    match node {
+        Node::Stmt(stmt) if let StmtKind::Switch(switch) = &stmt.kind => {
+            switch.cases.iter().map(|case| (&case.annotations, case.span)).collect()
+        }
+        Node::Expr(expr) if let ExprKind::Switch(switch) = &expr.kind => {
+            switch.cases.iter().map(|case| (&case.annotations, case.span)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The words of the generics that are never called, each with its generic's span. These are not
+/// resolved, so a word counts as a use of all that has its spelling.
+fn unresolved_words(api: &Api) -> impl Iterator<Item = (Span, &str)> {
+    api.uncalled_generics().flat_map(|span| {
+        let text = api.sources.text(span);
+        let tokens = syntax::lex(span.file, text, &mut Vec::new()).tokens;
+        let words = tokens.into_iter().filter(|token| token.kind.is_word());
+        words.map(move |word| (span, &text[word.start as usize..word.end as usize]))
+    })
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Lint, is_marked_unused};
+use super::{Lint, is_marked_unused, unresolved_words, walk};
 use crate::diagnostic::Diagnostic;
 use crate::graph::Graph;
 use crate::model::{
@@ -40,6 +40,16 @@ pub fn declarations(
                 None => roots.push(to),
             }
         }
+    }
+    let mut users = FxHashMap::<_, Vec<_>>::default();
+    for (generic, word) in unresolved_words(api) {
+        users.entry(word).or_default().extend(around(generic));
+    }
+    for (item, &(_, target)) in items.iter().enumerate().filter(|_| !users.is_empty()) {
+        let entries = api.members(target).into_iter().filter(|it| matches!(it, Target::Entry(..)));
+        let names = entries.chain([target]).filter_map(|it| it.decl(api));
+        let generics = names.filter_map(|decl| users.get(decl.name.as_str())).flatten();
+        edges.extend(generics.map(|&generic| (generic, item)));
     }
     let is_mentioned =
         FxHashSet::from_iter(edges.iter().filter(|(from, to)| from != to).map(|edge| edge.1));
@@ -98,7 +108,7 @@ fn finding((lint, noun): (Lint, &str), decl: &Decl, is_mentioned: bool) -> Diagn
 
 pub fn locals(function: &Function, findings: &mut Vec<Diagnostic>) {
     let (mut declared, mut reads) = (Vec::new(), vec![0; function.locals.len()]);
-    Node::Block(&function.body).walk(&mut |node| match node {
+    walk(Node::Block(&function.body), &mut |node| match node {
         Node::Stmt(stmt) => match &stmt.kind {
             StmtKind::Let { local, .. } => declared.push(*local),
             // The target is visited next, and is no read.

@@ -23,7 +23,7 @@ fn renamable(workspace: &mut Workspace, params: &Value) -> Result<Found, Refusal
     let is_declared =
         |it: &Found| it.definition().is_some() && !matches!(it.name.target, Target::File(_));
     let found = Found::at_cursor(workspace, params)?.filter(is_declared);
-    found.ok_or_else(|| Refusal::failed("only a name that the description declares can be renamed"))
+    found.ok_or_else(|| Refusal::failed("only a declaration, a member, a parameter or a local can be renamed, not a built-in, an import or a type parameter"))
 }
 
 pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
@@ -87,11 +87,7 @@ fn applied(documents: &Documents, occurrences: &[Found], new: &str) -> Documents
 /// A word that is spelt `old` and that the resolver did not get to, so that it may be a use.
 fn unresolved(description: &Description, definition: Span, old: &str) -> Option<Span> {
     let (api, names) = (description.api(), description.names());
-    let is_called = |id| {
-        api.functions.values().any(|it| it.instance.as_ref().is_some_and(|it| it.generic == id))
-    };
-    let unchecked: Vec<_> =
-        api.generics.iter().filter(|(id, _)| !is_called(*id)).map(|(_, it)| it.decl.span).collect();
+    let unchecked: Vec<_> = api.uncalled_generics().collect();
     let within = match names.at(definition)?.target {
         Target::Param(function, _) | Target::Local(function, _) => Some(api[function].decl.span),
         _ => None,

@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::{AliasId, Api, ClassId, Decl, Type, TypeId, UnionId};
 use super::{DefineId, EnumId, FunctionId, GenericId, GlobalId, LabelId, LocalId};
 use crate::source::{FileId, Span};
@@ -68,6 +70,13 @@ impl Api {
             .chain(self.globals.ids().map(Target::Global))
             .chain(self.generics.ids().map(Target::Generic))
             .chain(self.functions.ids().map(Target::Function))
+    }
+
+    /// The text of each generic without an instance, in which no name is resolved.
+    pub fn uncalled_generics(&self) -> impl Iterator<Item = Span> {
+        let instances = self.functions.values().filter_map(|it| it.instance.as_ref());
+        let called = FxHashSet::from_iter(instances.map(|it| it.generic));
+        self.generics.iter().filter(move |(id, _)| !called.contains(id)).map(|(_, it)| it.decl.span)
     }
 
     /// A type's entries, fields or variants, inherited ones too, or a function's parameters.
