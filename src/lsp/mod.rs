@@ -82,10 +82,11 @@ impl Server {
                 }
             }
             match waiting.or_else(|| self.connection.receiver.recv().ok()) {
+                Some(Message::Request(request)) if request.method == "shutdown" => {
+                    self.send(Response::new_ok(request.id, ()))?;
+                    return self.await_exit();
+                }
                 Some(Message::Request(request)) => {
-                    if self.connection.handle_shutdown(&request).map_err(io::Error::other)? {
-                        return Ok(true);
-                    }
                     let response = match self.answer(&request.method, &request.params) {
                         Ok(result) => Response::new_ok(request.id, result),
                         Err(Refusal { code, message }) => {
@@ -101,6 +102,17 @@ impl Server {
                 None => return Ok(false),
             }
         }
+    }
+
+    /// Refuses what is asked after `shutdown`, as the protocol says. `exit` ends the messages.
+    fn await_exit(&self) -> io::Result<bool> {
+        for message in &self.connection.receiver {
+            if let Message::Request(Request { id, .. }) = message {
+                let code = ErrorCode::InvalidRequest as i32;
+                self.send(Response::new_err(id, code, "the server has shut down".into()))?;
+            }
+        }
+        Ok(true)
     }
 
     fn answer(&mut self, method: &str, params: &Value) -> Result<Value, Refusal> {

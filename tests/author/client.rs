@@ -87,6 +87,9 @@ impl Drop for Client {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             self.request("shutdown", Value::Null).unwrap();
+            // A straggler must not end the session with an error.
+            self.notify("$/cancelRequest", json!({ "id": 1 }));
+            assert!(self.request("workspace/symbol", json!({ "query": "" })).is_err());
             self.notify("exit", Value::Null);
             assert!(self.server.wait().unwrap().success());
         }
