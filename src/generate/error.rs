@@ -41,11 +41,17 @@ pub enum Error {
     #[error(transparent)]
     UnknownCommand(#[from] UnknownCommand),
     /// An output path would leave the output folder, or is not portable.
-    #[error("{0:?} is not a plain relative path inside the output folder")]
+    #[error(
+        "{0:?} is not a plain relative path inside the output folder: no part of it may be \
+             empty, `.` or `..`, or hold `\\`, `:` or a control character"
+    )]
     BadPath(String),
     /// Two outputs have one path.
     #[error("{0:?} is generated twice")]
     Repeated(String),
+    /// One output's path lies below another's.
+    #[error("{0:?} is generated both as a file and as a folder")]
+    FileAndFolder(String),
     /// Writing would destroy files that are not apic's.
     #[error("nothing was written, because apic did not write these files or they have been edited \
              since; move them away or choose another folder:{}", listed(.0))]

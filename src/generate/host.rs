@@ -1,7 +1,7 @@
 //! Loads and renders Tera templates.
 
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use include_dir::{Dir, include_dir};
 use tera::{Context, Kwargs, State, Tera, TeraResult, Value};
@@ -19,7 +19,8 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 pub struct Host {
     tera: Tera,
     sources: Sources,
-    files: Receiver<(String, String)>,
+    /// What the `file` filter has been given in the current rendering.
+    files: Arc<Mutex<Output>>,
 }
 
 impl Host {
@@ -42,13 +43,14 @@ impl Host {
     }
 
     pub(super) fn from_sources(sources: Sources) -> Result<Self, Error> {
-        let (sender, files) = mpsc::channel();
+        let files = Arc::new(Mutex::new(Output::default()));
+        let shared = Arc::clone(&files);
         let mut tera = Tera::new();
         tera.autoescape_on([".html", ".html.tera", ".htm", ".htm.tera", ".xml", ".xml.tera"]);
         register_filters(&mut tera);
         tera.register_filter("file", move |body: &str, args: Kwargs, _: &State| {
-            let file = (args.must_get::<&str>("path")?.to_owned(), body.to_owned());
-            sender.send(file).map(|()| "").map_err(tera::Error::message)
+            let mut files = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            files.add(args.must_get("path")?, body).map(|()| "").map_err(tera::Error::message)
         });
         tera.add_raw_templates(&sources)?;
         Ok(Self { tera, sources, files })
@@ -72,14 +74,18 @@ impl Host {
         context: &Context,
         output: &mut Output,
     ) -> Result<String, Error> {
-        let rendered = self.tera.render(template, context).map_err(|error| {
+        let (rendered, files) = (self.tera.render(template, context), self.take_files());
+        let rendered = rendered.map_err(|error| {
             let items = tags::items_at_failure(self.tera.clone(), &self.sources, template, context);
+            self.take_files();
             Error::Render { error, items }
-        });
-        let files: Vec<_> = self.files.try_iter().collect();
-        let rendered = rendered?;
-        files.into_iter().try_for_each(|(path, contents)| output.add(&path, contents))?;
+        })?;
+        output.merge(files)?;
         Ok(rendered)
+    }
+
+    fn take_files(&self) -> Output {
+        std::mem::take(&mut self.files.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Renders `template` to the file `path` of `output`.

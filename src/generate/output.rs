@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::{Error, Written, writer};
 
@@ -33,6 +33,14 @@ impl Output {
     pub fn add(&mut self, path: &str, contents: impl Into<Vec<u8>>) -> Result<(), Error> {
         if !is_inside(path) || path == writer::LEDGER {
             return Err(Error::BadPath(path.to_owned()));
+        }
+        let as_folder = format!("{path}/");
+        let below = self.files.range(as_folder.clone()..).next();
+        let mut above = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let clash = (above.find(|&folder| self.files.contains_key(folder)))
+            .or(below.filter(|(name, _)| name.starts_with(&as_folder)).map(|_| path));
+        if let Some(clash) = clash {
+            return Err(Error::FileAndFolder(clash.to_owned()));
         }
         match self.files.entry(path.to_owned()) {
             Entry::Occupied(_) => return Err(Error::Repeated(path.to_owned())),
@@ -106,7 +114,11 @@ pub(super) fn files_under(folder: &Path) -> Result<Vec<(String, PathBuf)>, Error
         |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
     let mut files = Vec::new();
     for entry in walk.into_iter().filter_entry(is_visible) {
-        let entry = entry.map_err(|error| Error::io(folder)(error.into()))?;
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(folder).to_owned();
+            let looped = || io::Error::other("this link leads to a folder that contains it");
+            Error::Io { path, source: error.into_io_error().unwrap_or_else(looped) }
+        })?;
         if entry.file_type().is_file() {
             let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
             let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();

@@ -181,9 +181,12 @@ impl Ledger {
     }
 }
 
-/// The renames made so far, so that they can be taken back.
+/// The renames and folders made so far, so that they can be taken back.
 #[derive(Default)]
-struct Moves(Vec<(PathBuf, PathBuf)>);
+struct Moves {
+    renames: Vec<(PathBuf, PathBuf)>,
+    folders: BTreeSet<PathBuf>,
+}
 
 impl Moves {
     /// Moves what is at `path` to `backup`, and then `new` to `path`.
@@ -192,6 +195,8 @@ impl Moves {
             self.rename(path.to_owned(), backup)?;
         }
         if let (Some(new), Some(parent)) = (new, path.parent()) {
+            let missing = parent.ancestors().take_while(|folder| !folder.exists());
+            self.folders.extend(missing.map(Path::to_owned));
             fs::create_dir_all(parent)?;
             self.rename(new, path.to_owned())?;
         }
@@ -200,12 +205,13 @@ impl Moves {
 
     fn rename(&mut self, from: PathBuf, to: PathBuf) -> io::Result<()> {
         fs::rename(&from, &to)?;
-        self.0.push((from, to));
+        self.renames.push((from, to));
         Ok(())
     }
 
     /// Goes on past failures: the error worth reporting is the one that made this necessary.
     fn undo(self) {
-        self.0.into_iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
+        self.renames.into_iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
+        self.folders.into_iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }

@@ -91,6 +91,25 @@ fn errors_give_the_line_and_the_item() {
 }
 
 #[test]
+fn a_bad_path_is_reported_with_its_line_and_item() {
+    for (first, second, problem) in [
+        ("a", "../a", "is not a plain relative path"),
+        ("a", "a", "is generated twice"),
+        ("a", "a/b", "both as a file and as a folder"),
+        ("a/b", "a", "both as a file and as a folder"),
+    ] {
+        let template = format!(
+            "{{% for command in model.commands %}}
+{{% filter file(path={first:?} if loop.first else {second:?}) %}}x{{% endfilter %}}{{% endfor %}}"
+        );
+        let project = lamps(&[("t.tera", &template)]);
+        let ran = render(&project, "t.tera").exits(1).complains(problem);
+        ran.complains("t.tera:2:").complains("while rendering command `tick`");
+        assert!(!project.path("out").exists());
+    }
+}
+
+#[test]
 fn compile_takes_overrides_by_name() {
     let project =
         lamps(&[("own/model/lib.rs.tera", "// {{ model.commands | length }} of {{ api }}\n")]);

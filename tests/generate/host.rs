@@ -28,7 +28,7 @@ fn one_template_writes_many_files() {
 fn templates_cannot_write_outside_the_folder() {
     for path in ["../x", "/x", "a/../../x", "C:x", ".apic-files", ""] {
         let result = render(&format!("{{% filter file(path='{path}') %}}{{% endfilter %}}"));
-        assert!(matches!(result, Err(Error::BadPath(_))), "{path}");
+        assert!(result.unwrap_err().to_string().contains("not a plain relative path"), "{path}");
     }
 }
 

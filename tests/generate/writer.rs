@@ -60,8 +60,9 @@ fn only_untouched_files_of_an_earlier_run_are_removed() {
 fn a_run_that_fails_midway_is_taken_back() {
     let dir = tempfile::tempdir().unwrap();
     write(dir.path(), &[("a", "1"), ("stale", "1")]).unwrap();
-    // `b` cannot be both a file and a folder, which shows only once `b` is in place.
-    let result = write(dir.path(), &[("a", "2"), ("b", "2"), ("b/c", "2")]);
+    // That a name is too long shows only once its folder exists.
+    let too_long = format!("b/d/{}", "x".repeat(300));
+    let result = write(dir.path(), &[("a", "2"), ("b/c", "2"), (&too_long, "2")]);
     assert!(matches!(result, Err(Error::Io { .. })));
     assert!(!dir.path().join("b").exists());
     assert_eq!(write(dir.path(), &[("a", "1"), ("stale", "1")]).unwrap(), Written::default());
