@@ -7,9 +7,9 @@ use super::{Failure, Session};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  apic check apis/wgpu/wgpu.api --format json")]
 pub struct Args {
-    /// The root file of each description
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    /// The root file of each description, or folders to search for root files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
     /// How to show errors and warnings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -17,15 +17,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<(), Failure> {
+        let roots = self.paths.iter().map(|path| session.roots(std::slice::from_ref(path)));
+        let files = roots.collect::<Result<Vec<_>, _>>()?.concat();
         let mut outcome = Ok(());
-        for (position, file) in self.files.iter().enumerate() {
+        for (position, file) in files.iter().enumerate() {
             let analysis = session.analyze(file);
             outcome = outcome.and(session.report(
                 &analysis.api.sources,
                 &analysis.diagnostics,
                 self.format,
             ));
-            if position + 1 < self.files.len() {
+            if position + 1 < files.len() {
                 analysis.api = Default::default();
             }
         }

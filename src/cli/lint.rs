@@ -2,12 +2,10 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
-use super::session::{Format, descriptions};
+use super::session::Format;
 use super::{Failure, Session};
 use crate::lint::{self, Level, Levels, Lint};
-use crate::load::imports;
-use crate::load::roots::Imports;
-use crate::source::{Disk, Files};
+use crate::source::Disk;
 use crate::{Options, analyze_files};
 
 /// Report likely mistakes in descriptions; `apic explain LINT` describes each
@@ -43,34 +41,13 @@ impl Args {
         let options = Options { mentions: true, ..session.options() };
         let analyze = |root: &PathBuf| analyze_files(&Disk, root, &options);
         // Never freed: the process is about to end.
-        let analyses = self.roots(session)?.iter().map(analyze).collect::<Vec<_>>().leak();
+        let analyses = session.roots(&self.paths)?.iter().map(analyze).collect::<Vec<_>>().leak();
         let reports = lint::check_all(&Disk, &Vec::from_iter(&*analyses), &self.levels());
         let mut outcome = Ok(());
         for (analysis, diagnostics) in analyses.iter().zip(reports) {
             outcome = outcome.and(session.report(&analysis.api.sources, &diagnostics, self.format));
         }
         outcome
-    }
-
-    /// The given files, and those in the given folders, without any that another of them imports.
-    fn roots(&self, session: &Session) -> Result<Vec<PathBuf>, Failure> {
-        let mut files = Vec::new();
-        for path in &self.paths {
-            files.extend(descriptions(path)?);
-        }
-        if files.len() > 1 {
-            let identify = |path: &PathBuf| Disk.identify(path).unwrap_or_else(|_| path.clone());
-            let identities: Vec<_> = files.iter().map(identify).collect();
-            let graph = Imports::new(identities.clone(), |file| {
-                imports::direct(&Disk, file, &session.search)
-            });
-            let mut roots = rustc_hash::FxHashSet::from_iter(
-                graph.roots_of(identities.iter().map(PathBuf::as_path)),
-            );
-            let mut is_root = identities.iter().map(|identity| roots.remove(identity.as_path()));
-            files.retain(|_| is_root.next() == Some(true));
-        }
-        Ok(files)
     }
 
     fn levels(&self) -> Levels {

@@ -8,9 +8,10 @@ use clap::{ColorChoice, ValueEnum};
 use super::{Failure, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, Renderer};
 use crate::generate::Output;
-use crate::load::roots;
+use crate::load::imports;
+use crate::load::roots::{self, Imports};
 use crate::model::Api;
-use crate::source::{Disk, SourceMap};
+use crate::source::{Disk, Files, SourceMap};
 use crate::{Analysis, Options};
 
 #[derive(clap::Args)]
@@ -40,6 +41,26 @@ pub enum Format {
 impl Session {
     pub fn options(&self) -> Options {
         Options { search: self.search.clone(), ..Options::default() }
+    }
+
+    /// The given files, and those in the given folders, without any that another of them imports.
+    pub fn roots(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(descriptions(path)?);
+        }
+        if files.len() > 1 {
+            let identify = |path: &PathBuf| Disk.identify(path).unwrap_or_else(|_| path.clone());
+            let identities: Vec<_> = files.iter().map(identify).collect();
+            let graph =
+                Imports::new(identities.clone(), |file| imports::direct(&Disk, file, &self.search));
+            let mut roots = rustc_hash::FxHashSet::from_iter(
+                graph.roots_of(identities.iter().map(PathBuf::as_path)),
+            );
+            let mut is_root = identities.iter().map(|identity| roots.remove(identity.as_path()));
+            files.retain(|_| is_root.next() == Some(true));
+        }
+        Ok(files)
     }
 
     /// Checks a description and shows nothing. It is never freed: the process is about to end.

@@ -112,3 +112,13 @@ fn a_shared_file_is_judged_by_all_its_roots() {
     );
     assert_eq!(messages("left.api").len(), 3);
 }
+
+#[test]
+fn check_finds_the_roots_in_a_folder_too() {
+    let project = Project::new(&[
+        ("root.api", "import \"part.api\"\nu32 Level"),
+        ("part.api", "cmd void off() { Level = 0 }"),
+    ]);
+    project.apic(&["check", "."]).exits(0);
+    project.apic(&["check", "root.api", "part.api"]).exits(1).complains("`Level`");
+}

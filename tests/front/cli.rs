@@ -24,7 +24,7 @@ fn the_status_tells_success_from_errors_and_wrong_usage() {
     for (args, status, words) in [
         (&["check", WRONG, RIGHT][..], 1, "has no field `legs`"),
         (&["check", "absent.api"], 1, "there is no such file"),
-        (&["check", "tests"], 1, "cannot read `tests`"),
+        (&["dump", "tests"], 1, "cannot read `tests`"),
         (&["dump", WRONG], 1, "apic explain E0203"),
         (&["check"], 2, "FILE"),
         (&["explain", "E9999"], 2, "there is no code"),
