@@ -22,6 +22,13 @@ pub enum Fault {
         /// The most that a bound may be, and one more than the last index.
         length: u64,
     },
+    /// A slice would end before it starts.
+    Backwards {
+        /// The first bound.
+        start: u64,
+        /// The second bound.
+        end: u64,
+    },
     /// An integer was divided by zero.
     DivisionByZero,
     /// No arm of a switch expression matched.
@@ -54,6 +61,9 @@ impl fmt::Display for Fault {
             Self::Null => write!(f, "null was used as if it held a value"),
             Self::OutOfRange { index, length } => {
                 write!(f, "{index} is out of range for a length of {length}")
+            }
+            Self::Backwards { start, end } => {
+                write!(f, "the slice [{start}:{end}] ends before it starts")
             }
             Self::DivisionByZero => write!(f, "division by zero"),
             Self::NoMatchingCase => write!(f, "no case of the switch matches"),
@@ -179,7 +189,7 @@ pub fn check(condition: bool) -> Result {
 pub(super) fn check_bounds(start: u64, end: u64, length: u64) -> Result {
     match () {
         () if end > length => fail(Fault::OutOfRange { index: end, length }),
-        () if start > end => fail(Fault::OutOfRange { index: start, length: end }),
+        () if start > end => fail(Fault::Backwards { start, end }),
         () => Ok(()),
     }
 }
