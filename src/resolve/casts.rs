@@ -34,6 +34,14 @@ impl<'a> Resolver<'a> {
             (Type::Pointer { .. }, Type::Slice(_)) => {
                 Some("a pointer has no length: slice it, as in `p[0:n]`")
             }
+            (Type::Builtin(Builtin::Char), Type::Builtin(number))
+            | (Type::Builtin(number), Type::Builtin(Builtin::Char))
+                if number.is_number() =>
+            {
+                Some(
+                    "a `char` is no number: its zero is `null`, and `as!u8[](s)` gives a slice's bytes",
+                )
+            }
             _ => None,
         };
         let error =

@@ -368,6 +368,8 @@ impl<'a> Resolver<'a> {
                 .primary("not declared");
         if text.starts_with('$') {
             error = error.help("the only built-in global is `$Thread`");
+        } else if matches!(text, "NULL" | "nullptr" | "nil") {
+            error = error.help("this language calls it `null`");
         } else if text == "_" {
             error = error.help("`_` can only be assigned to");
         } else if self.find_type(import, text).is_some() {

@@ -99,6 +99,15 @@ impl Expected<'_> {
             (Some(Colon), Case | Default, _) => {
                 "arms never fall through; to share one, list its labels, as in `case A, B:`"
             }
+            (_, Star, Some(Ident)) if in_body => "what a pointer points to is `p[0]`",
+            (_, Colon, Some(Colon)) | (Some(Colon), Colon, _) => "an enum's entry is `Enum.ENTRY`",
+            (Some(Ident), CloseParen, _) if self.describe() == "a name" => {
+                "a parameter is one type and a name, as in `u32 count`; for none, write `()`"
+            }
+            (Some(Ident | Const), _, _) if found.is_word() && self.describe() == "`*`" => {
+                "only what a pointer points to can be `const`, as in `const u8* data`"
+            }
+            (Some(Ident), Eq, _) if self.has("?") => "a define has no `=`, as in `define SLOTS 8`",
             (Some(For), OpenParen, _) => "to count, write `for i in 0 .. n`",
             (Some(Ident), OpenParen, _) if self.could_end_here() && !in_body => {
                 "a function starts with `cmd`, `sub` or `extern`, and stands outside any class"
