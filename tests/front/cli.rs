@@ -26,7 +26,7 @@ fn the_status_tells_success_from_errors_and_wrong_usage() {
         (&["check", "absent.api"], 1, "there is no such file"),
         (&["dump", "tests"], 1, "cannot read `tests`"),
         (&["dump", WRONG], 1, "apic explain E0203"),
-        (&["check"], 2, "FILE"),
+        (&["check"], 2, "PATH"),
         (&["explain", "E9999"], 2, "there is no code"),
     ] {
         let (code, stdout, stderr) = run(&mut apic(args));
