@@ -52,7 +52,7 @@ fn calls(shell: &Shell, command: &str) -> Vec<Value> {
 
 #[test]
 fn every_case_replays_and_exports() {
-    for case in ["handles", "values", "streams"] {
+    for case in ["handles", "values", "streams", "habits"] {
         let shell = record(case);
         assert_has(&shell.run(REPLAY), " matched");
         shell.run("sample-trace export t.trace -o out --library $BIN/libsample.so");
@@ -120,6 +120,34 @@ fn a_trimmed_trace_keeps_what_its_call_needs() {
     ));
     assert_has(&shell.run(REPLAY), "1 readback matched");
     assert_eq!((calls(&shell, "store_put_row").len(), calls(&shell, "store_put").len()), (1, 0));
+}
+
+#[test]
+fn a_trimmed_trace_keeps_what_was_done_through_another_object() {
+    let shell = record("habits");
+    let index = &calls(&shell, "store_get")[0]["index"];
+    shell.run(&format!(
+        "sample-trace trim t.trace --call {index} -o small.trace; mv small.trace t.trace"
+    ));
+    assert_has(&shell.run(REPLAY), "1 readback matched");
+}
+
+#[test]
+fn numbers_are_shown_as_the_program_wrote_them() {
+    let shell = record("habits");
+    assert_has(&shell.run("sample-trace dump t.trace"), "-7 = ranks(rank: -7");
+    assert_eq!(calls(&shell, "ranks")[0]["result"], -7);
+    assert_has(
+        &shell.fail("sample-trace replay t.trace --library $BIN/WRONG.so"),
+        "`next[1]` was -8 when recorded, and is now -9",
+    );
+}
+
+#[test]
+fn a_program_survives_a_callback_that_repeats_unannounced() {
+    let shell = record("misdescribed");
+    assert_eq!(calls(&shell, "visited_once").len(), 3);
+    assert_has(&shell.fail("sample-trace export t.trace -o out"), "must be `@repeats`");
 }
 
 #[test]

@@ -21,6 +21,8 @@ fn replays_every_time(shell: &Shell, readbacks: usize) {
     let printed = shell.run("for run in $(seq 20); do webgpu-trace replay t.trace; done");
     assert_eq!(printed.matches(&format!(" {readbacks} readback")).count(), 20, "{printed}");
     shell.run("webgpu-trace export t.trace -o out; make -s -C out run CFLAGS='-Wall -Werror'");
+    let repeated = shell.run("uniq --repeated out/main.c");
+    assert!(!repeated.contains("wgpuDevicePoll"), "a spin is written out in full");
 }
 
 /// A shell with a copy of one recording of the pygfx scene.

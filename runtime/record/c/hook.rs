@@ -5,11 +5,13 @@ use super::capture::thread::{Side, keeping_errno};
 use super::{Callback, Command};
 
 /// What a callback's userdata points to once it has been replaced.
+///
+/// It is never freed: only the library knows which call is the last, and the program must survive
+/// a description that is wrong about that.
 pub struct Hook {
     report: Report,
     /// The program's own function, or 0, and its userdata.
     original: (u64, u64),
-    repeats: bool,
 }
 
 type Report = Box<dyn Fn(&[u8]) + Send + Sync>;
@@ -32,7 +34,7 @@ impl Hook {
             frame.resize(event.size as usize, 0);
             report(&mut frame);
         });
-        let hook = Box::new(Self { report, original, repeats: callback.repeats });
+        let hook = Box::new(Self { report, original });
         (trampoline() as u64, Box::into_raw(hook) as u64)
     }
 
@@ -42,17 +44,13 @@ impl Hook {
     /// `args` must hold, at `userdata`, a hook whose original function has this signature.
     pub(super) unsafe fn run<A: Arguments, R>(mut args: A, userdata: usize) -> R {
         let slot = &mut bytes_of(&mut args)[userdata..];
-        let hook = load_bits(slot, 8) as *mut Self;
-        // SAFETY: `install` made the hook, and it is freed only after its one call.
-        let Self { ref report, original: (function, userdata), repeats } = *unsafe { &*hook };
+        let hook = load_bits(slot, 8) as *const Self;
+        // SAFETY: `install` made the hook, and it is never freed.
+        let Self { ref report, original: (function, userdata) } = *unsafe { &*hook };
         store_bits(slot, 8, userdata);
         keeping_errno(|| {
             let _inside = Side::Library.enter();
             report(bytes_of(&mut args));
-            if !repeats {
-                // SAFETY: The description says that this was the only call.
-                drop(unsafe { Box::from_raw(hook) });
-            }
         });
         if function == 0 {
             // SAFETY: Results are numbers, or structs of numbers.

@@ -95,6 +95,8 @@ pub enum Form {
     Lent,
     /// Only an id for the address, whoever owns it.
     Address,
+    /// The value itself, if it is too small to be an address.
+    Number,
     /// An id for the address, and then the same pointer as this type.
     Kept(u32),
 }

@@ -11,6 +11,9 @@ use crate::{Encoder, MAX_DEPTH};
 /// From this many bytes on, an array of numbers is recorded as plain bytes.
 const RAW_FROM: u64 = 4096;
 
+/// Nothing is mapped this close to address zero.
+const PAGE: u64 = 4096;
+
 /// Where a handle was found.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -126,13 +129,19 @@ impl<'a, I: Ids> Writer<'a, I> {
         self.members(command.outputs, args);
         let is_missing = |seen: &Seen| !seen.is_recorded.get() && !seen.is_optional;
         if command.has_nested {
-            let pointers = pointers.iter().enumerate();
-            let nested =
-                pointers.filter(|(_, root)| self.regions.at(**root).iter().any(is_missing));
-            let nested: Vec<_> = nested.collect();
+            let pointers = pointers.iter().copied().enumerate();
+            let mut nested: Vec<_> = pointers
+                .filter(|(_, root)| self.regions.at(*root).iter().any(is_missing))
+                .collect();
+            // Pointers that are equal here need not be in a replay, so they share one entry.
+            nested.sort_by_key(|&(_, root)| root);
+            let mut nested: Vec<_> = nested.chunk_by(|a, b| a.1 == b.1).collect();
+            nested.sort_by_key(|equal| equal[0].0);
             self.out.count(nested.len());
-            for (position, &root) in nested {
-                self.out.count(position);
+            for equal in nested {
+                self.out.count(equal.len());
+                equal.iter().for_each(|&(position, _)| self.out.count(position));
+                let root = equal[0].1;
                 self.digest(&contents(root, self.regions.at(root), 1));
             }
         }
@@ -224,6 +233,15 @@ impl<'a, I: Ids> Writer<'a, I> {
             self.loss.get_or_insert("is given pointers that nest too deeply or form a cycle");
             seen = &[];
         }
+        // Such a value is a flag or a number in disguise, and no place in memory.
+        if (address as i64).unsigned_abs() < PAGE
+            && address != 0
+            && seen.is_empty()
+            && let Some(position) = forms.iter().position(|form| *form == Form::Number)
+        {
+            self.out.variant(position as u32);
+            return self.out.i64(address as i64);
+        }
         let tracked = self.track(forms, address, !seen.is_empty());
         let position = tracked.map_or_else(|| self.choose(forms, seen), |(position, _)| position);
         if forms.len() > 1 {
@@ -295,7 +313,7 @@ impl<'a, I: Ids> Writer<'a, I> {
 
     fn form(&mut self, form: Form, address: u64, seen: &[Seen]) {
         match form {
-            Form::Lent | Form::Address => {}
+            Form::Lent | Form::Address | Form::Number => {}
             Form::Kept(ty) => self.pointer(ty, address),
             Form::Elements(ty, _) | Form::Partial(ty, _) => {
                 if matches!(form, Form::Partial(..)) && !seen.is_empty() {

@@ -52,11 +52,19 @@ pub(super) fn compare(
     Ok(comparison.handles)
 }
 
+/// The class in which the schema holds an address together with its contents.
+const KEPT: &str = "Kept";
+
+enum Step<'a> {
+    Field(&'a str),
+    At(usize),
+}
+
 struct Comparison<'c, 'a> {
     call: &'c Call<'a>,
     outputs: &'c mut Outputs,
     layout: Layout,
-    path: Vec<&'a str>,
+    path: Vec<Step<'a>>,
     handles: Vec<(u64, TypeId, u64)>,
     /// Once anything was compared, the first difference.
     verdict: Option<Result<(), String>>,
@@ -71,7 +79,7 @@ impl<'a> Comparison<'_, 'a> {
         varies: bool,
     ) -> Result<()> {
         let name = field.map(|field| &*field.name).filter(|name| !name.is_empty());
-        self.path.extend(name);
+        self.path.extend(name.map(Step::Field));
         self.value(ty, values, varies || field.is_some_and(|field| field.varies))?;
         self.path.truncate(self.path.len() - usize::from(name.is_some()));
         Ok(())
@@ -108,8 +116,18 @@ impl<'a> Comparison<'_, 'a> {
                 _,
             ) => {
                 let counts = [old, new].map(|value| value.children().len());
-                for ((field, ty, old), new) in old.members(ty).zip(new.children()) {
-                    self.member(field, ty, (old, new), varies)?;
+                let members = old.members(ty).zip(new.children());
+                for (index, ((field, member, old), new)) in members.enumerate() {
+                    let outer = self.path.len();
+                    // How a pointer is recorded is nothing that its user wrote.
+                    let is_wrapper = matches!(ty, Type::Union { .. }) || ty.name() == Some(KEPT);
+                    if is_wrapper {
+                        self.value(member, (old, new), varies)?;
+                        continue;
+                    }
+                    self.path.extend((field.is_none() && counts[0] > 1).then_some(Step::At(index)));
+                    self.member(field, member, (old, new), varies)?;
+                    self.path.truncate(outer);
                 }
                 if !varies && counts[0] != counts[1] {
                     self.differ(format!("{} long", counts[0]), format!("{} long", counts[1]));
@@ -152,7 +170,12 @@ impl<'a> Comparison<'_, 'a> {
 
     fn differ(&mut self, old: impl std::fmt::Display, new: impl std::fmt::Display) {
         if !matches!(self.verdict, Some(Err(_))) {
-            let path = self.path.join(".");
+            let step = |step: &Step| match step {
+                Step::Field(name) => format!(".{name}"),
+                Step::At(index) => format!("[{index}]"),
+            };
+            let path: String = self.path.iter().map(step).collect();
+            let path = path.trim_start_matches('.');
             self.verdict = Some(Err(format!("`{path}` was {old} when recorded, and is now {new}")));
         }
     }
@@ -179,7 +202,9 @@ fn inline<'v>(blob: &Blob<'v>) -> &'v [u8] {
 fn scalar(ty: &Type, value: &Value) -> String {
     match *value {
         Value::Bool(value) => value.to_string(),
-        Value::Uint(value) => ty.entry_name(value).map_or(value.to_string(), str::to_owned),
+        Value::Uint(value) => {
+            ty.entry_name(value).map_or(ty.number(value).to_string(), str::to_owned)
+        }
         Value::Int(value) => value.to_string(),
         Value::F32(value) => format!("{value:?}"),
         Value::F64(value) => format!("{value:?}"),

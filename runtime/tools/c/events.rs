@@ -14,6 +14,9 @@ use super::compare::Raw;
 /// How long a callback may take to come.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+pub(super) const UNASKED: &str =
+    "no earlier call asked for this callback; one that runs more than once must be `@repeats`";
+
 /// An event's command, and the id of its receiver or 0.
 type Key = (u16, u64);
 
@@ -96,7 +99,7 @@ impl Events {
         let mut queue = shared.arrived.remove(&key).unwrap_or_default();
         let first = queue.pop_front();
         shared.arrived.extend((!queue.is_empty()).then_some((key, queue)));
-        first.ok_or_else(|| anyhow::anyhow!("no earlier call asked for this callback"))
+        first.ok_or_else(|| anyhow::anyhow!(UNASKED))
     }
 
     /// Waits until no such event is due.

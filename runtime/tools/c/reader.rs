@@ -75,9 +75,11 @@ impl<'a, S: Space> Reader<'a, S> {
         command.result.map_or(Ok(()), |ty| self.value(ty, from, &mut result))?;
         self.members(command.outputs, from, args)?;
         for _ in 0..if command.has_nested { from.count()? } else { 0 } {
-            let at = self.pointers.get(from.usize()?).copied();
+            let positions = positions(from)?;
             let bytes = from.readback()?.bytes.unwrap_or_default();
-            self.space.place(bytes, Request { at, ..Request::default() })?;
+            for at in positions.into_iter().map(|at| self.pointers.get(at).copied()) {
+                self.space.place(bytes, Request { at, ..Request::default() })?;
+            }
         }
         Ok(result)
     }
@@ -156,6 +158,7 @@ impl<'a, S: Space> Reader<'a, S> {
         let request = Request { at, is_writable: !is_const, is_retained: self.is_retained };
         match choose(forms, from)? {
             Form::Lent | Form::Address => self.space.address(from.handle()?),
+            Form::Number => Ok(from.i64()? as u64),
             Form::Kept(ty) => {
                 let at = self.space.address(from.handle()?)?;
                 self.pointer(ty, Some(at), from)
@@ -176,6 +179,11 @@ impl<'a, S: Space> Reader<'a, S> {
             Form::Digest => self.space.place(from.readback()?.bytes.unwrap_or_default(), request),
         }
     }
+}
+
+/// Reads which of a call's pointers led to one of its nested outputs.
+pub(super) fn positions(from: &mut Decoder) -> Result<Vec<usize>> {
+    (0..from.count()?).map(|_| Ok(from.usize()?)).collect()
 }
 
 /// Reads which of its forms a pointer has.

@@ -5,6 +5,7 @@ use apic_record::state::Effect;
 use foldhash::{HashMap, HashSet};
 use indicatif::ProgressBar;
 
+use super::families::Families;
 use super::link::{Link, Links};
 use super::{Graph, Part};
 use crate::mentions::{Mention, Mentions};
@@ -22,7 +23,8 @@ const MAX_SIZE: usize = 1 << 31;
 impl Graph {
     /// The graph of the calls up to `last`, and of the errors reported right after it.
     ///
-    /// If the model states no effect, each call is taken to read and write all that it names.
+    /// If the model states no effect, each call is taken to read and write all that it names,
+    /// and their [families](Families).
     pub fn new(trace: &Trace, model: NewModel, last: u64, progress: &ProgressBar) -> Result<Self> {
         let stated = Builder::default().build(trace, Some(Run::new(model)?), last, progress)?;
         if stated.has_effects {
@@ -38,6 +40,7 @@ struct Builder {
     calls: usize,
     failed: HashSet<usize>,
     has_effects: bool,
+    families: Families,
     /// Those of the current record.
     links: Vec<Link>,
     /// By object, the call that opened its span, and those that pushed its debug groups.
@@ -73,7 +76,7 @@ impl Builder {
             let effects = model.as_ref().map(Run::effects).unwrap_or_default();
             let part = part_of(&call, effects);
             if !is_stated && part != Part::Error && !command.is(Role::Drop) {
-                self.assume_the_worst(&call);
+                self.assume_the_worst(&call, model.is_none());
             }
             self.add_effects(call.index as usize, effects);
             self.add_order(&call);
@@ -84,7 +87,7 @@ impl Builder {
     }
 
     /// For a call whose effects are unknown.
-    fn assume_the_worst(&mut self, call: &Call) {
+    fn assume_the_worst(&mut self, call: &Call, has_families: bool) {
         let used = |link: &Link| match *link {
             Link::Names(id, Mention::Uses | Mention::Lists) => Some(id),
             _ => None,
@@ -94,6 +97,13 @@ impl Builder {
         let makes_object = command.result_handle(call.schema()).is_some();
         if objects.is_empty() && !call.is_outcome && !makes_object {
             objects.push(LIBRARY);
+        }
+        if has_families {
+            objects.extend(self.families.observe(call, &self.links));
+            let heads: Vec<_> = objects.iter().map(|&id| self.families.head(id)).collect();
+            objects.extend(heads);
+            objects.sort_unstable();
+            objects.dedup();
         }
         let both = |id| [Link::Does(id, Effect::Reads), Link::Does(id, Effect::Writes)];
         self.links.extend(objects.into_iter().flat_map(both));

@@ -1,6 +1,7 @@
 //! Which calls depend on which, from the objects that they name and the effects that they state.
 
 mod build;
+mod families;
 mod link;
 mod needs;
 

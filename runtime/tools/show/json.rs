@@ -55,7 +55,9 @@ impl<'a> Shown<'_, 'a, '_> {
                 let unnamed = (unnamed != 0).then(|| json!(unnamed));
                 names.into_iter().map(Json::from).chain(unnamed).collect()
             }
-            (_, Value::Uint(value)) => ty.entry_name(*value).map_or(json!(value), Json::from),
+            (_, Value::Uint(value)) => {
+                ty.entry_name(*value).map_or(json!(ty.number(*value)), Json::from)
+            }
             (_, Value::Int(value)) => json!(value),
             // The shortest digits of an `f32` are not those of the `f64` that it widens to.
             (_, Value::F32(value)) => float(value.to_string().parse()?),

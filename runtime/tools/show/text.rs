@@ -110,7 +110,7 @@ impl<'a> Shown<'_, 'a, '_> {
             (Type::Flags { .. }, Value::Uint(bits)) => *out += &flags(ty, *bits),
             (_, Value::Uint(value)) => match ty.entry_name(*value) {
                 Some(entry) => *out += entry,
-                None => write!(out, "{value}")?,
+                None => write!(out, "{}", ty.number(*value))?,
             },
             (_, Value::Int(value)) => write!(out, "{value}")?,
             (_, Value::F32(value)) => write!(out, "{value:?}")?,

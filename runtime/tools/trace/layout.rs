@@ -137,6 +137,11 @@ impl Type {
         self.entries().iter().find(|entry| entry.1 == value).map(|entry| &*entry.0)
     }
 
+    /// An unsigned value as a number. Enums hold their negative values in two's complement.
+    pub fn number(&self, value: u64) -> i128 {
+        if matches!(self, Self::Enum { .. }) { (value as i64).into() } else { value.into() }
+    }
+
     /// The names of the flags that are set in `bits`, single ones first, and the bits left over.
     pub fn flag_names(&self, mut bits: u64) -> (Vec<&str>, u64) {
         let mut names = Vec::new();

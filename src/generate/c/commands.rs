@@ -287,10 +287,11 @@ impl<'a> Builder<'a> {
     }
 
     fn nested_field(&mut self) -> wire::Field {
-        let [pointer, data] = [("pointer", wire::Type::Uint(32)), ("data", wire::Type::Readback)]
+        let positions = wire::Type::List(self.types.shared(wire::Type::Uint(32)));
+        let [pointers, data] = [("pointers", positions), ("data", wire::Type::Readback)]
             .map(|(name, ty)| wire::Field::new(name, self.types.shared(ty)));
         // Pointers that were equal in the program are not in a replay.
-        let fields = vec![wire::Field { varies: true, ..pointer }, data];
+        let fields = vec![wire::Field { varies: true, ..pointers }, data];
         let written = self.types.shared(wire::Type::Class { name: "Written".to_owned(), fields });
         wire::Field::new("(nested)", self.types.shared(wire::Type::List(written)))
     }

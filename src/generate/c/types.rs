@@ -333,6 +333,9 @@ impl<'a> Types<'a> {
             Address::Always => "Form::Address",
         };
         forms.push((form.to_owned(), ("address".to_owned(), memory)));
+        if site.address == Address::Always {
+            forms.push(("Form::Number".to_owned(), ("number".to_owned(), wire::Type::Int(64))));
+        }
         Ok(forms)
     }
 

@@ -113,10 +113,31 @@ static void crashes(void) {
     crash_if(1);
 }
 
+static int visit(void *name, int value) { return printf("%s %c\n", (char *)name, value); }
+
+static void habits(void) {
+    uint8_t bytes[] = "abc";
+    int next[2];
+    Store store = store_open("habits");
+    cursor_put(cursor_open(store), "xyz", (void *)-1);
+    printf("%d\n", store_get(store, bytes, 3));
+    store_each(store, visit, "first");
+    store_each(store, visit, "second");
+    pipe_run(&(Pipe){bytes, bytes, 3});
+    printf("%s %d\n", bytes, ranks(-7, next));
+}
+
+static void misdescribed(void) {
+    Store store = store_open("misdescribed");
+    store_put(store, "abc", 3);
+    store_each_once(store, visit, "once");
+}
+
 int main(int count, char **arguments) {
     struct { const char *name; void (*run)(void); } cases[] = {
         {"handles", handles}, {"values", values}, {"streams", streams}, {"threads", threads},
-        {"forks", forks},     {"gaps", gaps},     {"crashes", crashes},
+        {"forks", forks},     {"gaps", gaps},     {"crashes", crashes}, {"habits", habits},
+        {"misdescribed", misdescribed},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (count == 2 && !strcmp(arguments[1], cases[i].name)) return cases[i].run(), 0;

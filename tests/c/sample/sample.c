@@ -147,3 +147,29 @@ int stream_run(Stream *stream) {
 
 void digest_init(Digest *digest) { *digest = (Digest){{1, (uintptr_t)digest}}; }
 uint64_t digest_add(Digest *digest, uint64_t value) { return *(uint64_t *)digest->opaque[1] = digest->opaque[0] * 31 + value; }
+
+struct Cursor { Store store; };
+
+Cursor cursor_open(Store store) { return memcpy(malloc(sizeof(struct Cursor)), &store, sizeof store); }
+
+void cursor_put(Cursor cursor, const char *text, void *mode) {
+    if (mode == (void *)-1) store_put(cursor->store, text, strlen(text));
+}
+
+void store_each(Store store, Visitor visitor, void *userdata) {
+    for (size_t i = 0; i < store->size; i++) visitor(userdata, store->data[i]);
+}
+
+void store_each_once(Store store, Visitor visitor, void *userdata) { store_each(store, visitor, userdata); }
+
+void pipe_run(const Pipe *pipe) {
+    for (size_t i = 0; i < pipe->size; i++) pipe->out[i] = pipe->in[i] + 1;
+}
+
+int ranks(int rank, int *next) {
+    next[0] = next[1] = rank - 1;
+#ifdef WRONG
+    next[1]--;
+#endif
+    return rank;
+}

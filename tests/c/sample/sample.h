@@ -44,3 +44,14 @@ void stream_init(Stream *stream);
 int stream_run(Stream *stream);
 void digest_init(Digest *digest);
 uint64_t digest_add(Digest *digest, uint64_t value);
+
+typedef struct Cursor *Cursor;
+typedef struct { uint8_t *in, *out; size_t size; } Pipe;
+typedef int (*Visitor)(void *userdata, int value);
+
+Cursor cursor_open(Store store);
+void cursor_put(Cursor cursor, const char *text, void *mode);
+void store_each(Store store, Visitor visitor, void *userdata);
+void store_each_once(Store store, Visitor visitor, void *userdata);
+void pipe_run(const Pipe *pipe);
+int ranks(int rank, int *next);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use apic_record::Decoder;
 use apic_record::c::{Form, Member, Shape};
 
-use super::header::identifier;
+use super::header::{identifier, signed};
 use super::{Local, Program, Statement};
 use crate::Names;
 use crate::c::reader::choose;
@@ -79,6 +79,10 @@ impl Checks<'_, '_, '_> {
                     Ok(())
                 };
             }
+            Form::Number => {
+                self.check(place, format!("(intptr_t){path} == {}", signed(from.i64()?)));
+                false
+            }
             Form::Elements(element, _) | Form::Partial(element, _) => {
                 let count = from.pointer()?;
                 self.grow(path, count.unwrap_or(0) * interface.ty(element).0 as usize);
@@ -89,7 +93,7 @@ impl Checks<'_, '_, '_> {
                 count.is_none()
             }
             _ if !from.bool()? => true,
-            Form::Digest => return self.digest(place, from),
+            Form::Digest => return self.digest(std::slice::from_ref(path), place, from),
             form => {
                 let bytes = from.bytes()?;
                 if !bytes.is_empty() && !place.varies {
@@ -105,12 +109,14 @@ impl Checks<'_, '_, '_> {
         Ok(())
     }
 
-    pub fn digest(&mut self, place: &Place, from: &mut Decoder) -> Result<()> {
+    /// The program had one buffer for all of `paths`, and the call wrote through one of them.
+    pub fn digest(&mut self, paths: &[String], place: &Place, from: &mut Decoder) -> Result<()> {
         let (len, hash) = from.readback_digest()?;
         from.option(Decoder::blob)?;
-        self.grow(&place.path, len as usize);
+        paths.iter().for_each(|path| self.grow(path, len as usize));
         if len > 0 {
-            self.check(place, format!("hash({}, {len}) == {hash:#018x}", place.path));
+            let matches = paths.iter().map(|path| format!("hash({path}, {len}) == {hash:#018x}"));
+            self.check(place, matches.collect::<Vec<_>>().join(" || "));
         }
         Ok(())
     }

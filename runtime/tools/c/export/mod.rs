@@ -15,14 +15,20 @@ use foldhash::HashMap;
 use header::{Header, KEYWORDS, identifier};
 use values::group;
 
+use super::events::UNASKED;
+use super::reader::positions;
 use crate::export::{self, Identifiers, Project};
 use crate::{Call, Names, Trace};
 
 /// Compound literals live until their function ends, so a function makes only this many calls.
 const CALLS_PER_FUNCTION: usize = 200;
 
+/// How many different polls a loop that waits is taken to make.
+const MAX_POLLS: usize = 8;
+
 /// What `support.h` declares.
-const SUPPORT: &str = "check finish hash ignore is_same kept load main result room spare";
+const SUPPORT: &str =
+    "arrive check depart finish hash ignore is_same kept load main result room spare";
 
 pub(super) fn write(
     interface: &'static Interface,
@@ -48,6 +54,7 @@ pub(super) fn write(
         requests,
         statements,
         open,
+        polls: glue.map(|_| Vec::new()),
     };
     export::walk(trace, |call, names| program.add(call, names))?;
 
@@ -84,6 +91,8 @@ struct Program<'a> {
     statements: Vec<(u64, String)>,
     /// By index, the calls that wait for their outcomes, and their positions in `statements`.
     open: HashMap<u64, (usize, Statement)>,
+    /// The polls since the last other call. Only with glue does waiting poll by itself.
+    polls: Option<Vec<String>>,
 }
 
 /// One call, with what surrounds it.
@@ -147,7 +156,12 @@ impl Program<'_> {
                 return self.event(statement, call, names);
             }
             self.arguments(&mut statement, call)?;
-            self.statements.push((call.frame, self.render(&statement)));
+            let text = self.render(&statement);
+            if self.is_repeated_poll(call, command, &text) {
+                self.release_locals(&statement);
+                return Ok(());
+            }
+            self.statements.push((call.frame, text));
             if command.has_outcome {
                 self.open.insert(call.index, (self.statements.len() - 1, statement));
             } else {
@@ -155,6 +169,19 @@ impl Program<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A program that spins makes thousands of polls, of which one says as much.
+    fn is_repeated_poll(&mut self, call: &Call, command: &Command, text: &str) -> bool {
+        let Some(polls) = &mut self.polls else { return false };
+        if !command.is_poll || !call.definition().fields(true).all(|field| field.varies) {
+            polls.clear();
+        } else if polls.iter().any(|poll| poll == text) {
+            return true;
+        } else if polls.len() < MAX_POLLS {
+            polls.push(text.to_owned());
+        }
+        false
     }
 
     fn arguments(&mut self, statement: &mut Statement, call: &Call) -> Result<()> {
@@ -204,8 +231,9 @@ impl Program<'_> {
         }
         let nested = place("");
         for _ in 0..if command.has_nested { from.count()? } else { 0 } {
-            let path = pointers.get(from.usize()?).context("it writes through no pointer")?.clone();
-            checks.digest(&Place { path, ..nested }, from)?;
+            let paths = positions(from)?.into_iter().map(|at| pointers.get(at).cloned());
+            let paths = paths.collect::<Option<Vec<_>>>().filter(|paths| !paths.is_empty());
+            checks.digest(&paths.context("it writes through no pointer")?, &nested, from)?;
         }
         self.release_locals(&statement);
         Ok(self.render(&statement))
@@ -220,7 +248,7 @@ impl Program<'_> {
     fn event(&mut self, mut statement: Statement, call: &Call, names: &mut Names) -> Result<()> {
         let interface = self.header.interface;
         let queue = self.requests.entry((call.command, call.receiver)).or_default();
-        let request = queue.pop_front().context("no earlier call asked for this callback")?;
+        let request = queue.pop_front().context(UNASKED)?;
         let mut callbacks = interface.callbacks.iter();
         if callbacks
             .any(|it| it.repeats && it.event.is_some_and(|(event, _)| event == call.command))
@@ -251,9 +279,14 @@ impl Program<'_> {
             return format!("({})(void *)ignore", identifier(callback.name));
         };
         let record = format!("struct {}", identifier(command.name()));
-        let request = self.variable(None, command.name(), |name| format!("{record} {name}"));
-        let receiver = if callback.has_receiver { call.receiver } else { 0 };
-        self.requests.entry((event, receiver)).or_default().push_back(request.clone());
+        let key = (event, if callback.has_receiver { call.receiver } else { 0 });
+        // A trace does not say which request a repeating callback answers, so they share one.
+        let shared = self.requests.get(&key).and_then(VecDeque::front).filter(|_| callback.repeats);
+        let request = shared.cloned().unwrap_or_else(|| {
+            let request = self.variable(None, command.name(), |name| format!("{record} {name}"));
+            self.requests.entry(key).or_default().push_back(request.clone());
+            request
+        });
         call.userdata = Some((offset, format!("&{request}")));
         let handler = self.handlers.entry(index).or_insert_with(|| {
             let name = self.identifiers.claim(None, &format!("on {}", command.name()));
@@ -262,7 +295,7 @@ impl Program<'_> {
                 let field_name = identifier(field.name);
                 let _ = writeln!(fields, "    {};", self.header.declare(field.ty, &field_name));
                 let _ =
-                    writeln!(copies, "    request_->{field_name} = {};", identifier(param.name));
+                    writeln!(copies, "    given_.{field_name} = {};", identifier(param.name));
             }
             let head = self.header.function(&name, callback.params, callback.result);
             let userdata = callback.params.iter().find(|it| it.is_inert).map_or("", |it| it.name);
@@ -270,8 +303,8 @@ impl Program<'_> {
                 .result
                 .map(|ty| format!("    return ({}){{0}};\n", self.header.declare(ty, "")));
             let definition = format!(
-                "{record} {{\n    _Atomic int is_done_;\n{fields}}};\n\nstatic {head} {{\n    \
-                 {record} *request_ = {};\n{copies}    request_->is_done_ = 1;\n{}}}\n\n",
+                "{record} {{\n    char unused_;\n{fields}}};\n\nstatic {head} {{\n    \
+                 {record} given_ = {{0}};\n{copies}    arrive({}, &given_, sizeof given_);\n{}}}\n\n",
                 identifier(userdata),
                 result.unwrap_or_default()
             );

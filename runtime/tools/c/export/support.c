@@ -1,4 +1,5 @@
 #define _DEFAULT_SOURCE
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,33 @@ static void *need(void *memory, const char *what) {
         exit(1);
     }
     return memory;
+}
+
+static struct arrival { void *request; size_t size; struct arrival *next; char given[]; } *arrivals;
+static struct arrival **last_arrival = &arrivals;
+static atomic_flag is_queue_busy = ATOMIC_FLAG_INIT;
+
+void arrive(void *request, const void *given, size_t size) {
+    struct arrival *arrival = need(malloc(sizeof *arrival + size), "malloc");
+    *arrival = (struct arrival){request, size, NULL};
+    memcpy(arrival->given, given, size);
+    while (atomic_flag_test_and_set(&is_queue_busy)) {}
+    *last_arrival = arrival;
+    last_arrival = &arrival->next;
+    atomic_flag_clear(&is_queue_busy);
+}
+
+int depart(void *request) {
+    while (atomic_flag_test_and_set(&is_queue_busy)) {}
+    struct arrival **link = &arrivals;
+    while (*link && (*link)->request != request) link = &(*link)->next;
+    struct arrival *arrival = *link;
+    if (arrival && !(*link = arrival->next)) last_arrival = link;
+    atomic_flag_clear(&is_queue_busy);
+    if (!arrival) return 0;
+    memcpy(request, arrival->given, arrival->size);
+    free(arrival);
+    return 1;
 }
 
 void *load(const char *path) {

@@ -12,11 +12,13 @@ void check(int holds, int line);
 
 // Waits for a callback. glue.h may say how the library is made to run it.
 #define POLL() ((void)0)
-#define WAIT_FOR(request)                       \
-    do {                                        \
-        while (!(request).is_done_) POLL();     \
-        (request).is_done_ = 0;                 \
-    } while (0)
+#define WAIT_FOR(request) while (!depart(&(request))) POLL()
+
+// Queues what a callback was given, on any thread.
+void arrive(void *request, const void *given, size_t size);
+
+// Copies the oldest arrival for a request into it, if there is one.
+int depart(void *request);
 
 // A file's contents, followed by a NUL.
 void *load(const char *path);

@@ -213,6 +213,7 @@ impl Program<'_> {
             Form::Lent | Form::Address => {
                 Ok((format!("kept(&{}, NULL, 0)", self.memory(from.handle()?)), None))
             }
+            Form::Number => Ok((format!("(void *){}", signed(from.i64()?)), None)),
             Form::Kept(ty) => {
                 let memory = self.memory(from.handle()?);
                 let (value, size) = self.contents(call, ty, from)?;
