@@ -161,5 +161,7 @@ pub(crate) fn catch_signals(handler: extern "C" fn(i32)) {
 
 /// Reads a time limit on the command line.
 pub(crate) fn parse_seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+    let time = Duration::try_from_secs_f64(text.parse()?)?;
+    anyhow::ensure!(!time.is_zero(), "it must be more than 0");
+    Ok(time)
 }

@@ -230,6 +230,7 @@ impl<'a> Body<'a> {
 fn is_effect(function: &Function) -> bool {
     let params = match function.decl.name.as_str() {
         "reads" | "writes" | "overwrites" | "invalidates" | "opens" | "within" | "closes" => 1,
+        "catches" | "stops_catching" => 1,
         "overwrites_part" => 2,
         "reads_range" | "overwrites_range" => 3,
         _ => return false,

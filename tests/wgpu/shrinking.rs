@@ -15,6 +15,8 @@ pub fn all() -> Vec<Trial> {
         a_presented_frame_is_the_same_alone,
         an_error_in_the_middle_of_egui_reduces,
         a_mismatch_reduces,
+        a_write_that_fails_in_a_scope_replaces_nothing,
+        a_frame_of_drops_gives_no_empty_trace,
     ];
     let random =
         |seed| crate::trial(format!("shrinking::random_{seed}"), move || random_program(seed));
@@ -75,6 +77,20 @@ fn reused_queries_and_readback_buffers_tie_no_frames_together() {
     let frame = derived(&Recorded::of(&program("30", "profiled")), &["trim", "--frames", "19"]);
     frame.replay(&[]).exits(0);
     assert_eq!(count(&frame, "Queue.submit"), 1);
+}
+
+fn a_write_that_fails_in_a_scope_replaces_nothing() {
+    let source = Recorded::of(&program("30", "caught"));
+    for frame in ["2", "4"] {
+        derived(&source, &["trim", "--frames", frame]).replay(&[]).says(": 1 readback matched");
+    }
+}
+
+fn a_frame_of_drops_gives_no_empty_trace() {
+    let source = Recorded::of(&program("30", "late_copy"));
+    let ran = source.tool(&["trim", "app.trace", "--frames", "3", "-o", "last.trace"]);
+    ran.exits(1).says("nothing to keep");
+    assert!(!source.path("last.trace").exists());
 }
 
 fn a_presented_frame_is_the_same_alone() {

@@ -13,6 +13,8 @@ pub enum Effect {
     Opens,
     Within,
     Closes,
+    Catches,
+    StopsCatching,
 }
 
 /// The effects of the command that ran last, in order, each with its object.
@@ -44,6 +46,8 @@ impl Effects {
         opens() => Effect::Opens,
         within() => Effect::Within,
         closes() => Effect::Closes,
+        catches() => Effect::Catches,
+        stops_catching() => Effect::StopsCatching,
     }
 
     /// The effects so far.

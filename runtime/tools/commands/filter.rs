@@ -49,6 +49,11 @@ pub(super) fn check_call(trace: &Trace, call: u64) -> Result<()> {
     Ok(())
 }
 
+/// The end of a message about something that was looked for only as far as `--at`.
+pub(super) fn up_to(at: Option<u64>) -> String {
+    at.map(|at| format!(" up to call {at}")).unwrap_or_default()
+}
+
 impl Filter {
     /// The first block that can hold a wanted call. Fails if the trace ends before the ranges start.
     pub fn first_block(&self, trace: &Trace) -> Result<usize> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::announce;
-use super::filter::check_call;
+use super::filter::{check_call, up_to};
 use crate::names::is_called;
 use crate::output::unwritable;
 use crate::progress::{say, with_caveats};
@@ -74,8 +74,8 @@ fn replay<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<bool> {
         check_call(&trace, at)?;
         replay.route = Route::to(&trace, A::model, at)?;
     }
-    let at = options.at.unwrap_or(u64::MAX);
-    let object = options.save.as_ref().map(|wanted| find::<A>(&trace, wanted, at)).transpose()?;
+    let object =
+        options.save.as_ref().map(|wanted| find::<A>(&trace, wanted, options.at)).transpose()?;
     options.output.as_ref().map(|output| Staged::create(output, &options.file)).transpose()?;
     replay.saved_object = object.as_ref().map(|(id, _)| *id);
     let (report, saved) = replay.run(|| A::replayer(api, &trace))?;
@@ -87,11 +87,11 @@ fn replay<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<bool> {
 }
 
 /// The id and name of the live object that is called `wanted`, or else of the one dropped last.
-fn find<A: Api>(trace: &Trace, wanted: &str, at: u64) -> Result<(u64, String)> {
+fn find<A: Api>(trace: &Trace, wanted: &str, at: Option<u64>) -> Result<(u64, String)> {
     ensure!(!A::SAVED_TYPES.is_empty(), "{} cannot save objects", A::NAME);
     let (mut names, mut calls) = (Names::new(trace, 0), trace.calls());
     let (mut alive, mut dropped) = (Vec::new(), None);
-    while let Some(call) = calls.next_call()?.filter(|call| call.index <= at) {
+    while let Some(call) = calls.next_call()?.filter(|call| call.index <= at.unwrap_or(u64::MAX)) {
         for (id, ty) in names.observe_creation(&call)?.to_vec() {
             let (ty, label) = (trace.schema()[ty].name().unwrap_or_default(), names.label(id)?);
             if A::SAVED_TYPES.contains(&ty) && is_called(wanted, id, label.as_deref()) {
@@ -108,7 +108,7 @@ fn find<A: Api>(trace: &Trace, wanted: &str, at: u64) -> Result<(u64, String)> {
         bail!("{count} are called `{wanted}`; choose one, such as {}", names.join(" or "));
     }
     let types = A::SAVED_TYPES.join(" or ");
-    alive.pop().or(dropped).with_context(|| format!("no {types} is called `{wanted}` by this call"))
+    alive.pop().or(dropped).with_context(|| format!("no {types} is called `{wanted}`{}", up_to(at)))
 }
 
 fn save(saved: &Saved, name: &str, options: &Options) -> Result<()> {

@@ -8,7 +8,7 @@ use apic_record::state::{Effect, Json};
 use serde_json::json;
 
 use super::Format;
-use super::filter::check_call;
+use super::filter::{check_call, up_to};
 use crate::mentions::{Mention, Mentions};
 use crate::model::Run;
 use crate::names::is_called;
@@ -159,7 +159,8 @@ impl<'a> History<'a> {
 
     /// Adds what the state holds for each object that is still alive.
     fn finish(&self, state: &Json, names: &Names, out: &mut impl Write) -> Result<()> {
-        ensure!(!self.objects.is_empty(), "no object is called `{}` by this call", self.wanted);
+        let when = up_to(self.options.at);
+        ensure!(!self.objects.is_empty(), "no object is called `{}`{when}", self.wanted);
         let entries = |id: u64| -> Json {
             let globals = state.as_object().into_iter().flatten();
             let entry = |(name, global): (&String, &Json)| {
@@ -193,7 +194,7 @@ fn verb(effect: Effect) -> &'static str {
         Effect::Overwrites => "overwrites",
         Effect::Invalidates => "invalidates",
         Effect::Opens => "opens",
-        Effect::Within => "uses",
+        Effect::Within | Effect::Catches | Effect::StopsCatching => "uses",
         Effect::Closes => "closes",
     }
 }

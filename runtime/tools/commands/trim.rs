@@ -41,9 +41,11 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
     let progress = bar("trimming", last.min(trace.call_count()));
     let graph = Graph::new(&trace, A::model, last, &progress)?;
     let selection = graph.slice(first as usize..=last as usize, graph.all());
+    let kept = selection.indices().count();
+    ensure!(kept > 0, "there is nothing to keep: the chosen calls only drop, close or wait");
     selection.write(&trace, &options.output)?;
     drop(progress);
-    let (kept, all) = (selection.indices().count(), counted(trace.call_count(), "call"));
+    let all = counted(trace.call_count(), "call");
     announce(format_args!("kept {kept} of {all} in {}", options.output.display()));
     Ok(())
 }

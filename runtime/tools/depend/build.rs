@@ -2,11 +2,13 @@
 
 use anyhow::{Result, ensure};
 use apic_record::state::Effect;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use indicatif::ProgressBar;
+use rangemap::RangeSet;
 
 use super::families::Families;
 use super::link::{Link, Links};
+use super::scopes::Scopes;
 use super::{Graph, Part};
 use crate::mentions::{Mention, Mentions};
 use crate::model::{NewModel, Run};
@@ -38,7 +40,8 @@ impl Graph {
 struct Builder {
     all: Links,
     calls: usize,
-    failed: HashSet<usize>,
+    failed: RangeSet<usize>,
+    scopes: Scopes,
     has_effects: bool,
     families: Families,
     /// Those of the current record.
@@ -61,19 +64,27 @@ impl Builder {
     ) -> Result<Self> {
         let mentions = Mentions::new(trace.schema());
         let (mut calls, mut outcomes_due) = (trace.calls(), 0_u64);
+        let mut is_past = false;
         while let Some(call) = calls.next_call()? {
             let command = call.definition();
             if call.index <= last && command.outcome.is_some() {
                 outcomes_due = if call.is_outcome { outcomes_due - 1 } else { outcomes_due + 1 };
             } else if call.index > last && outcomes_due == 0 && !command.is(Role::Error) {
+                is_past = true;
+            }
+            if is_past && !self.scopes.may_blame(last) {
                 break;
+            }
+            let is_stated = model.as_mut().is_some_and(|model| model.step(&call).is_ok());
+            let effects = model.as_ref().map(Run::effects).unwrap_or_default();
+            self.failed.extend(self.scopes.observe(&call, effects));
+            if is_past {
+                continue;
             }
             tick(progress, call.index);
             self.links.clear();
             self.links.extend(call.is_outcome.then_some(Link::Follows(call.index as usize)));
             mentions.each(&call, |id, mention| self.links.push(Link::Names(id, mention)))?;
-            let is_stated = model.as_mut().is_some_and(|model| model.step(&call).is_ok());
-            let effects = model.as_ref().map(Run::effects).unwrap_or_default();
             let part = part_of(&call, effects);
             if !is_stated && part != Part::Error && !command.is(Role::Drop) {
                 self.assume_the_worst(&call, model.is_none());
@@ -140,7 +151,7 @@ impl Builder {
             match role {
                 Role::Error => {
                     self.links.extend(previous.map(Link::Follows));
-                    self.failed.extend(previous);
+                    self.failed.extend(previous.map(|previous| previous..previous + 1));
                 }
                 Role::PushGroup => self.groups.entry(call.receiver).or_default().push(index),
                 Role::PopGroup => {

@@ -115,4 +115,6 @@ codes! {
     11: id => (Self::Does(id, Effect::Opens)),
     12: id => (Self::Does(id, Effect::Within)),
     13: id => (Self::Does(id, Effect::Closes)),
+    14: id => (Self::Does(id, Effect::Catches)),
+    15: id => (Self::Does(id, Effect::StopsCatching)),
 }

@@ -4,6 +4,7 @@ mod build;
 mod families;
 mod link;
 mod needs;
+mod scopes;
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use link::{Link, Links};
 use needs::Needs;
+use rangemap::RangeSet;
 
 use crate::mentions::{Mention, retain_listed};
 use crate::{Trace, TraceWriter};
@@ -34,8 +36,8 @@ enum Part {
 pub(crate) struct Graph {
     links: Links,
     calls: usize,
-    /// Calls that raised an error, and so may not have done what they state.
-    failed: HashSet<usize>,
+    /// Calls that may have raised an error, and so may not have done what they state.
+    failed: RangeSet<usize>,
 }
 
 /// Some of a trace's calls.

@@ -40,6 +40,22 @@ pub fn ignored(gpu: &Gpu) {
     drop(failing().pop());
 }
 
+/// Writes that would replace a whole buffer, but fail within scopes. The last scope outlasts its frame.
+pub fn caught(gpu: &Gpu) {
+    let scope = || gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
+    let small = gpu.words(&[0], BufferUsages::COPY_DST);
+    for word in [1, 2] {
+        gpu.queue.write_buffer(&small, 0, &[word, 0, 0, 0]);
+        assert_eq!(gpu.read(&small), [u32::from(word)]);
+        let outer = scope();
+        gpu.queue.write_buffer(&small, 0, &[9; 8]);
+        drop(scope());
+        let _open = (word == 2).then_some(outer);
+        assert_eq!(gpu.read(&small), [u32::from(word)]);
+        assert_eq!(gpu.read(&small), [u32::from(word)]);
+    }
+}
+
 /// Ends in wgpu's default, which is a panic.
 pub fn fatal(gpu: &Gpu) {
     std::panic::set_hook(Box::new(|panic| println!("{:?}", panic.payload_as_str())));

@@ -33,6 +33,7 @@ pub fn run(name: &str) {
         "accumulate" => frames::accumulate(&real()),
         "bundle" => frames::bundle(&real()),
         "callbacks" => lifetimes::callbacks(&real()),
+        "caught" => errors::caught(&real()),
         "churn" => memory::churn(&real()),
         "copies" => encoders::copies(&real()),
         "crash" => crashes::run(&Gpu::new(Backends::NOOP)),
