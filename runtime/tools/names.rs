@@ -7,8 +7,8 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use crate::mentions::{handles, inputs};
-use crate::schema::{Command, Field, Role, Type, TypeId};
-use crate::show::text::object_name;
+use crate::schema::{Command, Field, Role, Schema, Type, TypeId};
+use crate::show::{quoted, text::object_name};
 use crate::{Call, Trace, Value};
 
 /// How many characters of a label are kept.
@@ -140,9 +140,17 @@ impl<'t> Names<'t> {
     }
 }
 
-/// Whether a user means this object by `wanted`: its label, its id or its name in a dump.
-pub(crate) fn is_called(wanted: &str, id: u64, label: Option<&str>) -> bool {
-    label == Some(wanted) || wanted.rsplit('#').next().and_then(|id| id.parse().ok()) == Some(id)
+impl Object {
+    /// Whether a user means this object by `wanted`: its label, its id, or its label or type and its id.
+    pub(crate) fn is_called(&self, wanted: &str, id: u64, schema: &Schema) -> bool {
+        let (name, number) = wanted.rsplit_once('#').unwrap_or(("", wanted));
+        let label = self.label.as_deref();
+        let has_name = || {
+            [Some(""), label, schema[self.ty].name()].contains(&Some(name))
+                || label.is_some_and(|label| quoted(label) == name)
+        };
+        label == Some(wanted) || (number.parse() == Ok(id) && has_name())
+    }
 }
 
 /// The text of the parameter named `label`, or of that field of a parameter.

@@ -11,6 +11,7 @@ pub fn all() -> Vec<Trial> {
         no_body_fails_on_a_valid_program,
         objects_without_copy_usage_are_saved,
         a_texture_is_saved_as_it_is_after_one_draw,
+        a_name_and_an_id_must_agree,
         two_runs_do_not_differ,
         debug_groups_nest_in_a_dump,
     ]
@@ -88,6 +89,18 @@ fn a_texture_is_saved_as_it_is_after_one_draw() {
         let pixels = recorded.png("saved.png").1;
         assert_eq!([1, 15, 14].map(|column| pixels[column * 16]), reds, "at call {at}");
     }
+}
+
+fn a_name_and_an_id_must_agree() {
+    let recorded = Recorded::of(&program("30", "hidden"));
+    let history = |name| recorded.tool(&["state", "app.trace", "--object", name]);
+    for name in ["5", "#5", "Buffer#5", "../odd one#5", "\"../odd one\"#5"] {
+        history(name).exits(0).says("creates \"../odd one\"#5");
+    }
+    history("mapped#5").exits(1).says("no object is called `mapped#5`\n");
+    recorded.tool(&["dump", "app.trace", "--object", "mapped#5"]).says("no call matches");
+    recorded.replay(&["--save", "mapped#5", "--at", "9"]).exits(1).says("`mapped#5` up to call 9");
+    recorded.replay(&["--timeout", "0"]).exits(2);
 }
 
 fn two_runs_do_not_differ() {

@@ -15,6 +15,7 @@ pub fn all() -> Vec<Trial> {
         a_presented_frame_is_the_same_alone,
         an_error_in_the_middle_of_egui_reduces,
         a_mismatch_reduces,
+        a_command_that_removes_its_file_loses_nothing,
         a_write_that_fails_in_a_scope_replaces_nothing,
         a_frame_of_drops_gives_no_empty_trace,
     ];
@@ -138,4 +139,12 @@ fn a_mismatch_reduces() {
     let reduced = derived(&source, &["reduce"]);
     reduced.replay(&[]).exits(1).says("mismatch in 1 of 1 readback");
     assert_eq!((count(&reduced, "Queue.write_buffer"), count(&reduced, "Queue.submit")), (1, 2));
+}
+
+fn a_command_that_removes_its_file_loses_nothing() {
+    let source = Recorded::of(&program("30", "late_copy"));
+    let test = ["sh", "-c", "rm \"$0\"; false"];
+    let ran = source.tool(&[&["reduce", "app.trace", "-o", "out.trace", "--"][..], &test].concat());
+    ran.exits(0).says("with no calls at all");
+    source.replays(&[]);
 }

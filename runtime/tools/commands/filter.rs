@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 
 use crate::mentions::Mentions;
-use crate::names::is_called;
 use crate::schema::Schema;
 use crate::show::counted;
 use crate::{Call, Ending, Names, Trace};
@@ -108,8 +107,13 @@ impl Filter {
         let mut ids = Vec::new();
         mentions.each(call, |id, _| ids.push(id))?;
         for id in ids {
-            let label = names.label(id)?;
-            if self.objects.iter().any(|wanted| is_called(wanted, id, label.as_deref())) {
+            // This finds an object that was made before the blocks being read.
+            names.label(id)?;
+            let is_meant = |wanted: &String| match names.get(id) {
+                Some(object) => object.is_called(wanted, id, call.schema()),
+                None => wanted.rsplit('#').next().and_then(|id| id.parse().ok()) == Some(id),
+            };
+            if self.objects.iter().any(is_meant) {
                 return Ok(true);
             }
         }

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::announce;
 use super::filter::{check_call, up_to};
-use crate::names::is_called;
 use crate::output::unwritable;
 use crate::progress::{say, with_caveats};
 use crate::replay::{Replay, Route, Saved, Settings};
@@ -94,7 +93,8 @@ fn find<A: Api>(trace: &Trace, wanted: &str, at: Option<u64>) -> Result<(u64, St
     while let Some(call) = calls.next_call()?.filter(|call| call.index <= at.unwrap_or(u64::MAX)) {
         for (id, ty) in names.observe_creation(&call)?.to_vec() {
             let (ty, label) = (trace.schema()[ty].name().unwrap_or_default(), names.label(id)?);
-            if A::SAVED_TYPES.contains(&ty) && is_called(wanted, id, label.as_deref()) {
+            let is_meant = names.get(id).is_some_and(|it| it.is_called(wanted, id, call.schema()));
+            if A::SAVED_TYPES.contains(&ty) && is_meant {
                 alive.push((id, object_name(id, ty, label.as_deref())));
             }
         }

@@ -11,7 +11,6 @@ use super::Format;
 use super::filter::{check_call, up_to};
 use crate::mentions::{Mention, Mentions};
 use crate::model::Run;
-use crate::names::is_called;
 use crate::progress::{bar, bar_beside_output, say, tick, with_caveats};
 use crate::schema::Role;
 use crate::show::{self, Shown, counted, text::object_name};
@@ -114,8 +113,7 @@ impl<'a> History<'a> {
         out: &mut impl Write,
     ) -> Result<()> {
         let new = created.iter().filter_map(|&id| Some((id, names.get(id)?.clone())));
-        self.objects
-            .extend(new.filter(|(id, it)| is_called(self.wanted, *id, it.label.as_deref())));
+        self.objects.extend(new.filter(|(id, it)| it.is_called(self.wanted, *id, call.schema())));
         if self.objects.is_empty() {
             return Ok(());
         }

@@ -81,6 +81,9 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<(
             "a second run does not show the same fault, so the trace cannot be reduced; try `trim`",
         ));
     };
+    if kept == 0 {
+        say("warning: the fault shows with no calls at all, so it does not come from the trace");
+    }
     let (calls, runs) = (counted(calls, "call"), counted(runs, "run"));
     announce(format_args!("kept {kept} of {calls} in {}, after {runs}", options.output.display()));
     announce(fault);

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use crate::output::unwritable;
 use crate::replay::{Replay, Settings};
 use crate::supervise::{self, Place};
 use crate::{Api, Trace};
@@ -76,7 +77,12 @@ impl Judge<'_> {
         let Some((program, args)) = self.test.split_first() else {
             return self.replay(trace, &path);
         };
-        let mut command = Command::new(program);
+        // The command may move or change its file, which must be neither the input nor the result.
+        let copy = self.folder.join("tested.trace");
+        // The last copy may be read-only, or gone.
+        let _ = fs::remove_file(&copy);
+        fs::copy(path, &copy).with_context(|| unwritable(&copy))?;
+        let (mut command, path) = (Command::new(program), copy);
         command.args(args.iter().map(|arg| if arg == "{}" { path.as_os_str() } else { arg }));
         command.args(args.iter().all(|arg| arg != "{}").then_some(&path));
         let message = match self.run(&mut command)? {
