@@ -12,6 +12,7 @@ pub fn all() -> Vec<Trial> {
         objects_without_copy_usage_are_saved,
         a_texture_is_saved_as_it_is_after_one_draw,
         a_name_and_an_id_must_agree,
+        a_replay_stops_inside_a_query,
         two_runs_do_not_differ,
         debug_groups_nest_in_a_dump,
     ]
@@ -101,6 +102,17 @@ fn a_name_and_an_id_must_agree() {
     recorded.tool(&["dump", "app.trace", "--object", "mapped#5"]).says("no call matches");
     recorded.replay(&["--save", "mapped#5", "--at", "9"]).exits(1).says("`mapped#5` up to call 9");
     recorded.replay(&["--timeout", "0"]).exits(2);
+}
+
+fn a_replay_stops_inside_a_query() {
+    let recorded = Recorded::of(&program("30", "passes"));
+    let first = |command| indices(&recorded, command)[0].parse::<u64>().unwrap();
+    for at in
+        first("RenderPass.begin_occlusion_query") - 1..=first("RenderPass.end_occlusion_query")
+    {
+        let ran = recorded.replay(&["--at", &at.to_string()]).exits(0);
+        assert_eq!(ran.stderr, "", "at call {at}");
+    }
 }
 
 fn two_runs_do_not_differ() {

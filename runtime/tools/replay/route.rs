@@ -60,6 +60,8 @@ struct Follower {
     carriers: HashMap<u64, u32>,
     /// The passes that are left out.
     unmade: HashSet<u64>,
+    /// The objects on which a call that is left out opened a span, such as a query.
+    unopened: HashSet<u64>,
 }
 
 impl Follower {
@@ -78,6 +80,7 @@ impl Follower {
             was_encoded: false,
             carriers: HashMap::default(),
             unmade: HashSet::default(),
+            unopened: HashSet::default(),
         }
     }
 
@@ -102,7 +105,10 @@ impl Follower {
                 let closes_earlier_group = command.is(Role::PopGroup) && *groups == 0;
                 *groups += u32::from(command.is(Role::PushGroup));
                 *groups = groups.saturating_sub(command.is(Role::PopGroup).into());
-                (false, !closes_earlier_group)
+                let closes_earlier_span = effects
+                    .iter()
+                    .any(|(id, effect)| *effect == Effect::Closes && !self.unopened.contains(id));
+                (false, !closes_earlier_group && !closes_earlier_span)
             }
             Some(_) => (hands_on, false),
             None if takes_carrier && !encodes => {
@@ -120,6 +126,7 @@ impl Follower {
         if skips {
             self.route.skipped.insert(call.index);
             self.unmade.extend(made);
+            self.unopened.extend(effects.iter().filter(|it| it.1 == Effect::Opens).map(|it| it.0));
         } else if carries {
             self.was_encoded = true;
             let written = effects.iter().filter(|it| it.1 == Effect::Writes).map(|it| it.0);
