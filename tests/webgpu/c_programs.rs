@@ -1,5 +1,6 @@
 //! Linked C programs.
 
+use apic_tools::schema::{Field, Type, TypeId};
 use apic_tools::{Trace, TraceWriter, Value};
 
 use crate::shell::{Shell, assert_has};
@@ -92,6 +93,25 @@ fn a_length_that_the_data_does_not_bear_out_is_refused() {
     let expected =
         "(wgpuQueueWriteBuffer): its arguments claim 64 bytes of data where the trace holds 16";
     assert_has(&shell.fail("webgpu-trace replay bad.trace"), expected);
+}
+
+#[test]
+fn a_trace_outlives_a_pointer_gaining_or_losing_forms() {
+    let shell = record("mappings");
+    let mut schema = Trace::open_as_recorded(shell.path("t.trace")).unwrap().schema().clone();
+    let command = schema.commands.iter_mut().find(|it| it.name == "writeMapped").unwrap();
+    let usual = std::mem::replace(&mut command.params[1].ty, TypeId(schema.types.len() as u32));
+    schema.types.push(Type::Union { name: "void*".into(), variants: vec![Field::new("", usual)] });
+
+    let trace =
+        Trace::open(shell.path("t.trace"), &serde_json::to_string(&schema).unwrap()).unwrap();
+    let mut writer = TraceWriter::create(&trace, shell.path("other.trace")).unwrap();
+    let mut calls = trace.calls();
+    while let Some(call) = calls.next_call().unwrap() {
+        writer.copy(&call).unwrap();
+    }
+    writer.finish().unwrap();
+    assert_has(&shell.run("webgpu-trace replay other.trace"), "2 readbacks matched");
 }
 
 #[test]

@@ -66,7 +66,10 @@ fn the_scene_can_be_inspected() {
         std::fs::read(shell.path("texture.png")).unwrap()[16..24],
         [0, 0, 0, 32, 0, 0, 0, 32]
     );
-    shell.run("webgpu-trace report t.trace -o page.html");
+    assert_has(
+        &shell.run("webgpu-trace report t.trace -o page.html"),
+        "5 thumbnails and 0 problems",
+    );
     assert_has(&std::fs::read_to_string(shell.path("page.html")).unwrap(), "@fragment");
 }
 

@@ -178,6 +178,21 @@ impl Schemas<'_> {
         let entry = |name: &str| {
             to.entries().iter().find(|entry| entry.0 == name).map(|e| e.1).ok_or_else(|| gone(name))
         };
+        // A C pointer has one form, or several of which the usual one comes first and has no name.
+        let usual = |ty: &Type| match ty {
+            Type::Union { variants, .. } => {
+                variants.first().filter(|it| it.name.is_empty()).map(|it| it.ty)
+            }
+            _ => None,
+        };
+        match (usual(from), value, usual(to)) {
+            (Some(old), Value::Variant(0, value), None) => return self.value(value, old, new, out),
+            (None, _, Some(new)) => {
+                out.variant(0);
+                return self.value(value, old, new, out);
+            }
+            _ => {}
+        }
         match (from, value, to) {
             (Type::Optional(old), Value::Optional(Some(value)), _) => {
                 let Type::Optional(new) = to else { return self.value(value, *old, new, out) };
