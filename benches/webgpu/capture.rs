@@ -3,6 +3,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, dead_code)]
 
+#[path = "../../tests/support/manual.rs"]
+mod manual;
 #[path = "../../tests/c/shell.rs"]
 mod shell;
 #[path = "../../tests/webgpu/wheel.rs"]
