@@ -14,7 +14,7 @@ use crate::tool::{Recorded, example, program};
 use crate::{MAJORS, trial, trials};
 
 /// The programs that end well.
-const PROGRAMS: &str = "abandoned accumulate bundle callbacks churn copies equality errors \
+const PROGRAMS: &str = "abandoned accumulate bundle callbacks caught churn copies equality errors \
     experimental hidden ignored late_copy lifetimes mapping naga newest passes profiled random-1 \
     reused shaders staging thread_end threads timestamps twice unchecked uploads";
 
