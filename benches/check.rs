@@ -43,7 +43,7 @@ fn main() {
         ("Wrong types", WRONG_TYPES, "check --format json", 1),
         ("Bad syntax", BAD_SYNTAX, "check", 1),
     ] {
-        let [small, large] = [(1, 5), (10, 3)].map(|(scale, runs)| {
+        let [small, large] = [(1, 11), (10, 7)].map(|(scale, runs)| {
             let path = folder.path().join("generated.api");
             generate(&path, piece, scale * SMALL_BYTES);
             measure(apic().args(command.split(' ')).arg(&path), runs, status)

@@ -86,7 +86,8 @@ pub fn flat(run: Run) {
         let with =
             |job, rounds| format!("{:.0} ns", added(run, job, &[Recorder::Apic], rounds)[0].thread);
         // wgpu 31 scans all live buffers at each drop.
-        let crowded = Job { live_buffers: 5000, calls: job.calls / 10, ..job };
+        let calls = job.calls / if job.work == Work::CreateAndDrop { 4 } else { 1 };
+        let crowded = Job { live_buffers: 5000, calls, ..job };
         let short = [job, Job { threads: 2, ..job }, crowded].map(|job| with(job, ROUNDS));
         println!(
             "| {name} | {} | {} |",
