@@ -13,7 +13,7 @@ use crate::{Model, Replayer, Trace, reduce, report};
 
 /// What the tools need to know of one API. Generated code implements it.
 pub trait Api {
-    /// The name of the binary, such as `wgpu-trace`.
+    /// The name of the binary, `<api>-trace`.
     const NAME: &'static str;
     const VERSION: &'static str;
     /// The description's schema, as JSON.

@@ -40,6 +40,12 @@ fn a_compute_program_replays() {
 }
 
 #[test]
+fn a_trace_of_format_1_replays() {
+    let replay = format!("webgpu-trace replay '{ROOT}/tests/webgpu/format-1/compute.trace'");
+    assert_has(&shell().run(&replay), "1 readback matched");
+}
+
+#[test]
 fn bundles_queries_and_mappings_replay() {
     replays_every_time(&record("features.py"), 1);
 }

@@ -24,7 +24,7 @@ use crate::{Api, Model, Replayer, Trace};
 
 /// What differs between the tools of two C libraries. Generated code implements it.
 pub trait Described {
-    /// The name of the binary, such as `webgpu-trace`.
+    /// The name of the binary, `<api>-trace`.
     const NAME: &'static str;
     const VERSION: &'static str;
     const SCHEMA: &'static str;

@@ -333,7 +333,7 @@ impl Program<'_> {
     fn object(&mut self, id: u64, ty: u32, label: Option<&str>) -> String {
         if !self.objects.contains_key(&id) {
             let type_name = self.header.declare(ty, "");
-            // A library's prefix, such as `WGPU` or `Vk`, would only repeat itself.
+            // A library's prefix, such as `Vk`, would only repeat itself.
             let words = heck::ToSnakeCase::to_snake_case(&*type_name);
             let fallback =
                 words.split_once('_').filter(|(prefix, rest)| prefix.len() <= 4 && rest.len() > 3);
