@@ -92,7 +92,7 @@ fn programs_run(major: &'static str) {
     exported.build();
     for name in passing {
         let ran = exported.run(&name).exits(0);
-        let meets_errors = ["errors", "ignored"].contains(&&*name);
+        let meets_errors = ["caught", "errors", "ignored"].contains(&&*name);
         assert_eq!(ran.stderr.contains("Validation Error"), meets_errors, "{name}: {}", ran.stderr);
     }
     exported.run("altered").exits(101).says("assertion `left == right` failed");
