@@ -1,6 +1,7 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let runtime = cfg!(feature = "runtime").then_some("runtime");
     // The library embeds the last two.
-    for folder in ["grammar", "templates", "runtime"] {
+    for folder in ["grammar", "templates"].into_iter().chain(runtime) {
         println!("cargo::rerun-if-changed={folder}");
     }
     lalrpop::Configuration::new()

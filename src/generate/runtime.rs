@@ -1,10 +1,13 @@
 //! The run-time crates, embedded so that generated projects need no registry copy of them.
 
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, DirEntry};
 
 use super::{Error, Output};
 
-static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
+#[cfg(feature = "runtime")]
+static RUNTIME: Option<Dir> = Some(include_dir::include_dir!("$CARGO_MANIFEST_DIR/runtime"));
+#[cfg(not(feature = "runtime"))]
+static RUNTIME: Option<Dir> = None;
 
 /// A crate that generated code links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,15 +30,16 @@ impl Runtime {
         }
     }
 
-    /// Adds the package to `output`.
+    /// Adds the package to `output`, if the compiler has the feature `runtime`.
     pub fn add_to(self, output: &mut Output) -> Result<(), Error> {
+        let Some(sources) = &RUNTIME else { return Ok(()) };
         let package = self.package();
         let folder = package.trim_start_matches("apic-");
-        for (name, contents) in RUNTIME.get_dir(folder).map(embedded_files).unwrap_or_default() {
+        for (name, contents) in sources.get_dir(folder).map(embedded_files).unwrap_or_default() {
             output.add(&format!("{package}/src{}", &name[folder.len()..]), contents)?;
         }
         // `cargo package` drops `crates/`, so the tables come from a copy that a test keeps equal.
-        let tables = RUNTIME.get_file(format!("dependencies/{package}.toml"));
+        let tables = sources.get_file(format!("dependencies/{package}.toml"));
         let tables = tables.and_then(|file| file.contents_utf8()).unwrap_or_default();
         let version = env!("CARGO_PKG_VERSION");
         let kind = if self == Self::Embed { "proc-macro = true\n" } else { "" };
