@@ -6,6 +6,7 @@ mod export;
 mod glue;
 mod guarded;
 mod model;
+mod preload;
 mod reader;
 mod replayer;
 mod setup;
@@ -81,7 +82,7 @@ impl<D: Described> Api for Tool<D> {
     type ReplayOptions = ReplayOptions;
 
     fn prepare(options: &RecordOptions, program: &mut Command) -> Result<()> {
-        setup::preload(D::INTERPOSER, options.library.as_deref(), program)
+        preload::preload(D::INTERPOSER, options.library.as_deref(), program)
     }
 
     fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
