@@ -8,16 +8,16 @@ pub const KNOWN_ANNOTATIONS: &[&str] = &[
     "allow", "handle", "ignore_unreachables", "inline", "internal", "post_fence", "pre_fence",
     "replay_remap", "synthetic", "unused", "varies",
     // The trace tools.
-    "drop", "effect", "error", "event", "poll", "pop_group", "present", "push_group", "query",
-    "readback", "reset", "scope", "set", "slot",
+    "drop", "effect", "error", "event", "ordered", "poll", "pop_group", "present", "push_group",
+    "query", "readback", "reset", "scope", "set", "slot",
     // The wgpu target.
     "borrowed", "calls", "consumes", "cow", "default", "exclusive", "feature", "file", "flatten",
     "glue", "hint", "inert", "iterator", "lifetime", "locked", "native", "nonzero", "opaque",
     "open", "owned", "part", "public", "range", "shares", "since", "slice", "trusted", "tuple",
     "unsafe", "until", "watched",
     // The C target.
-    "awaits", "library", "partial", "repeats", "reports", "retain", "retained", "transient",
-    "userdata",
+    "awaits", "harmless", "library", "partial", "repeats", "reports", "retain", "retained",
+    "transient", "userdata",
     // Google's generators.
     "analyze_usage", "pfn", "replay_custom_value", "serialize",
 ];

@@ -11,6 +11,8 @@ pub struct Interface {
     pub description: Description,
     /// The file names under which the library is usually installed.
     pub libraries: &'static [&'static str],
+    /// The description declares that replaying a stranger's calls cannot harm the machine.
+    pub is_harmless: bool,
     /// Types refer to each other by position here.
     pub types: &'static [Type],
     /// In the order of the schema.
@@ -181,6 +183,8 @@ pub struct Command {
     pub is_error: bool,
     pub is_poll: bool,
     pub is_inert: bool,
+    /// It puts work on a queue, so threads must be recorded in the order in which they do that.
+    pub is_ordered: bool,
     pub needs_trust: bool,
     pub has_capture_glue: bool,
     pub has_replay_glue: bool,
@@ -213,6 +217,7 @@ impl Command {
         is_error: false,
         is_poll: false,
         is_inert: false,
+        is_ordered: false,
         needs_trust: false,
         has_capture_glue: false,
         has_replay_glue: false,

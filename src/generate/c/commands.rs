@@ -29,6 +29,7 @@ pub(super) struct Tables {
     #[serde(skip)]
     pub schema: String,
     libraries: Vec<String>,
+    is_harmless: bool,
     presents: Vec<usize>,
     readbacks: Vec<usize>,
     types: Vec<String>,
@@ -138,6 +139,7 @@ impl<'a> Builder<'a> {
             if self.wire.len() + shared.len() > usize::from(u16::MAX) {
                 return self.refuse(decl, "a trace can tell at most 65,535 commands apart");
             }
+            self.tables.is_harmless |= decl.annotations.has("harmless");
             let libraries = decl.annotations.iter().filter(|it| it.name == "library");
             self.tables
                 .libraries
@@ -233,7 +235,7 @@ impl<'a> Builder<'a> {
         };
         let is_event = roles.contains(&Role::Event) || has("reports");
         if !has("synthetic") {
-            let has_chores = glue("capture") || has("retain") || has("drop");
+            let has_chores = glue("capture") || has("retain") || has("drop") || has("ordered");
             let may_be_plain = !(observer.has_work || has_outcome || has_chores);
             let caller = self.exports.add(&mut self.types, (index, id), may_be_plain)?;
             row.insert(1, format!("call: Some({caller})"));
@@ -256,6 +258,7 @@ impl<'a> Builder<'a> {
                     || has("retain")
                     || (has("synthetic") && !has("reports") && !glue("replay")),
             ),
+            ("is_ordered", has("ordered")),
             ("needs_trust", has("trusted")),
             ("has_capture_glue", glue("capture")),
             ("has_replay_glue", glue("replay")),

@@ -102,6 +102,7 @@ impl<'a> Exports<'a> {
                 plain.writes.push(match api.scalar(*ty)? {
                     _ if is_named => format!("out.u64({name} as u64)"),
                     Builtin::Bool => format!("out.bool({name} != 0)"),
+                    Builtin::Char => format!("out.u8({name} as u8)"),
                     number => format!("out.{}({name})", scalar_name(number)),
                 });
                 continue;

@@ -105,6 +105,8 @@ pub(super) fn abi_type(
         }
         // A `bool` from C need not be 0 or 1.
         (_, Some(Builtin::Bool)) => "u8".to_owned(),
+        // The callee may rely on the caller to extend its sign, which depends on the platform.
+        (_, Some(Builtin::Char)) => "::std::ffi::c_char".to_owned(),
         (_, Some(builtin)) => scalar_name(builtin).to_owned(),
         _ => "usize".to_owned(),
     }
