@@ -55,8 +55,11 @@ fn every_case_replays_and_exports() {
     for case in ["handles", "values", "streams", "habits"] {
         let shell = record(case);
         assert_has(&shell.run(REPLAY), " matched");
-        shell.run("sample-trace export t.trace -o out --library $BIN/libsample.so");
-        assert_has(&shell.run("make -s -C out run CFLAGS='-Wall -Werror' 2>&1"), "checks passed");
+        let said = shell.run("sample-trace export t.trace -o out --library $BIN/libsample.so");
+        assert_has(&said, "sample/libsample.so`");
+        assert_eq!(shell.try_run("grep -r sample/ out").status, Some(1), "a folder is named");
+        let make = "LD_LIBRARY_PATH=$BIN make -s -C out run CFLAGS='-Wall -Werror' 2>&1";
+        assert_has(&shell.run(make), "checks passed");
         if case != "streams" {
             assert_has(
                 &shell.try_run("make -s -C out run LIBRARY=$BIN/WRONG.so").stderr,

@@ -12,6 +12,9 @@ pub trait Glue: Default + 'static {
     /// The types of handle that [`Self::save`] can read.
     const SAVED_TYPES: &'static [&'static str] = &[];
 
+    /// [`Self::library_places`] for an exported program, as a list of files in a makefile.
+    const MAKE_PLACES: &'static str = "";
+
     /// Where to look for the library, before the system's folders.
     fn library_places() -> impl Iterator<Item = PathBuf> {
         std::iter::empty()

@@ -86,13 +86,14 @@ impl<D: Described> Api for Tool<D> {
     }
 
     fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
-        // The program is written even where the library is missing. Only its makefile names that.
-        let loaded = setup::load::<D::Glue>(D::library(), options.library.as_deref(), trace);
-        let library = match loaded {
-            Err(_) if options.library.is_none() => None,
-            loaded => loaded.map(|()| D::library().path())?,
-        };
-        export::write(D::interface(), trace, (D::EXPORT_GLUE, library.as_deref()), project)
+        let mut chosen = None;
+        if let Some(path) = &options.library {
+            setup::load::<D::Glue>(D::library(), Some(path), trace)?;
+            chosen = D::library().path();
+        }
+        export::write(D::interface(), trace, D::EXPORT_GLUE, project)?;
+        let places = (<D::Glue as Glue>::MAKE_PLACES, chosen.as_deref());
+        export::write_makefile(D::interface(), trace, places, project)
     }
 
     fn model() -> Result<Box<dyn Model>> {

@@ -73,6 +73,11 @@ struct Message(u64, u64);
 impl Glue for Replay {
     const SAVED_TYPES: &'static [&'static str] = &["WGPUBuffer", "WGPUTexture"];
 
+    const MAKE_PLACES: &'static str = "$(WGPU_LIB_PATH) $(call installed,libwgpu_native.so) \
+        $(foreach python,$(VIRTUAL_ENV:%=%/bin/python) python3 python,$(shell cd / && $(python) -c \
+        \"import importlib.util as u; print(*u.find_spec('wgpu').submodule_search_locations)\" \
+        2>/dev/null)/resources/libwgpu_native-release.so) $(CONDA_PREFIX:%=%/lib/libwgpu_native.so)";
+
     fn library_places() -> impl Iterator<Item = PathBuf> {
         let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let in_package = |python: PathBuf| {

@@ -1,5 +1,9 @@
-# `make run LIBRARY=PATH` builds the program against another copy of the library.
-LIBRARY ?= @LIBRARY@
+# `make run LIBRARY=PATH` builds the program against that copy of the library.
+NAMES = @NAMES@
+FOLDERS = $(subst :, ,$(LD_LIBRARY_PATH)) /usr/local/lib
+installed = $(wildcard $(FOLDERS:%=%/$(1)) $(shell $(CC) -print-file-name=$(1)))
+PLACES = @PLACES@
+LIBRARY ?= $(abspath $(firstword $(wildcard $(PLACES)) $(foreach name,$(NAMES),$(call installed,$(name)))))
 
 run: program
 	./program

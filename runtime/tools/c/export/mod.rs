@@ -2,17 +2,18 @@
 
 mod checks;
 mod header;
+mod makefile;
 mod values;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
-use std::path::Path;
 
 use anyhow::{Context, Result};
 use apic_record::c::{Command, Interface, Member, Shape};
 use checks::{Checks, Place};
 use foldhash::HashMap;
 use header::{Header, KEYWORDS, identifier};
+pub(super) use makefile::write_makefile;
 use values::group;
 
 use super::events::UNASKED;
@@ -33,7 +34,7 @@ const SUPPORT: &str =
 pub(super) fn write(
     interface: &'static Interface,
     trace: &Trace,
-    (glue, library): (Option<&str>, Option<&Path>),
+    glue: Option<&str>,
     project: &mut Project,
 ) -> Result<()> {
     let header = Header::new(interface, trace.schema());
@@ -63,16 +64,7 @@ pub(super) fn write(
     project.write("api.h", header)?;
     project.write("support.h", include_str!("support.h"))?;
     project.write("support.c", include_str!("support.c"))?;
-    glue.map_or(Ok(()), |glue| project.write("glue.h", glue))?;
-    // Neither make nor the shell must find anything but a path in it.
-    let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/._+-".contains(c));
-    let library = library.and_then(Path::to_str).filter(is_plain);
-    project.write(
-        "Makefile",
-        include_str!("Makefile").replace("@LIBRARY@", library.unwrap_or_default()),
-    )?;
-    project.runs_with(if library.is_some() { "make run" } else { "make run LIBRARY=PATH" });
-    Ok(())
+    glue.map_or(Ok(()), |glue| project.write("glue.h", glue))
 }
 
 struct Program<'a> {
