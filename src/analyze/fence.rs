@@ -69,7 +69,7 @@ pub fn place_fences(api: &mut Api, diagnostics: &mut Vec<Diagnostic>) {
             let recursion =
                 calls.find(|(callee, _)| components[callee.index()] == components[id.index()]);
             problems.extend(placer.place(id, stmts, recursion.map(|&(_, call)| call)));
-            if !is_broken(placer.api[id].decl.span) {
+            if !placer.api[id].decl.spans().any(is_broken) {
                 diagnostics.extend(
                     problems.drain(..).map(|problem| with_instantiation(problem, &placer.api[id])),
                 );

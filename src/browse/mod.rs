@@ -40,8 +40,11 @@ impl Names {
             let members = api.members(owner).into_iter().filter(|&it| !is_inherited(api, it));
             [owner].into_iter().chain(members).chain(locals(api, owner))
         });
-        let declared =
-            declared.filter_map(|target| Some(Mention { span: target.definition(api)?, target }));
+        let declared = declared.flat_map(|target| {
+            let overlays = target.decl(api).into_iter().flat_map(|decl| &decl.overlays);
+            let spans = target.definition(api).into_iter().chain(overlays.map(|it| it.name_span));
+            spans.map(move |span| Mention { span, target })
+        });
         let mut names: Vec<_> = declared.chain(mentions.iter().copied()).collect();
         // The sort is stable, so a declaration stays ahead of whatever else its name stands for.
         names.sort_by_key(|name| name.span);

@@ -23,7 +23,7 @@ pub fn type_of(api: &Api, target: Target) -> Option<TypeId> {
     })
 }
 
-/// The value of a constant, or the one that a field or global starts with.
+/// The value of a constant, or the default of a field, a parameter or a global.
 pub fn value_of(api: &Api, target: Target) -> Option<String> {
     let written = |expr: &Expr| one_line(api, expr.span);
     Some(match target {
@@ -39,6 +39,7 @@ pub fn value_of(api: &Api, target: Target) -> Option<String> {
             _ => written(&api[id].value),
         },
         Target::Field(id, index) => written(api[id].fields.get(index as usize)?.default.as_ref()?),
+        Target::Param(id, index) => written(api[id].params.get(index as usize)?.default.as_ref()?),
         Target::Global(id) => written(api[id].initial.as_ref()?),
         _ => return None,
     })
@@ -50,7 +51,10 @@ pub fn signature(api: &Api, target: Target) -> String {
     let value = value_of(api, target);
     let assigned = value.as_ref().map(|value| format!(" = {value}")).unwrap_or_default();
     let params = |params: &[Param]| {
-        let each = params.iter().map(|param| format!("{} {}", spelt(param.ty), param.decl.name));
+        let each = params.iter().map(|Param { decl, ty, default }| match default {
+            Some(value) => format!("{} {} = {}", spelt(*ty), decl.name, one_line(api, value.span)),
+            None => format!("{} {}", spelt(*ty), decl.name),
+        });
         each.collect::<Vec<_>>().join(", ")
     };
     match target {

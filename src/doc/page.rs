@@ -11,6 +11,7 @@ use super::markup::{self, Markup};
 use crate::analyze::uses::{Analysis, Uses};
 use crate::browse::{self, Kind};
 use crate::model::{Api, ClassId, Decl, FunctionId, GlobalId, Target, Type, TypeId};
+use crate::source::Span;
 
 #[derive(Serialize)]
 pub struct Page {
@@ -29,6 +30,13 @@ pub struct Page {
     effects: Option<[Group; 2]>,
     related: Vec<Group>,
     /// Empty if the header is all of it.
+    source_html: String,
+    overlays: Vec<Overlay>,
+}
+
+#[derive(Serialize)]
+struct Overlay {
+    place: String,
     source_html: String,
 }
 
@@ -114,8 +122,14 @@ impl<'a> Pages<'a> {
                     pages.uses.insert(id, uses);
                 }
             }
-            let inside = from.decl(api).map_or(&[][..], |decl| markup.names.within(decl.span));
-            inside.iter().for_each(|name| relate(Relation::Mentions, name.target));
+            let spans = from.decl(api).into_iter().flat_map(Decl::spans);
+            for name in spans.flat_map(|span| markup.names.within(span)) {
+                // Those that share an overlay do not use one another.
+                let mut overlays = name.target.decl(api).into_iter().flat_map(|it| &it.overlays);
+                if overlays.all(|overlay| overlay.name_span != name.span) {
+                    relate(Relation::Mentions, name.target);
+                }
+            }
         }
         pages
     }
@@ -192,7 +206,7 @@ impl<'a> Pages<'a> {
             kind: kind.noun(),
             receiver_html: receiver,
             name: decl.name.clone(),
-            place: self.place(decl),
+            place: self.place(decl.name_span),
             header_html: markup.source(header),
             docs_html: markup.docs(target, &decl.docs),
             members_title: match kind {
@@ -211,6 +225,10 @@ impl<'a> Pages<'a> {
             }),
             related,
             source_html: if header == decl.span { String::new() } else { markup.source(decl.span) },
+            overlays: Vec::from_iter(decl.overlays.iter().map(|it| Overlay {
+                place: self.place(it.name_span),
+                source_html: markup.source(it.span),
+            })),
             title,
         })
     }
@@ -267,8 +285,8 @@ impl<'a> Pages<'a> {
     }
 
     /// The file and line, without the folders that the file shares with the root.
-    fn place(&self, decl: &Decl) -> String {
-        let location = self.api.sources.location(decl.name_span);
+    fn place(&self, span: Span) -> String {
+        let location = self.api.sources.location(span);
         let mut folders = self.api.sources.paths().take(1).flat_map(Path::ancestors).skip(1);
         let path = folders.find_map(|folder| location.path.strip_prefix(folder).ok());
         format!("{}:{}", path.unwrap_or(location.path).display(), location.line)

@@ -146,7 +146,7 @@ impl<'a> Dumper<'a> {
         let parameters = params.iter().map(|param| Typed {
             decl: self.decl(&param.decl),
             ty: self.ty(param.ty),
-            value: None,
+            value: param.default.as_ref().map(|value| self.value(value)),
         });
         Signature {
             decl: self.decl(decl),
@@ -231,6 +231,7 @@ impl<'a> Dumper<'a> {
             docs: &decl.docs,
             annotations: annotations.collect(),
             span: self.span(decl.span),
+            overlays: decl.overlays.iter().map(|it| self.span(it.span)).collect(),
         }
     }
 

@@ -35,6 +35,7 @@ pub struct Decl<'a> {
     pub docs: &'a str,
     pub annotations: Vec<Annotation<'a>>,
     pub span: Place<'a>,
+    pub overlays: Vec<Place<'a>>,
 }
 
 #[derive(Serialize)]

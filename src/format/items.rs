@@ -6,7 +6,9 @@ use super::page::{Column, Table};
 use super::printer::{Break, HANG, INDENT, Printer};
 use crate::source::Span;
 use crate::syntax::TokenKind;
-use crate::syntax::ast::{Annotation, Decl, Entry, Field, Function, Item, Param, Type};
+use crate::syntax::ast::{
+    Added, Addition, Annotation, Decl, Entry, Expr, Field, Function, Item, Overlay, Param, Type,
+};
 
 /// Where the parts of a declaration go.
 #[derive(Clone, Copy)]
@@ -63,7 +65,40 @@ impl Printer<'_> {
             }
             Item::Function(function) => self.function(function, place),
             Item::Global(global) => self.field(global, place),
+            Item::Overlay(overlay) => self.overlay(overlay, place),
             Item::Damaged => {}
+        }
+    }
+
+    fn overlay(&mut self, overlay: &Overlay<'_>, place: Place) {
+        self.head(overlay.decl.annotations, place).token().joined();
+        for path in overlay.targets {
+            if path.receiver.is_some() {
+                self.space().token().joined().token().joined();
+            } else {
+                self.space();
+            }
+            self.token().comma();
+        }
+        match overlay.added {
+            Added::Nothing => {}
+            Added::Members(members) => self.members(&overlay.decl, &[], members, Self::addition),
+            Added::Params(params, body) => {
+                let each = |printer: &mut Self, it: &&Addition<'_>, at| printer.addition(it, at);
+                self.list(params, |param| Some(param.decl.span), each);
+                body.into_iter().for_each(|body| self.body(body, 0));
+            }
+        }
+    }
+
+    fn addition(&mut self, addition: &Addition<'_>, place: Place) {
+        self.head(addition.decl.annotations, place).token();
+        self.default_value(addition.value, place);
+    }
+
+    fn default_value(&mut self, value: Option<&Expr<'_>>, place: Place) {
+        if let Some(value) = value {
+            self.column(place.table, Column::Value).token().space().expr(value);
         }
     }
 
@@ -141,9 +176,7 @@ impl Printer<'_> {
     fn field(&mut self, field: &Field<'_>, place: Place) {
         self.head(field.decl.annotations, place).ty(field.ty);
         self.column(place.table, Column::Name).token();
-        if let Some(value) = field.value {
-            self.column(place.table, Column::Value).token().space().expr(value);
-        }
+        self.default_value(field.value, place);
     }
 
     fn function(&mut self, function: &Function<'_>, place: Place) {
@@ -168,5 +201,6 @@ impl Printer<'_> {
             self.space().annotation(annotation);
         }
         self.column(place.table, Column::Name).token();
+        self.default_value(param.value, place);
     }
 }

@@ -111,6 +111,7 @@ fn walk_code<'a>(api: &'a Api, visit: &mut impl FnMut(Node<'a>)) {
     let defaults = api.classes.values().flat_map(|class| &class.fields).flat_map(|it| &it.default);
     let values = (api.globals.values().flat_map(|global| &global.initial))
         .chain(defaults)
+        .chain(api.functions.values().flat_map(|it| &it.params).flat_map(|it| &it.default))
         .chain(api.defines.values().map(|define| &define.value));
     values.for_each(|value| walk(Node::Expr(value), visit));
     api.functions.values().for_each(|function| walk(Node::Block(&function.body), visit));

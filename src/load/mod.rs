@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{self, Diagnostic, Renderer};
 use crate::model::{Api, Mention};
 use crate::source::{Disk, Files};
+use crate::syntax::Bump;
 use crate::{analyze, resolve};
 
 #[derive(Clone, Debug, Default)]
@@ -83,8 +84,9 @@ pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analy
         let name = root.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let api = Api { name, sources: loaded.sources, ..Api::default() };
         let wanted = options.mentions.then_some(&mut mentions);
+        let (merged, trees) = (Bump::new(), &loaded.trees);
         let mut api =
-            resolve::resolve(api, &loaded.trees, &loaded.modules, &mut diagnostics, wanted);
+            resolve::resolve(api, &merged, trees, &loaded.modules, &mut diagnostics, wanted);
         // The trees are half of the memory, which the last pass can then reuse.
         drop((loaded.trees, loaded.modules));
         drop(arena);

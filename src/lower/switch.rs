@@ -33,11 +33,20 @@ impl<'a> Body<'a> {
     }
 
     pub fn switch_expression(&mut self, switch: &'a Switch<Expr>, whole: &'a Expr) -> Code {
+        self.choose(switch, |this, arm| match arm {
+            Some(value) => this.value(value),
+            None => this.fail("NoMatchingCase", whole.ty, whole),
+        })
+    }
+
+    /// The value that `lower` makes of the matching arm, or of `None` if there is none.
+    pub fn choose(
+        &mut self,
+        switch: &'a Switch<Expr>,
+        lower: impl Fn(&mut Self, Option<&'a Expr>) -> Code,
+    ) -> Code {
         let arm = |this: &mut Self, value: Option<&'a Expr>| {
-            let (mut lines, value) = this.scope(|this| match value {
-                Some(value) => this.value(value),
-                None => this.fail("NoMatchingCase", whole.ty, whole),
-            });
+            let (mut lines, value) = this.scope(|this| lower(this, value));
             let is_bare = lines.is_empty();
             lines.push(value.text);
             Arm { lines, is_bare, diverges: false }

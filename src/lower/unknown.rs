@@ -7,15 +7,40 @@ use crate::model::{Expr, ExprKind, LocalId, Node, Stmt, StmtKind, UnknownId};
 impl<'a> Body<'a> {
     pub fn unknown(&mut self, id: UnknownId, unknown: &'a Expr) -> Code {
         let place = self.function.map(|(_, function)| &function.unknowns[id].place);
-        // The place is evaluated again by its store, so a call in it would run twice.
-        let place = place.filter(|place| !self.observing.contains(&id) && !self.has_effects(place));
-        let Some(place) = place else { return self.fail("Unobserved", unknown.ty, unknown) };
+        let Some(place) = place.filter(|_| !self.observing.contains(&id)) else {
+            return self.fail("Unobserved", unknown.ty, unknown);
+        };
         self.observing.push(id);
+        let value = match &place.kind {
+            ExprKind::Switch(choice) => {
+                let mut foreseen = Vec::new();
+                let conditions = choice.cases.iter().flat_map(|case| &case.labels);
+                conditions.for_each(|condition| self.foresee(condition, &mut foreseen));
+                let value = self.choose(choice, |this, place| match place {
+                    Some(Expr { kind: ExprKind::Null, .. }) | None => this.zero(unknown.ty),
+                    Some(place) => {
+                        let value = this.observe(place, unknown);
+                        this.owned(value, unknown.ty)
+                    }
+                });
+                foreseen.iter().for_each(|local| _ = self.locals.remove(local));
+                value
+            }
+            _ => self.observe(place, unknown),
+        };
+        self.observing.pop();
+        value
+    }
+
+    fn observe(&mut self, place: &'a Expr, unknown: &'a Expr) -> Code {
+        // The place is evaluated again by its store, so a call in it would run twice.
+        if self.has_effects(place) {
+            return self.fail("Unobserved", unknown.ty, unknown);
+        }
         let mut foreseen = Vec::new();
         self.foresee(place, &mut foreseen);
         let value = self.read(place, true);
         foreseen.iter().for_each(|local| _ = self.locals.remove(local));
-        self.observing.pop();
         self.convert(value, place.ty, unknown.ty, unknown.into())
     }
 

@@ -1,10 +1,13 @@
 //! The names that can stand at the cursor, the likeliest first.
 
+use lsp_types::{
+    CompletionItem, CompletionItemKind, CompletionList, CompletionResponse, MarkupContent,
+};
 use rustc_hash::FxHashSet;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::outline::Look;
-use super::protocol::Refusal;
+use super::protocol::Answer;
 use super::receiver::{Scope, opener};
 use super::workspace::{Description, Workspace};
 use crate::browse::{self, Kind};
@@ -17,8 +20,8 @@ const MAX_ITEMS: usize = 300;
 
 #[rustfmt::skip]
 const ITEM_KEYWORDS: &[&str] = &[
-    "bitfield", "callback", "class", "cmd", "const", "define", "enum", "extern", "import", "sub",
-    "this", "type", "union",
+    "bitfield", "callback", "class", "cmd", "const", "define", "enum", "extend", "extern", "import",
+    "sub", "this", "type", "union",
 ];
 
 #[rustfmt::skip]
@@ -32,9 +35,9 @@ enum Candidate<'a> {
     Word(&'a str),
 }
 
-pub fn complete(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some((holder, cursor)) = workspace.cursor(params)?.pop() else { return Ok(Value::Null) };
-    let Some((tokens, typed)) = before(holder.api(), cursor) else { return Ok(Value::Null) };
+pub fn complete(workspace: &mut Workspace, params: &Value) -> Answer<CompletionResponse> {
+    let Some((holder, cursor)) = workspace.cursor(params)?.pop() else { return Ok(None) };
+    let Some((tokens, typed)) = before(holder.api(), cursor) else { return Ok(None) };
     let repaired = with_braces_closed(workspace, &holder, cursor, &tokens);
     let (api, cursor) =
         repaired.as_ref().map_or((holder.api(), cursor), |(it, at)| (it.api(), *at));
@@ -56,18 +59,24 @@ pub fn complete(workspace: &mut Workspace, params: &Value) -> Result<Value, Refu
         !label.get(..typed.len()).is_some_and(|it| it.eq_ignore_ascii_case(typed))
     });
     let items = matching.iter().take(MAX_ITEMS).enumerate().map(|(rank, (label, candidate))| {
-        const KEYWORD: u8 = 14;
-        let mut item = json!({ "label": label, "kind": KEYWORD, "sortText": format!("{rank:03}") });
+        let mut item = CompletionItem {
+            label: label.to_string(),
+            kind: Some(CompletionItemKind::Keyword),
+            sort_text: Some(format!("{rank:03}")),
+            ..CompletionItem::default()
+        };
         if let &Candidate::Declared(target) = candidate {
-            item["kind"] = Look::of(Kind::of(api, target)).completion.into();
-            item["detail"] = browse::signature(api, target).into();
-            if let Some(decl) = target.decl(api).filter(|decl| !decl.docs.is_empty()) {
-                item["documentation"] = json!({ "kind": "markdown", "value": decl.docs });
-            }
+            let (client, look) = (&workspace.client, Look::of(Kind::of(api, target)));
+            let docs = target.decl(api).map(|decl| decl.docs.clone()).filter(|it| !it.is_empty());
+            let kind = client.documentation_format.clone();
+            item.kind = Some(client.completion_kinds.completion(look.completion));
+            item.detail = Some(browse::signature(api, target));
+            item.documentation = docs.map(|value| MarkupContent { kind, value }.into());
         }
         item
     });
-    Ok(json!({ "isIncomplete": matching.len() > MAX_ITEMS, "items": Vec::from_iter(items) }))
+    let (is_incomplete, items) = (matching.len() > MAX_ITEMS, items.collect());
+    Ok(Some(CompletionList { is_incomplete, items, ..CompletionList::default() }.into()))
 }
 
 /// A declaration with an unclosed brace is not in the model. If the cursor is in one, this gives the
@@ -81,7 +90,7 @@ fn with_braces_closed(
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
     let open = count(TokenKind::OpenBrace).saturating_sub(count(TokenKind::CloseBrace));
     let mut declared = holder.api().top_level().filter_map(|it| it.decl(holder.api()));
-    if open == 0 || declared.any(|decl| decl.span.contains(cursor)) {
+    if open == 0 || declared.any(|decl| decl.contains(cursor)) {
         return None;
     }
     let (head, tail) = holder.api().sources[cursor.file].text().split_at(cursor.start as usize);
@@ -128,6 +137,11 @@ fn candidates<'a>(scope: &Scope<'a>, tokens: &[Token]) -> Vec<Candidate<'a>> {
                 api.top_level().flat_map(|it| it.decl(api)).flat_map(|it| it.annotations.iter());
             words(KNOWN_ANNOTATIONS).chain(used.map(|it| Candidate::Word(&it.name))).collect()
         }
+        _ if scope.function.is_none()
+            && let Some(targets) = overlaid(scope, tokens) =>
+        {
+            targets.into_iter().map(Candidate::Declared).collect()
+        }
         [object @ .., last, Token { kind: TokenKind::Dot, .. }] => {
             let mut members = scope
                 .type_before(&tokens[..=object.len()])
@@ -159,7 +173,36 @@ fn candidates<'a>(scope: &Scope<'a>, tokens: &[Token]) -> Vec<Candidate<'a>> {
     }
 }
 
-/// The members that the place asks for: an initializer's fields, or the entries of an expected enum.
+/// What an overlay can name at the cursor: declarations after `extend`, and in its list members.
+fn overlaid(scope: &Scope<'_>, tokens: &[Token]) -> Option<Vec<Target>> {
+    use TokenKind::{Comma, Dot, Eq, Extend};
+    let (api, open) = (scope.api, opener(tokens));
+    let head = &tokens[..open.unwrap_or(tokens.len())];
+    let keyword = head.iter().rposition(|token| token.kind == Extend)?;
+    let names = &head[keyword + 1..];
+    let is_separator = |token: &Token| matches!(token.kind, Comma | Dot);
+    let alternates = |(at, token): (usize, &Token)| match at % 2 {
+        0 => token.kind.is_word(),
+        _ => is_separator(token),
+    };
+    let is_name_due = names.last().is_none_or(is_separator);
+    if !names.iter().enumerate().all(alternates) || is_name_due == open.is_some() {
+        return None;
+    }
+    let last = names.rsplit(|token| token.kind == Comma).next()?;
+    let title: String = last.iter().map(|token| scope.word(token)).collect();
+    let mut all = browse::declarations(api).into_iter();
+    if is_name_due {
+        let is_next = |&it: &Target| {
+            browse::title(api, it).strip_prefix(&title).is_some_and(|rest| !rest.contains('.'))
+        };
+        return Some(all.filter(is_next).collect());
+    }
+    let owner = all.find(|&it| browse::title(api, it) == title)?;
+    (tokens.last()?.kind != Eq).then(|| api.members(owner))
+}
+
+/// The members that the place asks for: an initializer's fields, or an expected enum's entries.
 fn expected(scope: &Scope<'_>, tokens: &[Token]) -> Vec<Target> {
     let api = scope.api;
     let choices = |ty: Option<TypeId>| {

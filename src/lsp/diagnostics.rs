@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use lsp_types::{self as lsp, DiagnosticSeverity, DiagnosticTag, PublishDiagnosticsParams};
 
-use super::documents::Documents;
 use super::workspace::{Description, Workspace};
 use crate::diagnostic::Diagnostic;
 use crate::lint::{self, Lint};
@@ -15,7 +14,7 @@ const MAX_PER_FILE: usize = 1000;
 /// What the editor has been told, by URI.
 #[derive(Default)]
 pub struct Published {
-    shown: BTreeMap<String, Vec<Value>>,
+    shown: BTreeMap<String, Vec<lsp::Diagnostic>>,
     edited: BTreeSet<String>,
 }
 
@@ -26,7 +25,7 @@ impl Published {
     }
 
     /// The parameters of a notification for each file whose diagnostics have changed.
-    pub fn refresh(&mut self, workspace: &mut Workspace) -> Vec<Value> {
+    pub fn refresh(&mut self, workspace: &mut Workspace) -> Vec<PublishDiagnosticsParams> {
         let descriptions = workspace.open_descriptions();
         let documents = &workspace.documents;
         let analyses: Vec<_> = descriptions.iter().map(|it| &it.analysis).collect();
@@ -36,12 +35,12 @@ impl Published {
             .zip(&reports)
             .flat_map(|(holder, all)| all.iter().map(move |it| (holder, it)));
         let (errors, warnings): (Vec<_>, Vec<_>) = found.partition(|(_, it)| it.is_error());
-        let mut now: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+        let mut now: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for (description, diagnostic) in errors.into_iter().chain(warnings) {
             let list =
                 now.entry(documents.uri(description.identity(diagnostic.span.file))).or_default();
             if list.len() < MAX_PER_FILE {
-                list.push(convert(diagnostic, description, documents));
+                list.push(convert(diagnostic, description, workspace));
             }
         }
 
@@ -49,37 +48,46 @@ impl Published {
         let mut changed = std::mem::take(&mut self.edited);
         let all = before.keys().chain(self.shown.keys());
         changed.extend(all.filter(|&uri| before.get(uri) != self.shown.get(uri)).cloned());
-        let notification = |uri: String| {
-            let diagnostics = self.shown.get(&uri).map_or(&[][..], Vec::as_slice);
-            let mut params = json!({ "uri": uri, "diagnostics": diagnostics });
-            if let Some(version) =
-                documents.0.values().find(|it| it.uri == uri).and_then(|it| it.version)
-            {
-                params["version"] = version.into();
-            }
-            params
+        let notification = |uri: String| PublishDiagnosticsParams {
+            diagnostics: self.shown.get(&uri).cloned().unwrap_or_default(),
+            version: documents.0.values().find(|it| it.uri == uri).and_then(|it| it.version),
+            uri: uri.into(),
         };
         changed.into_iter().map(notification).collect()
     }
 }
 
-fn convert(diagnostic: &Diagnostic, description: &Description, documents: &Documents) -> Value {
-    const ERROR: u8 = 1;
-    const WARNING: u8 = 2;
-    const UNNECESSARY: u8 = 1;
+fn convert(
+    diagnostic: &Diagnostic,
+    holder: &Description,
+    workspace: &Workspace,
+) -> lsp::Diagnostic {
+    let client = &workspace.client;
     let mut message = diagnostic.message.clone();
+    if !client.shows_related_places {
+        message.extend(diagnostic.labels.iter().map(|label| {
+            format!("\n{}: {}", holder.api().sources.location(label.span), label.message)
+        }));
+    }
     message.extend(diagnostic.notes.iter().map(|note| format!("\nnote: {note}")));
     message.extend(diagnostic.help.iter().map(|help| format!("\nhelp: {help}")));
-    let related = diagnostic.labels.iter().map(|label| {
-        json!({ "location": description.location(documents, label.span), "message": label.message })
+    let related = diagnostic.labels.iter().map(|label| lsp::DiagnosticRelatedInformation {
+        location: holder.location(&workspace.documents, label.span),
+        message: label.message.clone(),
     });
-    json!({
-        "range": description.range(diagnostic.span),
-        "severity": if diagnostic.is_error() { ERROR } else { WARNING },
-        "code": diagnostic.code.0,
-        "source": "apic",
-        "message": message,
-        "relatedInformation": Vec::from_iter(related),
-        "tags": Vec::from_iter(Lint::of(diagnostic).is_some_and(Lint::finds_dead_code).then_some(UNNECESSARY)),
-    })
+    let is_dead_code = Lint::of(diagnostic).is_some_and(Lint::finds_dead_code);
+    lsp::Diagnostic {
+        range: holder.range(diagnostic.span),
+        severity: Some(match diagnostic.is_error() {
+            true => DiagnosticSeverity::Error,
+            false => DiagnosticSeverity::Warning,
+        }),
+        code: Some(lsp::Code::String(diagnostic.code.to_string())),
+        code_description: None,
+        source: Some("apic".into()),
+        message: lsp::Message::String(message),
+        related_information: client.shows_related_places.then(|| related.collect()),
+        tags: (is_dead_code && client.fades_dead_code).then(|| vec![DiagnosticTag::Unnecessary]),
+        data: None,
+    }
 }

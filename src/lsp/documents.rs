@@ -13,7 +13,7 @@ pub struct Document {
     /// As the editor spells it.
     pub uri: String,
     pub text: String,
-    pub version: Option<i64>,
+    pub version: Option<i32>,
 }
 
 /// Open documents by identity.

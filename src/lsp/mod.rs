@@ -1,5 +1,9 @@
 //! A language server. It checks each open file as a part of every description that imports it.
+//!
+//! Answers have the protocol's types. Of a request only the parameters that matter are read, so one
+//! that lacks some other is still answered.
 
+mod capabilities;
 mod completion;
 mod diagnostics;
 mod documents;
@@ -8,152 +12,154 @@ mod outline;
 mod protocol;
 mod receiver;
 mod rename;
+mod transport;
 mod workspace;
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::mpsc::Receiver;
 
 use diagnostics::Published;
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use protocol::{Refusal, path_of};
-use serde_json::{Value, json};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_types::{self as lsp, LspNotificationMethod as Told, LspRequestMethod as Asked};
+use protocol::{parameter, path_of};
+use serde_json::Value;
+use transport::send;
 use workspace::Workspace;
+
+type Messages = Receiver<io::Result<Message>>;
 
 /// Serves one client on standard input and output. Imports are also looked for in `search`.
 pub fn serve(search: Vec<PathBuf>) -> io::Result<()> {
-    let (connection, threads) = Connection::stdio();
-    let (id, params) = connection.initialize_start().map_err(io::Error::other)?;
-    let about = json!({ "name": "apic", "version": env!("CARGO_PKG_VERSION") });
-    let result = json!({ "capabilities": capabilities(), "serverInfo": about });
-    connection.initialize_finish(id, result).map_err(io::Error::other)?;
+    let messages = transport::listen()?;
+    let left = || io::Error::other("the client left without shutting down");
+    let early = (ErrorCode::ServerNotInitialized, "the server is not initialized");
+    let Request { id, params, .. } =
+        refuse_until(&messages, Some(Asked::Initialize), early)?.ok_or_else(left)?;
+    let workspace = Workspace::new(&params, search);
+    let about =
+        lsp::ServerInfo { name: "apic".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
+    let capabilities = workspace.client.offer();
+    send(Response::new_ok(id, lsp::InitializeResult { capabilities, server_info: Some(about) }))?;
 
-    let mut server = Server {
-        connection,
-        workspace: Workspace::new(&params, search),
-        published: Published::default(),
-    };
-    if params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-        server.watch_files()?;
-    }
-    let was_shut_down = server.run()?;
-    drop(server);
-    threads.join()?;
-    if was_shut_down {
-        Ok(())
-    } else {
-        Err(io::Error::other("the client left without shutting down"))
-    }
+    let mut server = Server { workspace, published: Published::default() };
+    let shutdown = server.run(&messages)?.ok_or_else(left)?;
+    send(Response::new_ok(shutdown, ()))?;
+    refuse_until(&messages, None, (ErrorCode::InvalidRequest, "the server has shut down"))?;
+    Ok(())
 }
 
-fn capabilities() -> Value {
-    const WHOLE_TEXT: u8 = 1;
-    json!({
-        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
-        "completionProvider": { "triggerCharacters": [".", "@"] },
-        "definitionProvider": true,
-        "documentFormattingProvider": true,
-        "documentHighlightProvider": true,
-        "documentSymbolProvider": true,
-        "hoverProvider": true,
-        "referencesProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "semanticTokensProvider": { "legend": outline::legend(), "full": true },
-        "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
-        "workspaceSymbolProvider": true,
-    })
+/// Refuses every request up to the `wanted` one. Gives `None` if the client leaves first.
+fn refuse_until(
+    messages: &Messages,
+    wanted: Option<Asked<'_>>,
+    (code, why): (ErrorCode, &str),
+) -> io::Result<Option<Request>> {
+    let wanted = wanted.map(|method| method.as_str());
+    for message in messages {
+        match message? {
+            Message::Request(request) if Some(&*request.method) == wanted => {
+                return Ok(Some(request));
+            }
+            Message::Request(request) => {
+                send(Response::new_err(request.id, code as i32, why.into()))?;
+            }
+            Message::Notification(note) if note.method == Told::Exit.as_str() => break,
+            _ => {}
+        }
+    }
+    Ok(None)
 }
 
 struct Server {
-    connection: Connection,
     workspace: Workspace,
     published: Published,
 }
 
 impl Server {
-    /// Returns whether the client ended the session in the proper way.
-    fn run(&mut self) -> io::Result<bool> {
+    /// Gives the id of the request to shut down, or `None` if the client leaves without one.
+    fn run(&mut self, messages: &Messages) -> io::Result<Option<RequestId>> {
         let mut is_stale = false;
         loop {
             // Edits that came during one check are all applied before the next.
-            let waiting = self.connection.receiver.try_recv().ok();
+            let waiting = messages.try_recv().ok().transpose()?;
             if !matches!(waiting, Some(Message::Notification(_))) && std::mem::take(&mut is_stale) {
                 for params in self.published.refresh(&mut self.workspace) {
-                    self.send(Notification::new("textDocument/publishDiagnostics".into(), params))?;
+                    let method = Told::TextDocumentPublishDiagnostics;
+                    send(Notification::new(method.to_string(), params))?;
                 }
             }
-            match waiting.or_else(|| self.connection.receiver.recv().ok()) {
-                Some(Message::Request(request)) if request.method == "shutdown" => {
-                    self.send(Response::new_ok(request.id, ()))?;
-                    return self.await_exit();
+            match waiting.map(Ok).or_else(|| messages.recv().ok()).transpose()? {
+                Some(Message::Request(request)) if request.method == Asked::Shutdown.as_str() => {
+                    return Ok(Some(request.id));
                 }
-                Some(Message::Request(request)) => {
-                    let response = match self.answer(&request.method, &request.params) {
-                        Ok(result) => Response::new_ok(request.id, result),
-                        Err(Refusal { code, message }) => {
-                            Response::new_err(request.id, code, message)
-                        }
-                    };
-                    self.send(response)?;
-                }
-                Some(Message::Notification(note)) => {
-                    is_stale |= self.heed(&note.method, &note.params).is_some()
-                }
+                Some(Message::Request(request)) => send(self.answer(request))?,
+                Some(Message::Notification(note)) => match Told::from(&*note.method) {
+                    Told::Exit => return Ok(None),
+                    Told::Initialized if self.workspace.client.watches_files => watch_files()?,
+                    method => is_stale |= self.heed(method, &note.params).is_some(),
+                },
                 Some(Message::Response(_)) => {}
-                None => return Ok(false),
+                None => return Ok(None),
             }
         }
     }
 
-    /// Refuses what is asked after `shutdown`, as the protocol says. `exit` ends the messages.
-    fn await_exit(&self) -> io::Result<bool> {
-        for message in &self.connection.receiver {
-            if let Message::Request(Request { id, .. }) = message {
-                let code = ErrorCode::InvalidRequest as i32;
-                self.send(Response::new_err(id, code, "the server has shut down".into()))?;
+    fn answer(&mut self, request: Request) -> Response {
+        let to = (&mut self.workspace, &request);
+        match Asked::from(&*request.method) {
+            Asked::TextDocumentCompletion => {
+                respond::<lsp::CompletionRequest>(to, completion::complete)
+            }
+            Asked::TextDocumentDefinition => {
+                respond::<lsp::DefinitionRequest>(to, navigation::definition)
+            }
+            Asked::TextDocumentDocumentHighlight => {
+                respond::<lsp::DocumentHighlightRequest>(to, navigation::highlights)
+            }
+            Asked::TextDocumentDocumentSymbol => {
+                respond::<lsp::DocumentSymbolRequest>(to, outline::document_symbols)
+            }
+            Asked::TextDocumentFormatting => {
+                respond::<lsp::DocumentFormattingRequest>(to, outline::format)
+            }
+            Asked::TextDocumentHover => respond::<lsp::HoverRequest>(to, navigation::hover),
+            Asked::TextDocumentPrepareRename => {
+                respond::<lsp::PrepareRenameRequest>(to, rename::prepare)
+            }
+            Asked::TextDocumentReferences => {
+                respond::<lsp::ReferencesRequest>(to, navigation::references)
+            }
+            Asked::TextDocumentRename => respond::<lsp::RenameRequest>(to, rename::rename),
+            Asked::TextDocumentSemanticTokensFull => {
+                respond::<lsp::SemanticTokensRequest>(to, outline::semantic_tokens)
+            }
+            Asked::WorkspaceSymbol => {
+                respond::<lsp::WorkspaceSymbolRequest>(to, outline::workspace_symbols)
+            }
+            method => {
+                let message = format!("{method} is not supported");
+                Response::new_err(request.id.clone(), ErrorCode::MethodNotFound as i32, message)
             }
         }
-        Ok(true)
-    }
-
-    fn answer(&mut self, method: &str, params: &Value) -> Result<Value, Refusal> {
-        let answer = match method {
-            "textDocument/completion" => completion::complete,
-            "textDocument/definition" => navigation::definition,
-            "textDocument/documentHighlight" => navigation::highlights,
-            "textDocument/documentSymbol" => outline::document_symbols,
-            "textDocument/formatting" => outline::format,
-            "textDocument/hover" => navigation::hover,
-            "textDocument/prepareRename" => rename::prepare,
-            "textDocument/references" => navigation::references,
-            "textDocument/rename" => rename::rename,
-            "textDocument/semanticTokens/full" => outline::semantic_tokens,
-            "workspace/symbol" => outline::workspace_symbols,
-            _ => {
-                return Err(Refusal::new(
-                    ErrorCode::MethodNotFound,
-                    format!("{method} is not supported"),
-                ));
-            }
-        };
-        answer(&mut self.workspace, params)
     }
 
     /// Gives `None` if the notification changes nothing.
-    fn heed(&mut self, method: &str, params: &Value) -> Option<()> {
+    fn heed(&mut self, method: Told<'_>, params: &Value) -> Option<()> {
         let document = &params["textDocument"];
         match method {
-            "textDocument/didOpen" | "textDocument/didChange" => {
+            Told::TextDocumentDidOpen | Told::TextDocumentDidChange => {
                 let changed = params["contentChanges"].as_array().and_then(|all| all.last());
                 let (uri, text) =
                     (document["uri"].as_str()?, changed.unwrap_or(document)["text"].as_str()?);
-                self.workspace.edit(uri, text, document["version"].as_i64());
+                self.workspace.edit(uri, text, parameter(document, "/version").ok());
                 self.published.expect(uri);
             }
-            "textDocument/didClose" => self.workspace.close(document["uri"].as_str()?),
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
+            Told::TextDocumentDidClose => self.workspace.close(document["uri"].as_str()?),
+            Told::TextDocumentDidSave | Told::WorkspaceDidChangeWatchedFiles => {
                 self.workspace.forget_disk()
             }
-            "workspace/didChangeWorkspaceFolders" => {
+            Told::WorkspaceDidChangeWorkspaceFolders => {
                 let folders = |key: &str| {
                     let all = params["event"][key].as_array().into_iter().flatten();
                     all.filter_map(|folder| folder["uri"].as_str()).map(path_of).collect::<Vec<_>>()
@@ -164,21 +170,27 @@ impl Server {
         }
         Some(())
     }
+}
 
-    fn watch_files(&self) -> io::Result<()> {
-        let watch = json!({
-            "id": "descriptions",
-            "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": { "watchers": [{ "globPattern": "**/*.api" }] },
-        });
-        self.send(Request::new(
-            0.into(),
-            "client/registerCapability".into(),
-            json!({ "registrations": [watch] }),
-        ))
+fn respond<R: lsp::Request>(
+    (workspace, request): (&mut Workspace, &Request),
+    answer: fn(&mut Workspace, &Value) -> Result<R::Result, protocol::Refusal>,
+) -> Response {
+    match answer(workspace, &request.params) {
+        Ok(result) => Response::new_ok(request.id.clone(), result),
+        Err(refusal) => Response::new_err(request.id.clone(), refusal.code, refusal.message),
     }
+}
 
-    fn send(&self, message: impl Into<Message>) -> io::Result<()> {
-        self.connection.sender.send(message.into()).map_err(|_| io::ErrorKind::BrokenPipe.into())
-    }
+fn watch_files() -> io::Result<()> {
+    let glob_pattern = lsp::GlobPattern::Pattern("**/*.api".into());
+    let watchers = vec![lsp::FileSystemWatcher { glob_pattern, kind: None }];
+    let options = lsp::DidChangeWatchedFilesRegistrationOptions { watchers };
+    let registrations = vec![lsp::Registration {
+        id: "descriptions".into(),
+        method: Told::WorkspaceDidChangeWatchedFiles.to_string(),
+        register_options: Some(serde_json::to_value(options)?),
+    }];
+    let method = Asked::ClientRegisterCapability.to_string();
+    send(Request::new(0.into(), method, lsp::RegistrationParams { registrations }))
 }

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use lsp_types::{
+    Definition, DefinitionResponse, DocumentHighlight, Hover, Location, MarkupContent, MarkupKind,
+};
+use serde_json::Value;
 
-use super::protocol::Refusal;
+use super::protocol::Answer;
 use super::workspace::{Description, Workspace};
 use crate::browse;
 use crate::model::{Api, Mention, Target};
@@ -21,7 +24,7 @@ pub struct Found {
 
 impl Found {
     /// The name at the request's position.
-    pub fn at_cursor(workspace: &mut Workspace, params: &Value) -> Result<Option<Self>, Refusal> {
+    pub fn at_cursor(workspace: &mut Workspace, params: &Value) -> Answer<Self> {
         let mut places = workspace.cursor(params)?.into_iter();
         Ok(places
             .find_map(|(holder, cursor)| Some(Self { name: holder.names().at(cursor)?, holder })))
@@ -55,16 +58,30 @@ impl Found {
     }
 }
 
-pub fn hover(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let hover = |Found { holder, name }| {
-        let contents = json!({ "kind": "markdown", "value": describe(holder.api(), name.target) });
-        json!({ "contents": contents, "range": holder.range(name.span) })
+pub fn hover(workspace: &mut Workspace, params: &Value) -> Answer<Hover> {
+    let Some(Found { holder, name }) = Found::at_cursor(workspace, params)? else {
+        return Ok(None);
     };
-    Ok(Found::at_cursor(workspace, params)?.map(hover).into())
+    let docs = name.target.decl(holder.api()).map_or("", |decl| &decl.docs);
+    let contents = explained(workspace, &summary(holder.api(), name.target), docs).into();
+    Ok(Some(Hover { contents, range: Some(holder.range(name.span)) }))
 }
 
-/// The declaration and its documentation, as Markdown.
-fn describe(api: &Api, target: Target) -> String {
+/// Code and its documentation, in the format that the client prefers.
+fn explained(workspace: &Workspace, code: &str, docs: &str) -> MarkupContent {
+    let kind = workspace.client.hover_format.clone();
+    let text = if kind == MarkupKind::Markdown {
+        let longest_run = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest_run.max(2) + 1);
+        format!("{fence}api\n{code}\n{fence}\n\n{docs}")
+    } else {
+        format!("{code}\n\n{docs}")
+    };
+    MarkupContent { kind, value: text.trim_end().to_owned() }
+}
+
+/// The declaration, with its annotations and its first members.
+fn summary(api: &Api, target: Target) -> String {
     const MAX_MEMBERS: usize = 16;
     let decl = target.decl(api);
     let annotations = decl
@@ -89,31 +106,28 @@ fn describe(api: &Api, target: Target) -> String {
         code.extend((!others.is_empty()).then(|| format!("  // and {} more\n", others.len())));
         code += "}";
     }
-    let longest_run = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    let docs = decl.map_or("", |decl| &decl.docs);
-    format!("{fence}api\n{code}\n{fence}\n\n{docs}").trim_end().to_owned()
+    code
 }
 
-pub fn definition(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let found = Found::at_cursor(workspace, params)?;
-    Ok(found.and_then(|it| Some(it.holder.location(&workspace.documents, it.definition()?))).into())
+pub fn definition(workspace: &mut Workspace, params: &Value) -> Answer<DefinitionResponse> {
+    let Some(found) = Found::at_cursor(workspace, params)? else { return Ok(None) };
+    let location = found.definition().map(|span| found.holder.location(&workspace.documents, span));
+    Ok(location.map(|it| Definition::Location(it).into()))
 }
 
-pub fn references(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some(found) = Found::at_cursor(workspace, params)? else { return Ok(Value::Null) };
+pub fn references(workspace: &mut Workspace, params: &Value) -> Answer<Vec<Location>> {
+    let Some(found) = Found::at_cursor(workspace, params)? else { return Ok(None) };
     let with_declaration = params["context"]["includeDeclaration"] != false;
     let all = found.occurrences(workspace).into_iter();
     let wanted = all.filter(|it| with_declaration || it.definition() != Some(it.name.span));
-    Ok(wanted.map(|it| it.holder.location(&workspace.documents, it.name.span)).collect())
+    Ok(Some(wanted.map(|it| it.holder.location(&workspace.documents, it.name.span)).collect()))
 }
 
-pub fn highlights(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some(found) = Found::at_cursor(workspace, params)? else { return Ok(Value::Null) };
+pub fn highlights(workspace: &mut Workspace, params: &Value) -> Answer<Vec<DocumentHighlight>> {
+    let Some(found) = Found::at_cursor(workspace, params)? else { return Ok(None) };
     let file = found.holder.identity(found.name.span.file);
-    let here = found
-        .occurrences(workspace)
-        .into_iter()
-        .filter(|it| it.holder.identity(it.name.span.file) == file);
-    Ok(here.map(|it| json!({ "range": it.holder.range(it.name.span) })).collect())
+    let all = found.occurrences(workspace).into_iter();
+    let here = all.filter(|it| it.holder.identity(it.name.span.file) == file);
+    let ranges = here.map(|it| it.holder.range(it.name.span));
+    Ok(Some(ranges.map(|range| DocumentHighlight { range, kind: None }).collect()))
 }

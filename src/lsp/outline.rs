@@ -1,14 +1,20 @@
 //! Requests about whole files: symbols, colours and formatting.
 
+use lsp_types::{
+    BaseSymbolInformation, CompletionItemKind, DocumentSymbol, DocumentSymbolResponse, Location,
+    SemanticToken, SemanticTokens, SemanticTokensLegend, SymbolInformation, SymbolKind, TextEdit,
+    WorkspaceSymbolResponse,
+};
 use rustc_hash::FxHashSet;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::capabilities::Kinds;
 use super::completion::matches_typed;
-use super::protocol::{Refusal, parameter, utf16_length};
+use super::protocol::{Answer, parameter, utf16_length};
 use super::workspace::{Description, Workspace};
 use crate::browse::{self, Kind, Style};
-use crate::model::Target;
-use crate::source::Span;
+use crate::model::{Overlay, Target};
+use crate::source::{FileId, Span};
 
 /// How many symbols of the workspace one query gives.
 const MAX_SYMBOLS: usize = 500;
@@ -19,66 +25,123 @@ const TOKEN_TYPES: [&str; 14] = [
     "variable", "enumMember", "property", "parameter", "namespace",
 ];
 
-pub fn legend() -> Value {
-    json!({ "tokenTypes": TOKEN_TYPES, "tokenModifiers": ["declaration", "readonly", "static", "defaultLibrary"] })
+const TOKEN_MODIFIERS: [&str; 4] = ["declaration", "readonly", "static", "defaultLibrary"];
+
+// The bits that stand for those.
+const DECLARATION: u32 = 1;
+const READONLY: u32 = 2;
+const STATIC: u32 = 4;
+const DEFAULT_LIBRARY: u32 = 8;
+
+pub fn legend() -> SemanticTokensLegend {
+    SemanticTokensLegend {
+        token_types: TOKEN_TYPES.map(String::from).into(),
+        token_modifiers: TOKEN_MODIFIERS.map(String::from).into(),
+    }
 }
 
 /// How the protocol shows a kind of name.
 pub struct Look {
     token: &'static str,
-    /// Bits that stand for the legend's modifiers.
     modifiers: u32,
-    symbol: u8,
-    pub completion: u8,
+    symbol: SymbolKind,
+    pub completion: CompletionItemKind,
 }
 
 impl Look {
     pub fn of(kind: Kind) -> Self {
-        // The last two are the protocol's `SymbolKind` and `CompletionItemKind`.
+        use {CompletionItemKind as Item, SymbolKind as Symbol};
         let (token, modifiers, symbol, completion) = match kind {
-            Kind::Command | Kind::Subroutine | Kind::Extern => ("function", 0, 12, 3),
-            Kind::Class | Kind::Union => ("struct", 0, 23, 22),
-            Kind::Enum | Kind::Bitfield => ("enum", 0, 10, 13),
-            Kind::Callback | Kind::Type => ("type", 0, 5, 7),
-            Kind::Builtin => ("type", 8, 5, 7),
-            Kind::Global => ("variable", 4, 13, 6),
-            Kind::Constant => ("variable", 2, 14, 21),
-            Kind::Entry | Kind::Variant => ("enumMember", 0, 22, 20),
-            Kind::Field => ("property", 0, 8, 5),
-            Kind::Parameter => ("parameter", 0, 13, 6),
-            Kind::Local => ("variable", 0, 13, 6),
-            Kind::Import => ("namespace", 0, 2, 9),
+            Kind::Command | Kind::Subroutine | Kind::Extern => {
+                ("function", 0, Symbol::Function, Item::Function)
+            }
+            Kind::Class | Kind::Union => ("struct", 0, Symbol::Struct, Item::Struct),
+            Kind::Enum | Kind::Bitfield => ("enum", 0, Symbol::Enum, Item::Enum),
+            Kind::Callback | Kind::Type => ("type", 0, Symbol::Class, Item::Class),
+            Kind::Builtin => ("type", DEFAULT_LIBRARY, Symbol::Class, Item::Class),
+            Kind::Global => ("variable", STATIC, Symbol::Variable, Item::Variable),
+            Kind::Constant => ("variable", READONLY, Symbol::Constant, Item::Constant),
+            Kind::Entry | Kind::Variant => ("enumMember", 0, Symbol::EnumMember, Item::EnumMember),
+            Kind::Field => ("property", 0, Symbol::Field, Item::Field),
+            Kind::Parameter => ("parameter", 0, Symbol::Variable, Item::Variable),
+            Kind::Local => ("variable", 0, Symbol::Variable, Item::Variable),
+            Kind::Import => ("namespace", 0, Symbol::Module, Item::Module),
         };
         Self { token, modifiers, symbol, completion }
     }
 }
 
-pub fn document_symbols(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(Value::Null) };
-    let mut targets = browse::declarations(holder.api());
-    targets.retain(|target| target.definition(holder.api()).is_some_and(|span| span.file == file));
-    targets.dedup_by_key(|target| target.definition(holder.api()));
-    Ok(targets.into_iter().filter_map(|target| symbol(&holder, target)).collect())
+pub fn document_symbols(
+    workspace: &mut Workspace,
+    params: &Value,
+) -> Answer<DocumentSymbolResponse> {
+    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(None) };
+    let (client, targets) = (&workspace.client, browse::declarations(holder.api()));
+    let tree = symbols(&holder, targets, (file, None), client.document_symbol_kinds);
+    if client.nests_symbols {
+        return Ok(Some(tree.into()));
+    }
+    let uri = workspace.documents.uri(holder.identity(file));
+    let flattened = tree.iter().flat_map(|owner| {
+        let members = owner.children.iter().flatten().map(|it| (it, Some(owner.name.clone())));
+        [(owner, None)].into_iter().chain(members)
+    });
+    let list = flattened.map(|(symbol, container)| {
+        let location = Location { uri: uri.as_str().into(), range: symbol.range };
+        located(symbol.name.clone(), symbol.kind, location, container)
+    });
+    Ok(Some(Vec::from_iter(list).into()))
 }
 
-fn symbol(holder: &Description, target: Target) -> Option<Value> {
+/// A symbol for each declaration or overlay of `targets` that lies in `file`, and in `owner`.
+fn symbols(
+    holder: &Description,
+    targets: Vec<Target>,
+    (file, owner): (FileId, Option<Span>),
+    kinds: Kinds,
+) -> Vec<DocumentSymbol> {
     let api = holder.api();
-    let decl = target.decl(api)?;
-    let is_listed =
-        |&it: &Target| !browse::is_inherited(api, it) && !matches!(it, Target::Param(..));
-    let children =
-        api.members(target).into_iter().filter(is_listed).filter_map(|it| symbol(holder, it));
-    Some(json!({
-        "name": browse::title(api, target),
-        "detail": browse::signature(api, target),
-        "kind": Look::of(Kind::of(api, target)).symbol,
-        "range": holder.range(decl.span),
-        "selectionRange": holder.range(decl.name_span),
-        "children": Vec::from_iter(children),
-    }))
+    let mut places = Vec::new();
+    for (target, decl) in targets.into_iter().filter_map(|it| Some((it, it.decl(api)?))) {
+        let own = Overlay { span: decl.span, name_span: decl.name_span };
+        places.extend([own].iter().chain(&decl.overlays).map(|&place| (place, target)));
+    }
+    places.retain(|(it, _)| it.span.file == file && owner.is_none_or(|all| all.contains(it.span)));
+    places.sort_by_key(|(place, _)| place.name_span);
+    places.dedup_by_key(|(place, _)| place.name_span);
+    let symbol = |(place, target): (Overlay, Target)| {
+        let mut members = api.members(target);
+        members.retain(|&it| !browse::is_inherited(api, it) && !matches!(it, Target::Param(..)));
+        #[expect(deprecated, reason = "the protocol keeps the field")]
+        DocumentSymbol {
+            name: browse::title(api, target),
+            detail: Some(browse::signature(api, target)),
+            kind: kinds.symbol(Look::of(Kind::of(api, target)).symbol),
+            range: holder.range(place.span),
+            selection_range: holder.range(place.name_span),
+            children: Some(symbols(holder, members, (file, Some(place.span)), kinds)),
+            tags: None,
+            deprecated: None,
+        }
+    };
+    places.into_iter().map(symbol).collect()
 }
 
-pub fn workspace_symbols(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
+#[expect(deprecated, reason = "the protocol keeps the field")]
+fn located(
+    name: String,
+    kind: SymbolKind,
+    location: Location,
+    container_name: Option<String>,
+) -> SymbolInformation {
+    let base_symbol_information = BaseSymbolInformation { name, kind, tags: None, container_name };
+    SymbolInformation { base_symbol_information, location, deprecated: None }
+}
+
+pub fn workspace_symbols(
+    workspace: &mut Workspace,
+    params: &Value,
+) -> Answer<WorkspaceSymbolResponse> {
     let query: &str = parameter(params, "/query")?;
     let mut files = Vec::from_iter(workspace.candidates().iter().cloned());
     files.extend(workspace.documents.0.keys().cloned());
@@ -95,13 +158,14 @@ pub fn workspace_symbols(workspace: &mut Workspace, params: &Value) -> Result<Va
     found.sort_by_key(|(name, ..)| name.len());
     let symbols = found.into_iter().take(MAX_SYMBOLS).map(|(name, holder, target, span)| {
         let kind = Look::of(Kind::of(holder.api(), target)).symbol;
-        json!({ "name": name, "kind": kind, "location": holder.location(&workspace.documents, span) })
+        let kind = workspace.client.workspace_symbol_kinds.symbol(kind);
+        located(name, kind, holder.location(&workspace.documents, span), None)
     });
-    Ok(symbols.collect())
+    Ok(Some(Vec::from_iter(symbols).into()))
 }
 
-pub fn semantic_tokens(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(Value::Null) };
+pub fn semantic_tokens(workspace: &mut Workspace, params: &Value) -> Answer<SemanticTokens> {
+    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(None) };
     let (api, mut data) = (holder.api(), Vec::new());
     let source = &api.sources[file];
     // The line and offset of the last token, from which the next is measured.
@@ -115,7 +179,8 @@ pub fn semantic_tokens(workspace: &mut Workspace, params: &Value) -> Result<Valu
             Style::Annotation => ("decorator", 0),
             Style::Name(target) => {
                 let look = Look::of(Kind::of(api, target));
-                (look.token, look.modifiers | u32::from(target.definition(api) == Some(span)))
+                let is_declared_here = target.definition(api) == Some(span);
+                (look.token, look.modifiers | if is_declared_here { DECLARATION } else { 0 })
             }
         };
         let token = TOKEN_TYPES.iter().position(|&it| it == token).unwrap_or(0) as u32;
@@ -125,26 +190,25 @@ pub fn semantic_tokens(workspace: &mut Workspace, params: &Value) -> Result<Valu
             let (start, end) =
                 (whole.start.max(span.start as usize), whole.end.min(span.end as usize));
             if start < end {
-                let gap = utf16_length(&source.text()[offset.max(whole.start)..start]);
-                data.extend([
-                    number - line,
-                    gap,
-                    utf16_length(&source.text()[start..end]),
-                    token,
-                    modifiers,
-                ]);
+                data.push(SemanticToken {
+                    delta_line: number - line,
+                    delta_start: utf16_length(&source.text()[offset.max(whole.start)..start]),
+                    length: utf16_length(&source.text()[start..end]),
+                    token_type: token,
+                    token_modifiers_bitset: modifiers,
+                });
                 (line, offset) = (number, start);
             }
         }
     }
-    Ok(json!({ "data": data }))
+    Ok(Some(SemanticTokens { result_id: None, data }))
 }
 
 /// One edit, over the lines from the first that changes to the last. Broken text gets none.
-pub fn format(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
-    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(Value::Null) };
+pub fn format(workspace: &mut Workspace, params: &Value) -> Answer<Vec<TextEdit>> {
+    let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(None) };
     let source = &holder.api().sources[file];
-    let Ok(new) = crate::format::format(source.text()) else { return Ok(Value::Null) };
+    let Ok(new) = crate::format::format(source.text()) else { return Ok(None) };
     fn common<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
         pairs.take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
     }
@@ -154,6 +218,6 @@ pub fn format(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusa
         old[start..].split_inclusive('\n').rev().zip(new[start..].split_inclusive('\n').rev()),
     );
     let range = holder.range(Span::new(file, start as u32, (old.len() - tail) as u32));
-    let edit = json!({ "range": range, "newText": new[start..new.len() - tail] });
-    Ok((old != new).then_some(edit).into_iter().collect())
+    let edit = TextEdit { range, new_text: new[start..new.len() - tail].to_owned() };
+    Ok(Some(Vec::from_iter((old != new).then_some(edit))))
 }

@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use lsp_server::ErrorCode;
+use lsp_types::{Position, Range};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::source::{SourceFile, Span};
+
+/// Most requests may be answered with nothing.
+pub type Answer<T> = Result<Option<T>, Refusal>;
 
 /// An error in answer to a request. Editors show its message.
 pub struct Refusal {
@@ -32,41 +36,24 @@ pub fn parameter<'a, T: Deserialize<'a>>(params: &'a Value, pointer: &str) -> Re
 }
 
 /// Counts from 0, and columns in UTF-16 code units.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Position {
-    pub line: u32,
-    pub character: u32,
+fn position_of(file: &SourceFile, offset: u32) -> Position {
+    let line = file.position(offset).line;
+    let before = file.text().get(file.line_range(line).start..offset as usize).unwrap_or_default();
+    Position { line: line - 1, character: utf16_length(before) }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Range {
-    pub start: Position,
-    pub end: Position,
+/// A position past the end of a line means that end.
+pub fn offset_of(file: &SourceFile, position: Position) -> u32 {
+    let (line, mut units) = (file.line_range(position.line.saturating_add(1)), 0);
+    let within = file.text()[line.clone()].find(|next: char| {
+        units += next.len_utf16();
+        units > position.character as usize
+    });
+    within.map_or(line.end, |within| line.start + within) as u32
 }
 
-impl Position {
-    pub fn of(file: &SourceFile, offset: u32) -> Self {
-        let line = file.position(offset).line;
-        let before =
-            file.text().get(file.line_range(line).start..offset as usize).unwrap_or_default();
-        Self { line: line - 1, character: utf16_length(before) }
-    }
-
-    /// A position past the end of a line means that end.
-    pub fn offset(self, file: &SourceFile) -> u32 {
-        let (line, mut units) = (file.line_range(self.line.saturating_add(1)), 0);
-        let within = file.text()[line.clone()].find(|next: char| {
-            units += next.len_utf16();
-            units > self.character as usize
-        });
-        within.map_or(line.end, |within| line.start + within) as u32
-    }
-}
-
-impl Range {
-    pub fn of(file: &SourceFile, span: Span) -> Self {
-        Self { start: Position::of(file, span.start), end: Position::of(file, span.end) }
-    }
+pub fn range_of(file: &SourceFile, span: Span) -> Range {
+    Range { start: position_of(file, span.start), end: position_of(file, span.end) }
 }
 
 pub fn utf16_length(text: &str) -> u32 {

@@ -1,22 +1,23 @@
 //! Renames a declaration everywhere, or refuses if the result could mean something else.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use lsp_types::{PrepareRenameResult, TextEdit, Uri, WorkspaceEdit};
+use serde_json::Value;
 
 use super::documents::{Document, Documents};
 use super::navigation::Found;
-use super::protocol::{Refusal, parameter};
+use super::protocol::{Answer, Refusal, parameter};
 use super::workspace::{Description, Workspace};
 use crate::browse;
 use crate::model::Target;
 use crate::source::{FileId, Span};
 use crate::syntax::{self, TokenKind};
 
-pub fn prepare(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
+pub fn prepare(workspace: &mut Workspace, params: &Value) -> Answer<PrepareRenameResult> {
     let Found { holder, name } = renamable(workspace, params)?;
-    Ok(json!(holder.range(name.span)))
+    Ok(Some(holder.range(name.span).into()))
 }
 
 fn renamable(workspace: &mut Workspace, params: &Value) -> Result<Found, Refusal> {
@@ -26,7 +27,7 @@ fn renamable(workspace: &mut Workspace, params: &Value) -> Result<Found, Refusal
     found.ok_or_else(|| Refusal::failed("only a declaration, a member, a parameter or a local can be renamed, not a built-in, an import or a type parameter"))
 }
 
-pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusal> {
+pub fn rename(workspace: &mut Workspace, params: &Value) -> Answer<WorkspaceEdit> {
     let new: &str = parameter(params, "/newName")?;
     match syntax::lex(FileId::ROOT, new, &mut Vec::new()).tokens[..] {
         [only] if only.kind.is_word() && (only.end - only.start) as usize == new.len() => {}
@@ -54,12 +55,13 @@ pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Value, Refusa
         }
     }
 
-    let mut changes: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
     for Found { holder, name } in &occurrences {
-        let edits = changes.entry(workspace.documents.uri(holder.identity(name.span.file)));
-        edits.or_default().push(json!({ "range": holder.range(name.span), "newText": new }));
+        let place = holder.location(&workspace.documents, name.span);
+        let edit = TextEdit { range: place.range, new_text: new.to_owned() };
+        changes.entry(place.uri).or_default().push(edit);
     }
-    Ok(json!({ "changes": changes }))
+    Ok(Some(WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }))
 }
 
 /// The documents as they would be. `occurrences` are in order.
@@ -89,7 +91,7 @@ fn unresolved(description: &Description, definition: Span, old: &str) -> Option<
     let (api, names) = (description.api(), description.names());
     let unchecked: Vec<_> = api.uncalled_generics().collect();
     let within = match names.at(definition)?.target {
-        Target::Param(function, _) | Target::Local(function, _) => Some(api[function].decl.span),
+        Target::Param(function, _) | Target::Local(function, _) => Some(&api[function].decl),
         _ => None,
     };
     let has_errors = description.analysis.has_errors();

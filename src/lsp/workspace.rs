@@ -1,15 +1,17 @@
-//! Which descriptions each file belongs to, and their analyses, kept until a file of theirs changes.
+//! Which descriptions each file belongs to, and their analyses, kept until a file changes.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use lsp_types::{Location, Position, Range};
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::capabilities::Client;
 use super::documents::{Document, Documents};
-use super::protocol::{Position, Range, Refusal, parameter, path_of};
+use super::protocol::{Refusal, offset_of, parameter, path_of, range_of};
 use crate::browse::Names;
 use crate::lint::{Level, Levels, Lint};
 use crate::load::imports;
@@ -58,15 +60,16 @@ impl Description {
     }
 
     pub fn range(&self, span: Span) -> Range {
-        Range::of(&self.api().sources[span.file], span)
+        range_of(&self.api().sources[span.file], span)
     }
 
-    pub fn location(&self, documents: &Documents, span: Span) -> Value {
-        json!({ "uri": documents.uri(self.identity(span.file)), "range": self.range(span) })
+    pub fn location(&self, documents: &Documents, span: Span) -> Location {
+        Location { uri: documents.uri(self.identity(span.file)).into(), range: self.range(span) }
     }
 }
 
 pub struct Workspace {
+    pub client: Client,
     pub documents: Documents,
     pub options: Options,
     pub levels: Levels,
@@ -102,12 +105,19 @@ impl Workspace {
                 }
             }
         }
-        let (documents, imports, descriptions) = Default::default();
-        let options = Options { search, mentions: true };
-        Self { documents, options, levels, folders, candidates: None, imports, descriptions }
+        Self {
+            client: Client::new(params),
+            documents: Documents::default(),
+            options: Options { search, mentions: true },
+            levels,
+            folders,
+            candidates: None,
+            imports: FxHashMap::default(),
+            descriptions: FxHashMap::default(),
+        }
     }
 
-    pub fn edit(&mut self, uri: &str, text: &str, version: Option<i64>) {
+    pub fn edit(&mut self, uri: &str, text: &str, version: Option<i32>) {
         let identity = self.documents.identity(uri);
         self.imports.remove(&identity);
         self.descriptions.retain(|_, description| description.file(&identity).is_none());
@@ -166,7 +176,7 @@ impl Workspace {
     pub fn cursor(&mut self, params: &Value) -> Result<Vec<(Rc<Description>, Span)>, Refusal> {
         let position: Position = parameter(params, "/position")?;
         let place = |(holder, file): (Rc<Description>, FileId)| {
-            let offset = position.offset(&holder.api().sources[file]);
+            let offset = offset_of(&holder.api().sources[file], position);
             (holder, Span::new(file, offset, offset))
         };
         Ok(self.document(params)?.into_iter().map(place).collect())

@@ -13,6 +13,26 @@ pub struct Decl {
     /// The whole declaration.
     pub span: Span,
     pub name_span: Span,
+    /// The overlays that add to it. Its annotations, default and body may stand in any of them.
+    pub overlays: Vec<Overlay>,
+}
+
+impl Decl {
+    /// The text of the declaration, and then that of each overlay.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        [self.span].into_iter().chain(self.overlays.iter().map(|overlay| overlay.span))
+    }
+
+    pub fn contains(&self, inner: Span) -> bool {
+        self.spans().any(|span| span.contains(inner))
+    }
+}
+
+/// Where an `extend` adds to a declaration. For a member, only its own part of that.
+#[derive(Clone, Copy, Debug)]
+pub struct Overlay {
+    pub span: Span,
+    pub name_span: Span,
 }
 
 /// An `enum` or a `bitfield`.

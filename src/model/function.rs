@@ -49,6 +49,8 @@ impl Function {
 pub struct Param {
     pub decl: Decl,
     pub ty: TypeId,
+    /// The value that it has in a call that leaves it out, and in a trace that lacks it.
+    pub default: Option<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +66,9 @@ pub struct Local {
 #[derive(Clone, Debug)]
 pub struct Unknown {
     /// [`ExprKind::Result`](super::ExprKind::Result), or a copy of the target of the first store
-    /// that the value reaches. That target may mention locals declared after the `?`.
+    /// that the value reaches. That target may mention locals declared after the `?`. If stores
+    /// stand in branches, it is a switch over `true`, whose labels are their conditions and whose
+    /// arms are their targets.
     pub place: Expr,
     pub span: Span,
 }

@@ -1,7 +1,7 @@
 //! Calls: what the callee is, and the arguments of a function.
 
 use super::names::Qualifier;
-use super::report::{counted, error_expr};
+use super::report::{counted, error_expr, weight};
 use super::{Context, Resolver};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Expr, ExprKind, FunctionId, FunctionKind, Target, Type, TypeId};
@@ -123,7 +123,9 @@ impl<'a> Resolver<'a> {
         mut resolved: Vec<Option<Expr>>,
         span: Span,
     ) -> Expr {
-        let wanted = self.api[function].params.len();
+        let params = &self.api[function].params;
+        let optional = params.iter().rev().take_while(|it| it.default.is_some()).count();
+        let wanted = args.len().clamp(params.len() - optional, params.len());
         if wanted != args.len() || args.iter().any(|arg| arg.name.is_some()) {
             let (name, declared) =
                 (self.api[function].decl.name.clone(), self.api[function].decl.name_span);
@@ -137,6 +139,7 @@ impl<'a> Resolver<'a> {
             let value = resolved
                 .get_mut(index)
                 .and_then(Option::take)
+                .or_else(|| self.subroutine_name(function, ty, arg.value))
                 .unwrap_or_else(|| self.value(arg.value, Some(ty)));
             match value.kind {
                 ExprKind::New(class)
@@ -148,8 +151,31 @@ impl<'a> Resolver<'a> {
                 _ => self.coerce_for(value, ty, declared),
             }
         });
-        let args = args.collect();
+        let mut args: Vec<_> = args.collect();
+        let omitted = &self.api[function].params[args.len()..];
+        let bytes = omitted.iter().map(|param| weight(&param.decl)).sum();
+        if !self.may_repeat(bytes, span) {
+            return error_expr(span);
+        }
+        let omitted = &self.api[function].params[args.len()..];
+        args.extend(omitted.iter().filter_map(|param| param.default.clone()));
         Expr::new(ExprKind::Call { function, args }, self.api[function].result, span)
+    }
+
+    /// A subroutine that is named for an extern's `any` parameter stands for its name, as a string.
+    fn subroutine_name(
+        &mut self,
+        callee: FunctionId,
+        param: TypeId,
+        arg: &'a ast::Expr<'a>,
+    ) -> Option<Expr> {
+        let ast::ExprKind::Name(name) = arg.kind else { return None };
+        if param != TypeId::ANY || self.api[callee].kind != FunctionKind::Extern {
+            return None;
+        }
+        let id = self.sole_subroutine(name)?;
+        self.mention(arg.span, Target::Function(id));
+        Some(Expr::new(ExprKind::String(name.to_owned()), TypeId::STRING, arg.span))
     }
 
     /// Whether there are `wanted` arguments, none of them named. Reports it if not.

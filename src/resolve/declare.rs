@@ -26,17 +26,15 @@ pub struct Declared<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn declare_module(&mut self) -> Declared<'a> {
+    pub(super) fn declare_module(&mut self, items: &[&'a Item<'a>]) -> Declared<'a> {
         self.scopes.push(Scope::default());
-        let mut declared = Declared::default();
-        for file in &self.modules[self.frame.module].files {
-            let mut api_index = None;
-            for item in &self.files[file.index()].items {
-                if let Item::ApiIndex { value, span } = item {
-                    self.api_index(value, *span, api_index.replace(*span));
-                } else {
-                    self.declare_item(item, &mut declared);
-                }
+        let (mut declared, mut api_index) = (Declared::default(), None::<Span>);
+        for item in items {
+            if let Item::ApiIndex { value, span } = item {
+                let earlier = api_index.replace(*span).filter(|it| it.file == span.file);
+                self.api_index(value, *span, earlier);
+            } else {
+                self.declare_item(item, &mut declared);
             }
         }
         declared
@@ -45,7 +43,7 @@ impl<'a> Resolver<'a> {
     fn declare_item(&mut self, item: &'a Item<'a>, declared: &mut Declared<'a>) {
         let module = self.frame.module;
         let (syntax, target) = match item {
-            Item::ApiIndex { .. } | Item::Damaged => return,
+            Item::ApiIndex { .. } | Item::Overlay(_) | Item::Damaged => return,
             Item::Import(import) => return declared.annotated.push((None, import.annotations)),
             Item::Labels { decl, entries } => return self.declare_labels(decl, entries, declared),
             Item::Define { decl, value } => {
@@ -190,14 +188,26 @@ impl<'a> Resolver<'a> {
     /// A declaration without its annotations, which need every name to be known.
     pub(super) fn decl(&mut self, syntax: &ast::Decl<'a>) -> Decl {
         self.check_declared_name(syntax.name);
-        let file = &self.files[syntax.span.file.index()];
-        Decl {
+        let docs = |decl: &ast::Decl<'a>| {
+            let file = &self.files[decl.span.file.index()];
+            file.comments.docs(file.text, decl)
+        };
+        let mut decl = Decl {
             name: syntax.name.text.to_owned(),
-            docs: file.comments.docs(file.text, syntax),
-            annotations: Annotations::default(),
+            docs: docs(syntax),
             span: syntax.span,
             name_span: syntax.name.span,
+            ..Decl::default()
+        };
+        for &(overlay, name_span) in self.overlaid.get(&syntax.name.span).into_iter().flatten() {
+            decl.overlays.push(Overlay { span: overlay.span, name_span });
+            let added = docs(overlay);
+            if !added.is_empty() && !decl.docs.is_empty() {
+                decl.docs += "\n\n";
+            }
+            decl.docs += &added;
         }
+        decl
     }
 
     fn top_decl(&mut self, syntax: &ast::Decl<'a>) -> Decl {

@@ -97,9 +97,33 @@ impl<'a> Resolver<'a> {
                 );
                 self.report(error.help("give it a type parameter, as in `sub void f!T(T value)`"));
             }
-            params.push(Param { decl: self.decl(&param.decl), ty });
+            params.push(Param { decl: self.decl(&param.decl), ty, default: None });
         }
         (result, params)
+    }
+
+    pub(super) fn param_defaults(&mut self, id: FunctionId, syntax: &'a ast::Function<'a>) {
+        for (index, param) in syntax.signature.params.iter().enumerate() {
+            self.api[id].params[index].default =
+                self.param_default(param, self.api[id].params[index].ty);
+        }
+    }
+
+    pub(super) fn callback_defaults(&mut self, id: CallbackId, syntax: &'a ast::Function<'a>) {
+        for (index, param) in syntax.signature.params.iter().enumerate() {
+            self.api[id].params[index].default =
+                self.param_default(param, self.api[id].params[index].ty);
+        }
+    }
+
+    fn param_default(&mut self, param: &ast::Param<'a>, ty: TypeId) -> Option<Expr> {
+        let value = param.value?;
+        let refusal = match () {
+            _ if param.is_this => "a method's receiver takes no default",
+            _ if super::generics::takes_any(param) => "an `any` parameter takes no default",
+            _ => return Some(self.check(value, ty)),
+        };
+        Some(self.fail(Diagnostic::error(Code::BAD_DECLARATION, value.span, refusal)))
     }
 
     pub(super) fn check_commands_differ(
@@ -141,7 +165,10 @@ impl<'a> Resolver<'a> {
                 resolver.frame.unknowns = unknowns;
                 resolver.statements(id, block);
             }
-            let unknowns = std::mem::take(&mut resolver.frame.unknowns);
+            let mut unknowns = std::mem::take(&mut resolver.frame.unknowns);
+            if resolver.errors == errors {
+                resolver.follow_branches(id, &mut unknowns);
+            }
             resolver.api[id].unknowns = resolver.finish_unknowns(
                 unknowns,
                 resolver.errors == errors && !resolver.has_damage(block.span),

@@ -49,7 +49,7 @@ pub fn is_generic(function: &ast::Function<'_>) -> bool {
     }
 }
 
-fn takes_any(param: &ast::Param<'_>) -> bool {
+pub fn takes_any(param: &ast::Param<'_>) -> bool {
     param.ty.as_name().is_some_and(|name| name.text == "any")
 }
 
@@ -114,7 +114,10 @@ impl<'a> Resolver<'a> {
         let mut type_args: Vec<_> = types.iter().map(|ty| self.ty(ty)).collect();
         let mut resolved = Vec::new();
         if syntax.keyword == FunctionKeyword::Macro {
-            if !self.check_arity(syntax.decl.name.text, syntax.signature.params.len(), args, span) {
+            let params = syntax.signature.params;
+            let optional = params.iter().rev().take_while(|it| it.value.is_some()).count();
+            let wanted = args.len().clamp(params.len() - optional, params.len());
+            if !self.check_arity(syntax.decl.name.text, wanted, args, span) {
                 return self.abandon_call(args, span);
             }
             let pairs = syntax.signature.params.iter().zip(args);
@@ -176,7 +179,8 @@ impl<'a> Resolver<'a> {
         self.instances.callers.insert(id, (caller, depth));
         self.instances.without_body.push(id);
         self.in_frame(self.instance_frame(id, generic, Context::Initial), |resolver| {
-            resolver.signature(id, syntax)
+            resolver.signature(id, syntax);
+            resolver.param_defaults(id, syntax);
         });
         if syntax.keyword == FunctionKeyword::Macro {
             let params = self.api[id].params.iter_mut().zip(syntax.signature.params);

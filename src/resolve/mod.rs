@@ -5,6 +5,7 @@
 
 mod access;
 mod annotations;
+mod branches;
 mod builtins;
 mod calls;
 mod casts;
@@ -23,6 +24,7 @@ mod literals;
 mod loops;
 mod names;
 mod operators;
+mod overlays;
 mod pseudonyms;
 mod report;
 mod stmt;
@@ -35,7 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Api, Mention, TypeId};
 use crate::source::FileId;
-use crate::syntax::ast;
+use crate::syntax::{Bump, ast};
 use frame::{Context, Frame};
 
 /// Files that share one namespace: the root's, or those behind a named import.
@@ -53,9 +55,11 @@ pub struct Module<'a> {
 }
 
 /// Fills `api` from `modules`, each of which comes after those that it imports. `files` is in the
-/// order of the source map. Mentions are recorded only if there is a list to take them.
+/// order of the source map, and `arena` takes what overlays make of them.
+/// Mentions are recorded only if there is a list to take them.
 pub fn resolve<'a>(
     api: Api,
+    arena: &'a Bump,
     files: &'a [ast::File<'a>],
     modules: &'a [Module<'a>],
     diagnostics: &mut Vec<Diagnostic>,
@@ -72,7 +76,7 @@ pub fn resolve<'a>(
         ..Resolver::default()
     };
     for module in 0..modules.len() {
-        resolver.module(module);
+        resolver.module(module, arena);
     }
     resolver.check_cycles();
     *diagnostics = resolver.diagnostics;
@@ -100,6 +104,8 @@ struct Resolver<'a> {
     scopes: Vec<names::Scope<'a>>,
     /// The position of each field, entry and variant in its type.
     members: FxHashMap<(TypeId, &'a str), usize>,
+    /// The overlays of the module that is being resolved.
+    overlaid: overlays::Overlaid<'a>,
     frame: Frame<'a>,
 
     // The syntax and progress of declarations, each parallel to its arena in `api`.
@@ -128,11 +134,13 @@ struct Resolver<'a> {
     mentions: Option<Vec<Mention>>,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
     /// Each step needs only what the steps before it settled, so declaration order is free.
-    fn module(&mut self, module: usize) {
+    fn module(&mut self, module: usize, arena: &'a Bump) {
         self.frame = Frame::new(module, Context::Initial);
-        let declared = self.declare_module();
+        let items = self.overlaid_items(arena);
+        let declared = self.declare_module(&items);
+        self.mention_receivers(&items);
 
         declared.enums.iter().for_each(|&id| self.enum_shape(id));
         declared.enums.iter().for_each(|&id| self.enum_values(id));
@@ -155,8 +163,10 @@ impl Resolver<'_> {
         declared.generics.iter().for_each(|&id| self.generic_header(id));
 
         declared.defines.iter().for_each(|&id| self.define(id));
+        declared.functions.iter().for_each(|&(id, syntax)| self.param_defaults(id, syntax));
         self.annotate(&declared);
         declared.classes.iter().for_each(|&id| self.class_defaults(id));
+        declared.callbacks.iter().for_each(|&(id, syntax)| self.callback_defaults(id, syntax));
         for &(id, global) in &declared.globals {
             self.api[id].initial = global.value.map(|value| self.check(value, self.api[id].ty));
         }

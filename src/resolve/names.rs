@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::report::error_expr;
 use super::{Context, Resolver};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Expr, ExprKind, FunctionKind, Target, Type, TypeId};
+use crate::model::{Expr, ExprKind, FunctionId, FunctionKind, Target, Type, TypeId};
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -120,6 +120,14 @@ impl<'a> Resolver<'a> {
             Meanings { first: Target::Define(id), others, .. } if others.is_empty() => Some(*id),
             _ => None,
         }
+    }
+
+    /// The subroutine that a name stands for here, if it has no other meaning.
+    pub(super) fn sole_subroutine(&self, name: &str) -> Option<FunctionId> {
+        let meanings = self.scopes[self.frame.module].values.get(name)?;
+        let Target::Function(id) = meanings.first else { return None };
+        let is_sole = meanings.others.is_empty() && !self.frame.bindings.contains_key(name);
+        (is_sole && self.api[id].kind == FunctionKind::Subroutine).then_some(id)
     }
 
     /// Whether a name is an entry of several enums.

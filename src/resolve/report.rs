@@ -44,7 +44,7 @@ pub fn error_expr(span: Span) -> Expr {
 
 /// What a copy of a declaration counts for, in [`Resolver::may_repeat`].
 pub fn weight(decl: &Decl) -> usize {
-    decl.span.range().len() + decl.docs.len() + NODE_BYTES
+    decl.spans().map(|span| span.range().len()).sum::<usize>() + decl.docs.len() + NODE_BYTES
 }
 
 /// "1 argument", "2 arguments"
@@ -52,7 +52,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
     pub(super) fn report(&mut self, mut diagnostic: Diagnostic) {
         if let Some(span) = self.frame.define_use {
             // The define is sound by itself, so the fault lies with this use.
@@ -119,7 +119,7 @@ impl Resolver<'_> {
         &mut self,
         name: &str,
         error: Diagnostic,
-        candidates: impl FnOnce(&Self) -> Vec<&str>,
+        candidates: impl for<'r> FnOnce(&'r Resolver<'a>) -> Vec<&'r str>,
     ) {
         let function = self.frame.function.map(|id| self.api[id].decl.span);
         let is_lost =

@@ -11,16 +11,22 @@ use crate::source::Span;
 /// The `?`s of one body, in the order in which they are resolved.
 #[derive(Default)]
 pub struct Unknowns {
-    found: Vec<Pending>,
+    pub found: Vec<Pending>,
     /// Their types, if an earlier pass over the body has found them.
     types: Vec<TypeId>,
 }
 
-struct Pending {
-    span: Span,
-    place: Option<Expr>,
-    /// The local that it initialises, with the depth of that block.
-    local: Option<(LocalId, u32)>,
+pub struct Pending {
+    pub span: Span,
+    /// The target of the first store that it reaches.
+    pub place: Option<Expr>,
+    /// The depth of its block, and whether that store lies deeper.
+    depth: u32,
+    pub is_stored_in_branch: bool,
+    /// The targets of all its stores.
+    pub stores: Vec<Span>,
+    /// The local that it initialises.
+    local: Option<LocalId>,
     /// Whether it is itself the value that is stored, so that nothing else needs its type.
     is_direct: bool,
 }
@@ -61,7 +67,15 @@ impl Resolver<'_> {
         }
         let unknowns = &mut self.frame.unknowns;
         let index = unknowns.found.len();
-        unknowns.found.push(Pending { span, place: None, local: None, is_direct: false });
+        unknowns.found.push(Pending {
+            span,
+            place: None,
+            depth: self.frame.block_depth,
+            is_stored_in_branch: false,
+            stores: Vec::new(),
+            local: None,
+            is_direct: false,
+        });
         Expr::new(
             ExprKind::Unknown(UnknownId::from_index(index)),
             unknowns.types.get(index).copied().unwrap_or(TypeId::ANY),
@@ -88,7 +102,7 @@ impl Resolver<'_> {
         let is_bare = matches!(value.kind, ExprKind::Unknown(_));
         if let ExprKind::Unknown(id) = value.kind {
             let local = LocalId::from_index(self.frame.locals.len());
-            self.frame.unknowns.found[id.index()].local = Some((local, self.frame.block_depth));
+            self.frame.unknowns.found[id.index()].local = Some(local);
         }
         LocalFacts {
             unknown: self.unknown_in(value),
@@ -121,17 +135,19 @@ impl Resolver<'_> {
     pub(super) fn tie(&mut self, function: FunctionId, place: &Expr, value: &mut Expr) {
         let Some(id) = self.unknown_in(value).filter(|_| self.is_observed(place)) else { return };
         let pending = &mut self.frame.unknowns.found[id.index()];
+        pending.stores.push(place.span);
         if pending.place.is_some() {
             return;
         }
         pending.place = Some(place.clone());
+        pending.is_stored_in_branch = pending.depth != self.frame.block_depth;
         pending.is_direct = matches!(value.kind, ExprKind::Unknown(_));
         if value.ty == TypeId::ANY {
             value.ty = place.ty;
         }
-        if let Some((local, depth)) = pending.local {
+        if let Some(local) = pending.local {
             self.api[function].locals[local].ty = place.ty;
-            self.frame.locals[local.index()].is_loose = depth != self.frame.block_depth;
+            self.frame.locals[local.index()].is_loose = pending.is_stored_in_branch;
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Name<'a> {
 }
 
 /// What every named declaration has. Its span starts at its first annotation.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Decl<'a> {
     pub annotations: &'a [&'a Annotation<'a>],
     pub name: &'a Name<'a>,
@@ -35,7 +35,7 @@ pub struct Annotation<'a> {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Item<'a> {
     ApiIndex {
         value: &'a Expr<'a>,
@@ -76,10 +76,44 @@ pub enum Item<'a> {
     },
     Function(Function<'a>),
     Global(&'a Field<'a>),
+    Overlay(Overlay<'a>),
     Damaged,
 }
 
+/// `extend`: what is added to declarations that stand elsewhere.
+#[derive(Clone, Copy, Debug)]
+pub struct Overlay<'a> {
+    /// Its name is the first target's.
+    pub decl: Decl<'a>,
+    pub targets: &'a [Path<'a>],
+    pub added: Added<'a>,
+}
+
+/// `name`, or `Receiver.name` for a method.
+#[derive(Clone, Copy, Debug)]
+pub struct Path<'a> {
+    pub receiver: Option<&'a Name<'a>>,
+    pub name: &'a Name<'a>,
+}
+
+/// What follows an overlay's targets.
+#[derive(Clone, Copy, Debug)]
+pub enum Added<'a> {
+    Nothing,
+    /// `{ members }`
+    Members(&'a [&'a Addition<'a>]),
+    /// `(parameters) { body }`
+    Params(&'a [&'a Addition<'a>], Option<&'a Block<'a>>),
+}
+
+/// The annotations and the default that an overlay gives to one member or parameter.
 #[derive(Debug)]
+pub struct Addition<'a> {
+    pub decl: Decl<'a>,
+    pub value: Option<&'a Expr<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Import<'a> {
     pub annotations: &'a [&'a Annotation<'a>],
     pub name: Option<&'a Name<'a>>,
@@ -88,21 +122,21 @@ pub struct Import<'a> {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
     pub decl: Decl<'a>,
     pub value: &'a Expr<'a>,
 }
 
 /// A class's field, a union's variant or a global.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     pub decl: Decl<'a>,
     pub ty: &'a Type<'a>,
     pub value: Option<&'a Expr<'a>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Function<'a> {
     pub decl: Decl<'a>,
     pub keyword: FunctionKeyword,
@@ -119,7 +153,7 @@ pub enum FunctionKeyword {
     Callback,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Signature<'a> {
     pub result: &'a Type<'a>,
     pub name: &'a Name<'a>,
@@ -127,12 +161,13 @@ pub struct Signature<'a> {
     pub params: &'a [&'a Param<'a>],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Param<'a> {
     /// Holds the annotations from both sides of the type.
     pub decl: Decl<'a>,
     pub is_this: bool,
     pub ty: &'a Type<'a>,
+    pub value: Option<&'a Expr<'a>>,
 }
 
 #[derive(Debug)]

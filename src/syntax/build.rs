@@ -36,7 +36,6 @@ impl<'a> Builder<'a> {
             file,
             text,
             items: Vec::new(),
-
             too_deep: RefCell::default(),
             loose_signs: Vec::new(),
         }
@@ -133,19 +132,25 @@ impl<'a> Builder<'a> {
         self.alloc(Item::Function(Function { decl, keyword, signature, body }))
     }
 
-    pub fn param(
-        &self,
-        mut head: Head<'a>,
-        is_this: bool,
-        ty: &'a Type<'a>,
-        after_type: Head<'a>,
-        name: &'a Name<'a>,
-        end: u32,
-    ) -> &'a Param<'a> {
+    /// A parameter's head, with the annotations from both sides of its type.
+    pub fn joined(&self, mut head: Head<'a>, after_type: Head<'a>) -> Head<'a> {
         if !after_type.annotations.is_empty() {
             head.annotations = self.list([head.annotations, after_type.annotations].concat());
         }
-        self.alloc(Param { decl: self.decl(head, name, end), is_this, ty })
+        head
+    }
+
+    pub fn overlay(
+        &self,
+        head: Head<'a>,
+        targets: Vec<Path<'a>>,
+        added: Added<'a>,
+        end: u32,
+    ) -> &'a Item<'a> {
+        // After an empty `added`, the parser's end is the start of the next token.
+        let last = targets.last().filter(|_| matches!(added, Added::Nothing));
+        let decl = self.decl(head, targets[0].name, last.map_or(end, |it| it.name.span.end));
+        self.alloc(Item::Overlay(Overlay { decl, targets: self.list(targets), added }))
     }
 
     pub fn named_type(

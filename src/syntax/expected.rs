@@ -4,6 +4,9 @@ use super::TokenKind;
 
 const ONLY_SUMS: &str = "only `+=` and `-=` exist; write the operation out, as in `x = x * y`";
 
+const OVERLAY_SHAPE: &str =
+    "an overlay lists names without types, and a body follows `()`, as in `extend flush() { ... }`";
+
 /// The tokens that could have come next, as LALRPOP names them.
 #[derive(Clone, Copy)]
 pub struct Expected<'a>(pub &'a [String]);
@@ -16,6 +19,11 @@ impl Expected<'_> {
     /// After `.` or `@`, where even reserved words are names.
     fn wants_word(self) -> bool {
         self.has("const") && self.has("else")
+    }
+
+    /// Where a default or another name may follow, but no type.
+    fn follows_overlaid_member(self) -> bool {
+        self.has("=") && self.has("@") && self.has("extern") && !self.has("const") && !self.has(".")
     }
 
     pub fn wants_statement(self) -> bool {
@@ -107,6 +115,8 @@ impl Expected<'_> {
             (Some(Ident | Const), _, _) if found.is_word() && self.describe() == "`*`" => {
                 "only what a pointer points to can be `const`, as in `const u8* data`"
             }
+            (Some(Ident), _, _) if self.follows_overlaid_member() => OVERLAY_SHAPE,
+            (Some(OpenParen | Comma), Const, _) if self.has("extern") => OVERLAY_SHAPE,
             (Some(Ident), Eq, _) if self.has("?") => "a define has no `=`, as in `define SLOTS 8`",
             (Some(For), OpenParen, _) => "to count, write `for i in 0 .. n`",
             (Some(Ident), OpenParen, _) if self.could_end_here() && !in_body => {

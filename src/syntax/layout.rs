@@ -61,6 +61,7 @@ fn is_declaring(kind: TokenKind) -> bool {
             | Cmd
             | Define
             | Enum
+            | Extend
             | Extern
             | Import
             | Label

@@ -78,6 +78,8 @@ pub enum TokenKind {
     Else,
     #[token("enum")]
     Enum,
+    #[token("extend")]
+    Extend,
     #[token("extern")]
     Extern,
     #[token("false")]

@@ -1,6 +1,6 @@
 //! A bare client of `apic lsp`, shared with the benchmark.
 
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
@@ -12,6 +12,8 @@ pub struct Client {
     pub server: Child,
     output: BufReader<ChildStdout>,
     version: i32,
+    /// The server's capabilities.
+    pub offered: Value,
 }
 
 pub fn uri(path: &Path) -> String {
@@ -26,14 +28,20 @@ impl Client {
         let mut server =
             command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
-        let mut client = Self { server, output, version: 0 };
-        client.request("initialize", params).unwrap();
+        let mut client = Self { server, output, version: 0, offered: Value::Null };
+        client.offered = client.request("initialize", params).unwrap()["capabilities"].take();
         client.notify("initialized", json!({}));
         client
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
         self.send(Notification::new(method.into(), params).into());
+    }
+
+    /// Sends text that need not be a message.
+    pub fn send_text(&mut self, text: &str) {
+        let input = self.server.stdin.as_mut().unwrap();
+        write!(input, "Content-Length: {}\r\n\r\n{text}", text.len()).unwrap();
     }
 
     /// The result, or the message of a refusal.

@@ -39,8 +39,10 @@ impl Session {
             ("parts/state.api", STATE),
             ("parts/commands.api", COMMANDS),
         ]);
-        let mut client =
-            Client::start(json!({ "rootUri": uri(&project.path("")), "capabilities": {} }));
+        let capabilities = crate::capabilities::all();
+        let mut client = Client::start(
+            json!({ "rootUri": uri(&project.path("")), "capabilities": capabilities }),
+        );
         assert_eq!(client.open(&project.path("parts/commands.api"), COMMANDS), [] as [Value; 0]);
         Self { client, project, text: COMMANDS.to_owned() }
     }

@@ -5,6 +5,7 @@
 
 mod apis;
 mod build;
+mod capabilities;
 #[path = "../support/chromium.rs"]
 mod chromium;
 mod client;
@@ -16,6 +17,7 @@ mod lint;
 mod lsp;
 #[path = "../support/manual.rs"]
 mod manual;
+mod overlays;
 mod project;
 mod reachability;
 #[path = "../support/mod.rs"]

@@ -15,7 +15,10 @@ fn examples(markdown: &str) -> Vec<(&str, &str)> {
 }
 
 fn analyze(example: &str) -> Analysis {
+    let reference = fs::read_to_string("docs/language.md").unwrap();
+    let overlaid = examples(reference.split_once("\n## Overlays").unwrap().1)[0].1;
     let files = MemoryFiles::default()
+        .with("files.api", overlaid)
         .with("example.api", example)
         .with("shapes.api", "class Circle { f32 radius }")
         .with("units.api", "type f64 Meters");

@@ -92,7 +92,9 @@ impl<'a> Exports<'a> {
 
     fn plain(&self, types: &mut Types<'a>, command: &Function, names: &[String]) -> Option<Plain> {
         let (api, mut plain) = (self.api, Plain { receiver: "0".to_owned(), writes: Vec::new() });
-        for (position, (Param { decl, ty }, name)) in command.params.iter().zip(names).enumerate() {
+        for (position, (Param { decl, ty, .. }, name)) in
+            command.params.iter().zip(names).enumerate()
+        {
             if decl.annotations.has("inert") || decl.annotations.has("userdata") {
                 return None;
             }
