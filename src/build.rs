@@ -61,6 +61,7 @@ impl Build {
     /// Chooses what to generate, like `--target`.
     pub fn target(mut self, target: Target) -> Self {
         self.generating.target = target;
+        self.loading.has_c_integers = target == Target::C;
         self
     }
 

@@ -29,6 +29,7 @@ pub mod dump;
 pub mod format;
 pub mod generate;
 mod graph;
+pub mod interface;
 pub mod limits;
 #[cfg(feature = "cli")]
 pub mod lint;

@@ -2,7 +2,7 @@
 
 use super::Memory;
 use crate::model::{
-    Api, Container, Expr, ExprKind, FunctionId, FunctionKind, Node, Stmt, StmtKind,
+    Api, Container, Expr, ExprKind, FunctionId, FunctionKind, Known, Node, Stmt, StmtKind,
 };
 use crate::source::Span;
 
@@ -129,10 +129,10 @@ impl Finder<'_> {
         }
         if let ExprKind::Call { function, .. } = expr.kind {
             let callee = &self.api[function];
-            if callee.decl.annotations.has("pre_fence") {
+            if callee.decl.annotations.has(Known::PreFence) {
                 self.pre(expr.span, "calls a `@pre_fence` function");
             }
-            if callee.decl.annotations.has("post_fence") {
+            if callee.decl.annotations.has(Known::PostFence) {
                 self.post(expr.span, "calls a `@post_fence` function");
             }
             if callee.kind == FunctionKind::Subroutine {

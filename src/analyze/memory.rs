@@ -2,7 +2,9 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Graph;
-use crate::model::{Api, Decl, Expr, ExprKind, Function, LocalId, Node, StmtKind, Type, TypeId};
+use crate::model::{
+    Api, Decl, Expr, ExprKind, Function, Known, LocalId, Node, StmtKind, Type, TypeId,
+};
 
 /// Answers, within one function, whether a value is internal memory.
 pub struct Memory<'a> {
@@ -127,5 +129,5 @@ impl<'a> Memory<'a> {
 }
 
 fn is_marked(decl: &Decl) -> bool {
-    decl.annotations.has("internal")
+    decl.annotations.has(Known::Internal)
 }

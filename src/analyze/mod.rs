@@ -1,10 +1,12 @@
 //! What can be worked out from a resolved model.
 
+mod annotations;
 mod effects;
 mod fence;
 mod memory;
 pub mod slice;
 pub mod uses;
 
+pub use annotations::{check_annotations, misused};
 pub use fence::place_fences;
 pub use memory::Memory;

@@ -29,7 +29,8 @@ impl Args {
         let Self { file, target, output, only, templates } = self;
         let parameters = session.settings.iter().cloned().collect();
         let options = Options { target, parameters, only, templates };
-        let project = match generate(session.load(&file)?, &options) {
+        let loading = crate::Options { has_c_integers: target == Target::C, ..session.options() };
+        let project = match generate(session.load_with(&file, &loading)?, &options) {
             Err(Error::Description(problem)) => {
                 return session.report(&problem.sources, &[problem.diagnostic], Format::Text);
             }

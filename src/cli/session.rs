@@ -70,7 +70,11 @@ impl Session {
 
     /// Checks a description, shows its diagnostics, and fails if any is an error.
     pub fn load(&self, path: &Path) -> Result<&'static mut Api, Failure> {
-        let analysis = self.analyze(path);
+        self.load_with(path, &self.options())
+    }
+
+    pub fn load_with(&self, path: &Path, options: &Options) -> Result<&'static mut Api, Failure> {
+        let analysis = Box::leak(Box::new(crate::analyze_files(&Disk, path, options)));
         self.report(&analysis.api.sources, &analysis.diagnostics, Format::Text)?;
         Ok(&mut analysis.api)
     }

@@ -1,10 +1,12 @@
 //! Errors and warnings as data, and the ways to show them.
 
 mod code;
+mod problem;
 mod render;
 mod suggest;
 
 pub use code::Code;
+pub use problem::Problem;
 pub use render::{Renderer, printable};
 pub use suggest::closest;
 

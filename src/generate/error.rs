@@ -1,12 +1,12 @@
 //! Why generating or writing a project failed.
 
 use std::path::{Path, PathBuf};
-use std::{fmt, io, slice};
+use std::{fmt, io};
 
 use crate::analyze::uses::UnknownCommand;
-use crate::diagnostic::{Code, Diagnostic, Renderer};
+use crate::diagnostic::{Code, Diagnostic, Problem};
 use crate::model::Api;
-use crate::source::{SourceMap, Span};
+use crate::source::Span;
 
 /// Why generating or writing a project failed.
 #[derive(thiserror::Error)]
@@ -66,15 +66,9 @@ pub enum Error {
     },
 }
 
-/// A diagnostic, with the text that it points into.
-pub struct Problem {
-    pub diagnostic: Diagnostic,
-    pub sources: SourceMap,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Renderer::new(&self.sources, false).render(slice::from_ref(&self.diagnostic)))
+impl From<Box<Problem>> for Error {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Description(problem)
     }
 }
 

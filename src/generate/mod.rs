@@ -12,15 +12,16 @@ mod output;
 mod parameters;
 mod project;
 pub mod runtime;
-pub mod schema;
 mod tags;
 pub mod text;
 mod writer;
 
 pub use custom::render_template;
-pub use error::{Error, Problem};
+pub use error::Error;
 pub use host::Host;
 pub use output::Output;
 pub use parameters::Parameters;
 pub use project::{Job, Options, Target, generate, run};
 pub use writer::Written;
+
+pub use crate::diagnostic::Problem;

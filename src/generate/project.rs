@@ -77,6 +77,10 @@ pub fn run(
             host.share("model", description::model(api)?);
         }
         if options.target == Target::C {
+            if !api.has_c_integers {
+                let message = "for the C target, load the description with `has_c_integers`";
+                return Err(Error::Parameter(message.to_owned()));
+            }
             c::adapt(api);
         }
         inline::expand(api)?;

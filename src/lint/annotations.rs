@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Lint, case_annotations, declarations, walk_code};
 use crate::diagnostic::{Diagnostic, closest};
-use crate::model::{Annotation, Annotations, Api, KNOWN_ANNOTATIONS};
+use crate::model::{Annotation, Annotations, Api, Known};
 use crate::source::Span;
 
 /// For each lint, the text in which it is silenced: in order, and with no span inside another.
@@ -23,17 +23,19 @@ impl Allowed {
 }
 
 pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) -> Allowed {
-    let mut lists: Vec<(&Annotations, Span)> =
-        declarations(api).map(|it| (&it.annotations, it.span)).collect();
-    walk_code(api, &mut |node| lists.extend(case_annotations(node)));
+    let mut lists: Vec<(&Annotations, Vec<Span>)> =
+        declarations(api).map(|it| (&it.annotations, it.spans().collect())).collect();
+    walk_code(api, &mut |node| {
+        lists.extend(case_annotations(node).into_iter().map(|(list, span)| (list, vec![span])));
+    });
 
     let (mut allowed, mut meant) = (Allowed::default(), FxHashMap::default());
-    for (annotations, span) in lists {
-        let mut allow = |lint| allowed.0.entry(lint).or_default().push(span);
+    for (annotations, spans) in lists {
+        let mut allow = |lint| allowed.0.entry(lint).or_default().extend(&spans);
         for annotation in annotations.iter() {
-            match annotation.name.as_str() {
-                "ignore_unreachables" => allow(Lint::UnreachableCode),
-                "allow" => {
+            match annotation.known {
+                Some(Known::IgnoreUnreachables) => allow(Lint::UnreachableCode),
+                Some(Known::Allow) => {
                     for position in 0..annotation.args.len() {
                         match annotation.string(position).and_then(Lint::named) {
                             Some(lint) => allow(lint),
@@ -41,7 +43,9 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) -> Allowed {
                         }
                     }
                 }
-                name => {
+                Some(_) => {}
+                None => {
+                    let name = annotation.name.as_str();
                     if let Some(known) = meant.entry(name).or_insert_with(|| near_miss(name)) {
                         let finding = Lint::MisspeltAnnotation
                             .at(annotation.span, format!("`@{name}` has no effect"));
@@ -64,7 +68,7 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) -> Allowed {
 
 /// Any name is valid, so this is stricter than the suggestions for names that are surely wrong.
 fn near_miss(name: &str) -> Option<&'static str> {
-    let known = closest(name, KNOWN_ANNOTATIONS.iter().copied())?;
+    let known = closest(name, Known::ALL.iter().map(|known| known.definition().name))?;
     let slips = match known.len() {
         0..=4 => 0,
         5..=8 => 1,
@@ -77,7 +81,7 @@ fn near_miss(name: &str) -> Option<&'static str> {
     };
     let is_near =
         strsim::osa_distance(&name.to_lowercase(), known) <= slips || sorted(name) == sorted(known);
-    (is_near && !KNOWN_ANNOTATIONS.contains(&name)).then_some(known)
+    is_near.then_some(known)
 }
 
 fn unknown_lint(annotation: &Annotation, position: usize) -> Diagnostic {

@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use super::{Lint, declarations, is_marked_unused, unresolved_words, walk, walk_code};
 use crate::analyze::uses::type_parts;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Api, ClassId, Expr, ExprKind, FunctionKind, Node, StmtKind, Type, TypeId};
+use crate::model::{
+    Api, ClassId, Expr, ExprKind, FunctionKind, Known, Node, StmtKind, Type, TypeId,
+};
 use crate::source::Span;
 
 /// `dead` has the spans of the unused declarations, whose fields need no findings of their own.
@@ -74,6 +76,6 @@ fn signature_types(api: &Api) -> Vec<TypeId> {
         functions.flat_map(|it| it.params.iter().map(|param| param.ty).chain([it.result]));
     let pointers =
         api.types.iter().filter(|(_, ty)| matches!(ty, Type::Pointer { .. } | Type::Callback(_)));
-    let saved = api.classes.values().filter(|class| class.decl.annotations.has("serialize"));
+    let saved = api.classes.values().filter(|class| class.decl.annotations.has(Known::Serialize));
     signatures.chain(pointers.map(|(id, _)| id)).chain(saved.map(|class| class.ty)).collect()
 }

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Analysis;
 use crate::diagnostic::{self, Code, Diagnostic, Severity};
-use crate::model::{Annotations, Api, Decl, ExprKind, Mention, Node, StmtKind, Target};
+use crate::model::{Annotations, Api, Decl, ExprKind, Known, Mention, Node, StmtKind, Target};
 use crate::source::{Files, Span};
 use crate::syntax;
 
@@ -96,7 +96,7 @@ impl Lint {
 }
 
 fn is_marked_unused(decl: &Decl) -> bool {
-    decl.annotations.has("unused")
+    decl.annotations.has(Known::Unused)
 }
 
 /// Every declaration, members and parameters included. Inherited members repeat.

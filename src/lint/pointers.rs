@@ -7,17 +7,19 @@ use super::Lint;
 use crate::diagnostic::Diagnostic;
 use crate::graph::Graph;
 use crate::model::{
-    Api, Decl, Expr, ExprKind, FunctionId, FunctionKind, Node, StmtKind, Target, Type, TypeId,
+    Api, Decl, Expr, ExprKind, FunctionId, FunctionKind, Known, Node, StmtKind, Target, Type,
+    TypeId,
 };
 
 /// Marks a command whose body does not decide what is recorded, or that is only a function type.
-const NOT_FROM_BODY: &[&str] = &["synthetic", "glue", "inert", "pfn"];
+const NOT_FROM_BODY: &[Known] = &[Known::Synthetic, Known::Glue, Known::Inert, Known::Pfn];
 
 /// Marks a parameter, or a pointer's pseudonym, that is meant to go unobserved.
-const NOT_OBSERVED: &[&str] = &["unused", "inert", "userdata", "replay_custom_value"];
+const NOT_OBSERVED: &[Known] =
+    &[Known::Unused, Known::Inert, Known::Userdata, Known::ReplayCustomValue];
 
-fn has_any(decl: &Decl, annotations: &[&str]) -> bool {
-    annotations.iter().any(|name| decl.annotations.has(name))
+fn has_any(decl: &Decl, annotations: &[Known]) -> bool {
+    annotations.iter().any(|&known| decl.annotations.has(known))
 }
 
 pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {

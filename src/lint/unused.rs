@@ -6,7 +6,7 @@ use super::{Lint, is_marked_unused, unresolved_words, walk};
 use crate::diagnostic::Diagnostic;
 use crate::graph::Graph;
 use crate::model::{
-    Api, Decl, Expr, ExprKind, Function, FunctionKind, Mention, Node, StmtKind, Target, Type,
+    Api, Decl, Expr, ExprKind, Function, FunctionKind, Known, Mention, Node, StmtKind, Target, Type,
 };
 use crate::source::Span;
 
@@ -55,8 +55,9 @@ pub fn declarations(
         FxHashSet::from_iter(edges.iter().filter(|(from, to)| from != to).map(|edge| edge.1));
     for (item, &(decl, target)) in items.iter().enumerate() {
         // What a named import declares has the import's name in front, and is another API's.
-        let is_kept =
-            is_marked_unused(decl) || decl.annotations.has("serialize") || decl.name.contains('.');
+        let is_kept = is_marked_unused(decl)
+            || decl.annotations.has(Known::Serialize)
+            || decl.name.contains('.');
         if is_kept || lint_for(api, target).is_none() {
             roots.extend([item].into_iter().chain(around(decl.span)));
         }

@@ -19,6 +19,8 @@ pub struct Options {
     pub search: Vec<PathBuf>,
     /// Whether to record what each name in the source refers to.
     pub mentions: bool,
+    /// Whether `int` and `uint` have 32 bits, as the C target needs. Otherwise they have 64.
+    pub has_c_integers: bool,
 }
 
 /// A description without errors. The files that were read are `api.sources.paths()`.
@@ -82,7 +84,8 @@ pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analy
         let loaded = imports::load(&arena, files, root, &options.search);
         let (mut diagnostics, mut mentions) = (loaded.diagnostics, loaded.mentions);
         let name = root.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let api = Api { name, sources: loaded.sources, ..Api::default() };
+        let has_c_integers = options.has_c_integers;
+        let api = Api { name, has_c_integers, sources: loaded.sources, ..Api::default() };
         let wanted = options.mentions.then_some(&mut mentions);
         let (merged, trees) = (Bump::new(), &loaded.trees);
         let mut api =
@@ -90,6 +93,7 @@ pub fn analyze_files(files: &dyn Files, root: &Path, options: &Options) -> Analy
         // The trees are half of the memory, which the last pass can then reuse.
         drop((loaded.trees, loaded.modules));
         drop(arena);
+        analyze::check_annotations(&api, &mut diagnostics);
         analyze::place_fences(&mut api, &mut diagnostics);
 
         diagnostic::sort(&mut diagnostics);

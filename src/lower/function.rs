@@ -8,7 +8,7 @@ use super::source_map::marked;
 use crate::analyze::uses::{components, globals_read};
 use crate::generate::text::string_literal;
 use crate::model::{
-    Builtin, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Node, TypeId,
+    Builtin, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Known, Node, TypeId,
 };
 
 /// What a method takes after the description's parameters and before the context, in this order.
@@ -235,7 +235,7 @@ fn is_effect(function: &Function) -> bool {
         "reads_range" | "overwrites_range" => 3,
         _ => return false,
     };
-    function.decl.annotations.has("effect")
+    function.decl.annotations.has(Known::Effect)
         && function.result == TypeId::VOID
         && function.params.iter().map(|it| it.ty).eq(vec![Builtin::U64.id(); params])
 }

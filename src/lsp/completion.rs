@@ -11,7 +11,7 @@ use super::protocol::Answer;
 use super::receiver::{Scope, opener};
 use super::workspace::{Description, Workspace};
 use crate::browse::{self, Kind};
-use crate::model::{Api, Builtin, KNOWN_ANNOTATIONS, Target, Type, TypeId};
+use crate::model::{Api, Builtin, Known, Target, Type, TypeId};
 use crate::source::{FileId, Span};
 use crate::syntax::{self, Token, TokenKind};
 
@@ -32,6 +32,7 @@ const BODY_KEYWORDS: &[&str] = &[
 
 enum Candidate<'a> {
     Declared(Target),
+    Annotation(Known),
     Word(&'a str),
 }
 
@@ -49,6 +50,7 @@ pub fn complete(workspace: &mut Workspace, params: &Value) -> Answer<CompletionR
         .filter_map(|candidate| {
             let label = match candidate {
                 Candidate::Declared(target) => browse::name(api, target),
+                Candidate::Annotation(known) => known.definition().name,
                 Candidate::Word(word) => word,
             };
             (matches_typed(label, typed) && seen.insert(label)).then_some((label, candidate))
@@ -65,6 +67,12 @@ pub fn complete(workspace: &mut Workspace, params: &Value) -> Answer<CompletionR
             sort_text: Some(format!("{rank:03}")),
             ..CompletionItem::default()
         };
+        if let Candidate::Annotation(known) = candidate {
+            let kind = workspace.client.documentation_format.clone();
+            let value = known.definition().documentation();
+            item.detail = Some(known.definition().signature());
+            item.documentation = Some(MarkupContent { kind, value }.into());
+        }
         if let &Candidate::Declared(target) = candidate {
             let (client, look) = (&workspace.client, Look::of(Kind::of(api, target)));
             let docs = target.decl(api).map(|decl| decl.docs.clone()).filter(|it| !it.is_empty());
@@ -135,7 +143,8 @@ fn candidates<'a>(scope: &Scope<'a>, tokens: &[Token]) -> Vec<Candidate<'a>> {
         [.., Token { kind: TokenKind::At, .. }] => {
             let used =
                 api.top_level().flat_map(|it| it.decl(api)).flat_map(|it| it.annotations.iter());
-            words(KNOWN_ANNOTATIONS).chain(used.map(|it| Candidate::Word(&it.name))).collect()
+            let known = Known::ALL.iter().copied().map(Candidate::Annotation);
+            known.chain(used.map(|it| Candidate::Word(&it.name))).collect()
         }
         _ if scope.function.is_none()
             && let Some(targets) = overlaid(scope, tokens) =>

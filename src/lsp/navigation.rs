@@ -12,8 +12,9 @@ use serde_json::Value;
 use super::protocol::Answer;
 use super::workspace::{Description, Workspace};
 use crate::browse;
-use crate::model::{Api, Mention, Target};
+use crate::model::{Api, Known, Mention, Target};
 use crate::source::Span;
+use crate::syntax::{self, TokenKind};
 
 /// A name, and the description in which it was resolved.
 #[derive(Clone)]
@@ -59,12 +60,30 @@ impl Found {
 }
 
 pub fn hover(workspace: &mut Workspace, params: &Value) -> Answer<Hover> {
+    if let Some((holder, cursor)) = workspace.cursor(params)?.pop()
+        && let Some((known, span)) = annotation_at(holder.api(), cursor)
+    {
+        let definition = known.definition();
+        let contents = explained(workspace, &definition.signature(), &definition.documentation());
+        return Ok(Some(Hover { contents: contents.into(), range: Some(holder.range(span)) }));
+    }
     let Some(Found { holder, name }) = Found::at_cursor(workspace, params)? else {
         return Ok(None);
     };
     let docs = name.target.decl(holder.api()).map_or("", |decl| &decl.docs);
     let contents = explained(workspace, &summary(holder.api(), name.target), docs).into();
     Ok(Some(Hover { contents, range: Some(holder.range(name.span)) }))
+}
+
+/// The known annotation whose `@` or name is at the cursor, and the span of those two.
+fn annotation_at(api: &Api, cursor: Span) -> Option<(Known, Span)> {
+    let text = api.sources[cursor.file].text();
+    let tokens = syntax::lex(cursor.file, text, &mut Vec::new()).tokens;
+    let [at, name] = tokens.array_windows().find(|[at, name]| {
+        at.kind == TokenKind::At && (at.start..=name.end).contains(&cursor.start)
+    })?;
+    let known = Known::named(&text[name.start as usize..name.end as usize])?;
+    Some((known, Span::new(cursor.file, at.start, name.end)))
 }
 
 /// Code and its documentation, in the format that the client prefers.

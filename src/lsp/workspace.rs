@@ -108,7 +108,7 @@ impl Workspace {
         Self {
             client: Client::new(params),
             documents: Documents::default(),
-            options: Options { search, mentions: true },
+            options: Options { search, mentions: true, ..Options::default() },
             levels,
             folders,
             candidates: None,

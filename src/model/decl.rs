@@ -1,6 +1,6 @@
 //! Declarations other than functions.
 
-use super::{Annotations, Builtin, ClassId, EnumId, Expr, Param, TypeId};
+use super::{Annotations, Builtin, ClassId, EnumId, Expr, Known, Param, TypeId};
 use crate::source::Span;
 
 /// What every declaration has.
@@ -113,7 +113,7 @@ pub struct Pseudonym {
 impl Pseudonym {
     /// Whether values are objects that the library hands out and replay must remap.
     pub fn is_handle(&self) -> bool {
-        self.decl.annotations.has("handle") || self.decl.annotations.has("replay_remap")
+        self.decl.annotations.has(Known::Handle) || self.decl.annotations.has(Known::ReplayRemap)
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Arena, Block, CallSiteId, Decl, Expr, FunctionId, GenericId, Id, TypeId};
+use super::{Arena, Block, CallSiteId, Decl, Expr, FunctionId, GenericId, Id, Known, TypeId};
 use crate::source::Span;
 
 pub type LocalId = Id<Local>;
@@ -41,7 +41,7 @@ impl Function {
     /// Whether calls to it are to be expanded in place.
     pub fn is_inline(&self) -> bool {
         self.kind == FunctionKind::Subroutine
-            && (self.is_macro || self.decl.annotations.has("inline"))
+            && (self.is_macro || self.decl.annotations.has(Known::Inline))
     }
 }
 

@@ -3,7 +3,7 @@
 //! Index an [`Api`] with any of its ids: `api[class_id]`, `api[type_id]`. Declarations are in source
 //! order, with files sorted by path; generic instances and types are in order of creation.
 
-mod annotation;
+pub mod annotation;
 mod arena;
 mod constant;
 mod decl;
@@ -16,7 +16,7 @@ mod walk;
 
 use std::ops::{Index, IndexMut};
 
-pub use annotation::{Annotation, Annotations, KNOWN_ANNOTATIONS};
+pub use annotation::{Annotation, Annotations, Known};
 pub use arena::{Arena, Id};
 pub use constant::Constant;
 pub use decl::*;
@@ -38,6 +38,8 @@ pub struct Api {
     pub name: String,
     /// The value of `api_index`.
     pub index: Option<u8>,
+    /// Whether it was checked with `int` and `uint` as C's: other names for `s32` and `u32`.
+    pub has_c_integers: bool,
     pub sources: SourceMap,
     pub types: Types,
     pub enums: Arena<Enum>,

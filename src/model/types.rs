@@ -93,7 +93,7 @@ impl Builtin {
         TypeId::from_index(self as usize)
     }
 
-    /// An integer's width. `int`, `uint` and `size` have 64 bits; but see [`Types::narrow_int`].
+    /// An integer's width. `int`, `uint` and `size` have 64 bits.
     pub fn integer_bits(self) -> Option<u32> {
         match self {
             Self::S8 | Self::U8 => Some(8),
@@ -136,7 +136,6 @@ impl Builtin {
 #[derive(Clone, Debug)]
 pub struct Types {
     names: IndexMap<Type, String, FxBuildHasher>,
-    has_narrow_int: bool,
 }
 
 impl Types {
@@ -157,11 +156,6 @@ impl Types {
             _ => {}
         }
         id
-    }
-
-    /// From now on, `int` and `uint` have 32 bits, as in C.
-    pub fn narrow_int(&mut self) {
-        self.has_narrow_int = true;
     }
 
     pub fn find(&self, ty: Type) -> Option<TypeId> {
@@ -241,7 +235,7 @@ impl Types {
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Self { names: IndexMap::default(), has_narrow_int: false };
+        let mut types = Self { names: IndexMap::default() };
         for &builtin in Builtin::ALL {
             types.intern(Type::Builtin(builtin));
         }
@@ -254,10 +248,6 @@ impl Index<TypeId> for Types {
     type Output = Type;
 
     fn index(&self, id: TypeId) -> &Type {
-        match id {
-            _ if self.has_narrow_int && id == TypeId::INT => &Type::Builtin(Builtin::S32),
-            _ if self.has_narrow_int && id == TypeId::UINT => &Type::Builtin(Builtin::U32),
-            _ => self.names.get_index(id.index()).map_or(&Type::Error, |(ty, _)| ty),
-        }
+        self.names.get_index(id.index()).map_or(&Type::Error, |(ty, _)| ty)
     }
 }

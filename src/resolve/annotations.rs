@@ -4,8 +4,10 @@ use super::declare::Declared;
 use super::names::Qualifier;
 use super::report::error_expr;
 use super::{Context, Resolver};
+use crate::analyze::misused;
 use crate::limits::ANNOTATIONS;
-use crate::model::{Annotation, Annotations, Decl, Expr, ExprKind, Target, Type, TypeId};
+use crate::model::annotation::Place;
+use crate::model::{Annotation, Annotations, Decl, Expr, ExprKind, Known, Target, Type, TypeId};
 use crate::syntax::ast;
 
 impl<'a> Resolver<'a> {
@@ -64,7 +66,17 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn annotations(&mut self, syntax: &'a [&'a ast::Annotation<'a>]) -> Annotations {
+    pub(super) fn case_annotations(
+        &mut self,
+        syntax: &'a [&'a ast::Annotation<'a>],
+    ) -> Annotations {
+        let annotations = self.annotations(syntax);
+        let errors = misused(&self.api, &annotations, Place::Other);
+        errors.into_iter().for_each(|error| self.report(error));
+        annotations
+    }
+
+    fn annotations(&mut self, syntax: &'a [&'a ast::Annotation<'a>]) -> Annotations {
         if let Some(extra) = syntax.get(ANNOTATIONS) {
             self.limit(extra.span, format!("more than {ANNOTATIONS} annotations stand together"));
             return Annotations::default();
@@ -72,6 +84,7 @@ impl<'a> Resolver<'a> {
         let outer = std::mem::replace(&mut self.frame.context, Context::Annotation);
         let annotations = syntax.iter().map(|annotation| Annotation {
             name: annotation.name.text.to_owned(),
+            known: Known::named(annotation.name.text),
             args: annotation.args.iter().map(|arg| self.annotation_arg(arg)).collect(),
             span: annotation.span,
         });

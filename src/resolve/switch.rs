@@ -41,7 +41,7 @@ impl<'a> Resolver<'a> {
                     error.primary("this arm follows it").label(default, "`default` is here"),
                 );
             }
-            let annotations = self.annotations(case.annotations);
+            let annotations = self.case_annotations(case.annotations);
             if case.labels.is_empty() {
                 default = Some(case.span);
                 switch.default = Some(arm(self, case.arm));

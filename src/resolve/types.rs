@@ -92,10 +92,13 @@ impl<'a> Resolver<'a> {
             .find(|(param, _)| *param == name)
             .map(|&(_, ty)| Target::Type(ty));
         param.or_else(|| self.scopes[self.frame.module].types.get(name).copied()).or_else(|| {
-            Builtin::ALL
-                .iter()
-                .find(|builtin| builtin.name() == name)
-                .map(|builtin| Target::Type(builtin.id()))
+            Some(Target::Type(
+                match Builtin::ALL.iter().find(|builtin| builtin.name() == name)? {
+                    Builtin::Int if self.api.has_c_integers => TypeId::S32,
+                    Builtin::Uint if self.api.has_c_integers => TypeId::U32,
+                    builtin => builtin.id(),
+                },
+            ))
         })
     }
 

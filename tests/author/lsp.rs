@@ -318,3 +318,14 @@ fn neovim_gets_diagnostics_a_definition_and_a_rename() {
         "cmd void set(u32 é) { /* 😀 */ Maß = é + Maß }\n"
     );
 }
+
+#[test]
+fn an_annotation_is_explained_on_hover_and_in_completion() {
+    let mut session = Session::new();
+    session.type_in("@glue cmd void f() {}");
+    let hover = session.ask("hover", "@gl", json!({})).unwrap()["contents"].to_string();
+    let offered = session.ask("completion", "@glue", json!({})).unwrap()["items"][0].to_string();
+    for text in [hover, offered] {
+        assert!(text.contains("@glue(side?)") && text.contains("It stands on a command"), "{text}");
+    }
+}

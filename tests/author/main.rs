@@ -3,6 +3,7 @@
 // A helper that fails should fail its test.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod annotations;
 mod apis;
 mod build;
 mod capabilities;

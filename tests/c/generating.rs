@@ -1,12 +1,19 @@
 //! What `--target c` makes of descriptions, without building it.
 
 use apic::generate::{Error, Options, Output, Target, generate};
+use apic::source::MemoryFiles;
 
 use crate::shell::assert_has;
-use crate::support::{checked, descriptions};
+use crate::support::descriptions;
 
-fn compile(text: &str) -> Result<Output, Error> {
-    generate(checked(text), &Options { target: Target::C, ..Options::default() })
+fn loading() -> apic::Options {
+    apic::Options { has_c_integers: true, ..Default::default() }
+}
+
+pub fn compile(text: &str) -> Result<Output, Error> {
+    let files = MemoryFiles::default().with("test.api", text);
+    let checked = apic::analyze_files(&files, "test.api".as_ref(), &loading()).into_checked();
+    generate(checked.unwrap().api, &Options { target: Target::C, ..Options::default() })
 }
 
 /// The code that runs while a program is recorded.
@@ -91,11 +98,23 @@ fn every_description_gives_a_project_or_a_located_error() {
         ["tests/cases/accept", "tests/generate/programs"].into_iter().flat_map(descriptions);
     let mut projects = 0;
     for path in paths {
-        match generate(apic::load(&path, &Default::default()).unwrap().api, &options) {
+        // Some need an `int` of 64 bits.
+        let Ok(checked) = apic::load(&path, &loading()) else { continue };
+        match generate(checked.api, &options) {
             Ok(_) => projects += 1,
             Err(Error::Description(_)) => {}
             Err(error) => panic!("{}: {error}", path.display()),
         }
     }
     assert!(projects > 50, "only {projects} projects");
+}
+
+#[test]
+fn int_has_32_bits_while_the_description_is_checked() {
+    let files = MemoryFiles::default().with("test.api", "int Large = 5000000000");
+    let analyze = |options| apic::analyze_files(&files, "test.api".as_ref(), &options);
+    assert_has(&analyze(loading()).to_string(), "E0302");
+    let wide = analyze(Default::default()).into_checked().unwrap().api;
+    let refusal = generate(wide, &Options { target: Target::C, ..Options::default() });
+    assert_has(&refusal.unwrap_err().to_string(), "has_c_integers");
 }

@@ -12,8 +12,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use apic::generate::runtime::Runtime;
-use apic::generate::schema::Schema;
 use apic::generate::{self, Options, Output};
+use apic::interface::Schema;
 use apic::lower::Program;
 use apic::model::Api;
 

@@ -1,7 +1,7 @@
 //! The parts of bodies that recording needs.
 //!
 //! While a program runs, only the statements that an observation of its memory depends on are
-//! executed, with those that keep the state that they read. [`observers`] gives an API whose bodies
+//! executed, with those that keep the state that they read. [`Observers`] has an API whose bodies
 //! hold nothing else.
 
 mod facts;
@@ -30,12 +30,40 @@ pub struct Observer {
     pub is_used_after: Vec<bool>,
 }
 
-/// Cuts down the bodies of `api`, whose inline calls have been expanded, and describes each of
-/// `commands`.
-///
+/// What recording does for some commands.
+pub struct Observers {
+    /// The description, with its bodies cut down.
+    pub api: Api,
+    pub commands: Vec<Observer>,
+    /// The commands that have any of their body left.
+    pub working: Vec<FunctionId>,
+}
+
+impl Observers {
+    /// The inline calls of `api` must have been expanded.
+    pub fn new(api: &Api, ids: &[FunctionId]) -> Self {
+        let mut api = api.clone();
+        let commands = cut_down(&mut api, ids);
+        let working = ids.iter().zip(&commands).filter(|(_, observer)| observer.has_work);
+        Self { working: working.map(|(id, _)| *id).collect(), api, commands }
+    }
+
+    /// The functions that may run while a program is recorded.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        let mut calls = Vec::new();
+        for (id, function) in self.api.functions.iter() {
+            Node::Block(&function.body)
+                .walk(&mut |node| calls.extend(callee(node).map(|it| (id.index(), it.index()))));
+        }
+        let graph = Graph::new(self.api.functions.len(), calls);
+        let runs = graph.reachable(self.working.iter().map(|id| id.index()));
+        self.api.functions.ids().filter(move |id| runs[id.index()])
+    }
+}
+
 /// A body that needs nothing from the real call is moved wholly in front of it, so the sizes of
 /// its outputs are known in advance.
-pub fn observers(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
+fn cut_down(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
     let facts = needs::find(api, commands);
     let mut functions = std::mem::take(&mut api.functions);
     functions.values_mut().for_each(|function| prune::function(api, &facts, function));
@@ -61,6 +89,17 @@ pub fn observers(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
         observer
     };
     commands.iter().map(describe).collect()
+}
+
+/// Whether a body does more than make the call and return its result.
+pub fn has_work(command: &Function) -> bool {
+    command.body.stmts.iter().any(|stmt| match &stmt.kind {
+        StmtKind::Fence { .. } => false,
+        StmtKind::Return(Some(value)) => {
+            !matches!(value.kind, ExprKind::Unknown(_) | ExprKind::Result)
+        }
+        _ => true,
+    })
 }
 
 /// The pointer or slice from which `expr` itself takes elements, if it does.

@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
+use crate::analyze::slice::has_work;
 use crate::generate::model::{self, Part};
 use crate::generate::names::{Case, Names};
 use crate::generate::{Error, Job};
 use crate::lower::Timing;
-use crate::model::{ExprKind, Function, FunctionId, StmtKind};
+use crate::model::FunctionId;
 
 /// An arm of `Bodies::begin`.
 #[derive(Serialize)]
@@ -50,15 +51,4 @@ pub(super) fn add(
     context.insert("externs", externs.unwrap_or("()"));
     job.emit("c/dispatch.rs.tera", &format!("{folder}/trace.rs"), &context)?;
     model::add_part(job, (program, selection), folder, true)
-}
-
-/// Whether a body does more than make the call and return its result.
-pub(super) fn has_work(command: &Function) -> bool {
-    command.body.stmts.iter().any(|stmt| match &stmt.kind {
-        StmtKind::Fence { .. } => false,
-        StmtKind::Return(Some(value)) => {
-            !matches!(value.kind, ExprKind::Unknown(_) | ExprKind::Result)
-        }
-        _ => true,
-    })
 }

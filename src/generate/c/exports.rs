@@ -1,122 +1,140 @@
 //! The functions that the interposer exports, with the Rust types that C passes.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::commands::receiver;
-use super::layout::{Passed, abi_type};
-use super::types::Types;
+use crate::analyze::uses::type_parts;
 use crate::generate::Error;
 use crate::generate::names::{Case, Names};
-use crate::generate::schema::handle_name;
-use crate::generate::text::string_literal;
+use crate::interface::tables::{self, Shape, Tables};
 use crate::lower::{Symbols, scalar_name};
-use crate::model::{Api, Builtin, Decl, Function, FunctionId, Param, Type, TypeId};
+use crate::model::{Api, Builtin, Decl, FunctionId, Param, Type, TypeId};
 
 /// The longest list of arguments that `apic_record::c` has a type for.
 const MAX_PARAMS: usize = 24;
 
+/// What the interposer exports for its own use.
+const RESERVED: [&str; 2] = ["dlsym", "pthread_create"];
+
+/// All that depends on the calling convention.
 #[derive(Serialize)]
-pub(super) struct Export {
-    index: usize,
-    symbol: String,
+pub(super) struct Abi {
+    /// By command, if the library has it.
+    exports: Vec<Option<Export>>,
+    /// By callback, if its calls are recorded.
+    callbacks: Vec<Option<Signature>>,
+    passed: Vec<Passed>,
+}
+
+#[derive(Serialize)]
+struct Export {
     name: String,
-    /// Names and types.
-    params: Vec<(String, String)>,
-    result: Option<String>,
-    plain: Option<Plain>,
+    /// Those of the parameters.
+    names: Vec<String>,
+    signature: Signature,
+    /// Whether generated code writes its arguments. Such calls are too common for tables.
+    is_plain: bool,
 }
 
-/// The code that records a call of only numbers and handles, which is too common for tables.
+/// Rust types.
 #[derive(Serialize)]
-struct Plain {
-    receiver: String,
-    writes: Vec<String>,
+struct Signature {
+    params: Vec<String>,
+    result: String,
 }
 
-pub(super) struct Exports<'a> {
+/// A struct that some function takes or returns by value.
+#[derive(Serialize)]
+struct Passed {
+    name: String,
+    fields: Vec<String>,
+}
+
+impl Abi {
+    pub fn new(api: &Api, symbols: &Symbols, tables: &Tables) -> Result<Self, Error> {
+        let mut speller = Speller { api, symbols, passed: IndexMap::new() };
+        let (mut exports, mut exported) = (Vec::new(), FxHashSet::from_iter(RESERVED));
+        for command in &tables.commands {
+            if let Some(id) = command.function.filter(|_| !exported.insert(&command.symbol)) {
+                let message = format!("the interposer already exports a `{}`", command.symbol);
+                return Err(Error::unsupported(api, api[id].decl.name_span, message));
+            }
+            let export = |id| speller.export(id, is_plain(tables, command));
+            exports.push(command.function.map(export).transpose()?);
+        }
+        let callbacks = tables.callbacks.iter().map(|row| {
+            let callback = &api[row.id];
+            let signature =
+                |_| speller.signature(&callback.decl, &callback.params, callback.result);
+            row.event.map(signature).transpose()
+        });
+        let callbacks = callbacks.collect::<Result<_, _>>()?;
+        Ok(Self { exports, callbacks, passed: speller.passed.into_values().collect() })
+    }
+}
+
+fn is_plain(tables: &Tables, command: &tables::Command) -> bool {
+    use Shape::{Bool, Char, Enum, Float, Handle, Signed, Unsigned};
+    let is_simple = |param: &tables::Member| {
+        let shape = &tables.types[param.ty].shape;
+        matches!(shape, Bool | Char | Unsigned | Signed | Float | Enum { .. } | Handle { .. })
+    };
+    command.is_plain() && command.params.iter().all(|param| !param.is_inert && is_simple(param))
+}
+
+struct Speller<'a> {
     api: &'a Api,
     symbols: &'a Symbols,
-    pub list: Vec<Export>,
-    pub passed: IndexMap<TypeId, Passed>,
+    passed: IndexMap<TypeId, Passed>,
 }
 
-impl<'a> Exports<'a> {
-    pub fn new(api: &'a Api, symbols: &'a Symbols) -> Self {
-        Self { api, symbols, list: Vec::new(), passed: IndexMap::new() }
+impl Speller<'_> {
+    fn export(&mut self, id: FunctionId, is_plain: bool) -> Result<Export, Error> {
+        let command = &self.api[id];
+        let mut names = Names::reserving(["arguments", "objects", "out"]);
+        let names = command.params.iter().map(|it| names.claim(Case::Snake, &it.decl.name));
+        Ok(Export {
+            name: self.symbols.function(id).to_owned(),
+            names: names.collect(),
+            signature: self.signature(&command.decl, &command.params, command.result)?,
+            is_plain,
+        })
     }
 
-    /// The Rust types of some parameters, of all of them together, and of a result.
-    pub fn signature(
+    fn signature(
         &mut self,
         decl: &Decl,
         params: &[Param],
         result: TypeId,
-    ) -> Result<(Vec<String>, String, String), Error> {
+    ) -> Result<Signature, Error> {
         if params.len() > MAX_PARAMS {
             let message = format!("a C function may have at most {MAX_PARAMS} parameters");
             return Err(Error::unsupported(self.api, decl.name_span, message));
         }
-        let mut spell = |ty| abi_type(self.api, self.symbols, ty, &mut self.passed);
-        let types: Vec<_> = params.iter().map(|param| spell(param.ty)).collect();
-        let generics =
-            if types.is_empty() { String::new() } else { format!("<{}>", types.join(", ")) };
-        let together = format!("c::Args{}{generics}", types.len());
-        Ok((types, together, spell(result)))
+        let params = params.iter().map(|param| self.spell(param.ty)).collect();
+        Ok(Signature { params, result: self.spell(result) })
     }
 
-    /// Adds a command's export, and gives the function that calls the real one.
-    pub fn add(
-        &mut self,
-        types: &mut Types<'a>,
-        (index, id): (usize, FunctionId),
-        may_be_plain: bool,
-    ) -> Result<String, Error> {
-        let command = &self.api[id];
-        let (passed, together, result) =
-            self.signature(&command.decl, &command.params, command.result)?;
-        let caller = format!("caller::<{together}, {result}>");
-        let mut names = Names::reserving(["arguments", "objects", "out"]);
-        let names: Vec<_> =
-            command.params.iter().map(|it| names.claim(Case::Snake, &it.decl.name)).collect();
-        self.list.push(Export {
-            index,
-            symbol: string_literal(&command.decl.name),
-            name: self.symbols.function(id).to_owned(),
-            plain: may_be_plain.then(|| self.plain(types, command, &names)).flatten(),
-            params: names.into_iter().zip(passed).collect(),
-            result: (command.result != TypeId::VOID).then_some(result),
-        });
-        Ok(caller)
-    }
-
-    fn plain(&self, types: &mut Types<'a>, command: &Function, names: &[String]) -> Option<Plain> {
-        let (api, mut plain) = (self.api, Plain { receiver: "0".to_owned(), writes: Vec::new() });
-        for (position, (Param { decl, ty, .. }, name)) in
-            command.params.iter().zip(names).enumerate()
-        {
-            if decl.annotations.has("inert") || decl.annotations.has("userdata") {
-                return None;
+    /// The Rust type that C passes like `ty`, which has a layout.
+    fn spell(&mut self, ty: TypeId) -> String {
+        let (api, ty) = (self.api, self.api.underlying(ty));
+        match (api[ty], api.scalar(ty)) {
+            (Type::Class(_), _) => {
+                let name = self.symbols.declared(ty).to_owned();
+                if !self.passed.contains_key(&ty) {
+                    let fields = type_parts(api, ty).into_iter().map(|it| self.spell(it)).collect();
+                    self.passed.insert(ty, Passed { name: name.clone(), fields });
+                }
+                format!("passed::{name}")
             }
-            let Some(handle) = handle_name(api, *ty) else {
-                let is_named = matches!(api.shape(*ty), Type::Enum(_))
-                    || api.labels.values().any(|it| it.ty == *ty);
-                plain.writes.push(match api.scalar(*ty)? {
-                    _ if is_named => format!("out.u64({name} as u64)"),
-                    Builtin::Bool => format!("out.bool({name} != 0)"),
-                    Builtin::Char => format!("out.u8({name} as u8)"),
-                    number => format!("out.{}({name})", scalar_name(number)),
-                });
-                continue;
-            };
-            let is_signed = api.scalar(*ty).is_some_and(|it| !it.is_unsigned());
-            let bits = if is_signed { ".cast_unsigned()" } else { "" };
-            let id = format!("objects.id({}, {name}{bits} as u64)", types.kind(handle, *ty));
-            match receiver(api, command) {
-                Some(_) if position == 0 => plain.receiver = id,
-                _ => plain.writes.push(format!("out.handle({id})")),
-            }
+            (Type::Array { element, len }, _) => format!("[{}; {len}]", self.spell(element)),
+            // A `bool` from C need not be 0 or 1.
+            (_, Some(Builtin::Bool)) => "u8".to_owned(),
+            // The callee may rely on the caller to extend its sign, which depends on the platform.
+            (_, Some(Builtin::Char)) => "::std::ffi::c_char".to_owned(),
+            (_, Some(builtin)) => scalar_name(builtin).to_owned(),
+            _ => "usize".to_owned(),
         }
-        Some(plain)
     }
 }

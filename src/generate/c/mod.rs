@@ -3,26 +3,26 @@
 //! Both are driven by tables, which `apic_record::c` interprets. The only generated logic is the
 //! model: whole for the tool, and cut down to its observations for recording and for checking.
 
-mod commands;
 mod dispatch;
 mod exports;
-mod layout;
-mod pointers;
 mod signatures;
-mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use serde::Serialize;
 pub(super) use signatures::adapt;
 
 use super::model::{self, Selection};
 use super::runtime::Runtime;
 use super::{Error, Host, Job, Output, names};
-use crate::analyze::slice::observers;
+use crate::analyze::slice::Observers;
 use crate::analyze::uses::find_commands;
+use crate::interface::Schema;
+use crate::interface::tables::{Form, Shape, Tables};
+use crate::interface::wire::Role;
 use crate::lower::Program;
-use crate::model::{FunctionId, FunctionKind};
+use crate::model::{FunctionId, FunctionKind, TypeId};
 use crate::stack::side_by_side;
 
 /// The folder of what the interposer and the tool both compile.
@@ -57,12 +57,10 @@ pub(super) fn project(job: &mut Job<'_>) -> Result<(), Error> {
 
 /// Adds all but the whole model.
 fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) -> Result<(), Error> {
-    let mut sliced = job.api.clone();
-    let observers = observers(&mut sliced, commands);
-    let working = commands.iter().zip(&observers).filter(|(_, observer)| observer.has_work);
-    let working: Vec<_> = working.map(|(id, _)| *id).collect();
-    let (program, selection) = (Program::new(&sliced), Selection::of(&sliced, &working));
-    let tables = commands::tables(job.api, (&program, &selection), commands, &observers)?;
+    let observers = Observers::new(job.api, commands);
+    let sliced = &observers.api;
+    let (program, selection) = (Program::new(sliced), Selection::of(sliced, &observers.working));
+    let (schema, tables) = Schema::in_memory(job.api, commands, &observers)?;
 
     let modules: BTreeMap<_, _> = GLUE
         .iter()
@@ -93,7 +91,11 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
     context.insert("glue", &modules);
     context.insert("has_export_glue", &glue.is_some_and(|it| it.join("export.h").is_file()));
     context.insert("tables", &tables);
-    job.output.add(&format!("{SHARED}/schema.json"), tables.schema.as_str())?;
+    context.insert("abi", &exports::Abi::new(job.api, &program.symbols, &tables)?);
+    context.insert("observed", &observed_types((&program, &selection), &tables));
+    context.insert("presents", &schema.with_role(Role::Present));
+    context.insert("readbacks", &schema.with_role(Role::Readback));
+    job.output.add(&format!("{SHARED}/schema.json"), schema.json().as_str())?;
     for (path, code) in
         [("interposer/src/lib.rs", "interposer.rs"), ("trace/src/main.rs", "tool.rs")]
     {
@@ -112,6 +114,35 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
     ]
     .into_iter()
     .try_for_each(|(template, path)| job.emit(&format!("c/{template}.tera"), path, &context))
+}
+
+/// A type that a pointer may lead to, and its Rust type if recording's bodies have one.
+#[derive(Serialize)]
+struct ObservedType<'a> {
+    index: usize,
+    name: Option<&'a str>,
+}
+
+fn observed_types<'a>(
+    (program, selection): model::Part<'a>,
+    tables: &Tables,
+) -> Vec<ObservedType<'a>> {
+    let forms = tables.types.iter().flat_map(|ty| match &ty.shape {
+        Shape::Pointer { forms, .. } => &forms[..],
+        _ => &[],
+    });
+    let indices = forms.filter_map(|form| match *form {
+        Form::Elements { observed, .. } | Form::Partial { observed, .. } => Some(observed),
+        _ => None,
+    });
+    let describe = |index| {
+        let ty = TypeId::from_index(index);
+        ObservedType {
+            index,
+            name: selection.types.contains(&ty).then(|| &*program.types[ty].name),
+        }
+    };
+    BTreeSet::from_iter(indices).into_iter().map(describe).collect()
 }
 
 fn note_missing_externs(output: &mut Output, (program, selection): model::Part<'_>, glue: &str) {

@@ -7,10 +7,9 @@ use crate::model::{
     Type, TypeId,
 };
 
-/// Makes `int` and `uint` C's own, and turns the strings and arrays that commands take or return
-/// into pointers, which their bodies then observe.
+/// Turns the strings and arrays that commands take or return into pointers, which their bodies then
+/// observe.
 pub fn adapt(api: &mut Api) {
-    api.types.narrow_int();
     let text = api.types.intern(Type::Pointer { to: TypeId::CHAR, is_const: true });
     let as_pointer = |api: &mut Api, ty| match api.shape(ty) {
         Type::Array { .. } => Some(api.types.intern(Type::Pointer { to: ty, is_const: true })),

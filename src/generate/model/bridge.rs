@@ -7,7 +7,7 @@ use tera::Context;
 use super::Selection;
 use crate::generate::Error;
 use crate::generate::names::{Case, Names};
-use crate::generate::schema::{Schema, handle_name, has_receiver, is_byte};
+use crate::interface::{MemberFacts, Schema, handle_name, has_receiver, is_byte};
 use crate::lower::{Program, scalar_name};
 use crate::model::{
     Builtin, Decl, Expr, ExprKind, Function, FunctionId, Node, StmtKind, Type, TypeId,
@@ -166,7 +166,7 @@ impl<'a> Bridge<'a> {
                 format!("args.nested({})?", self.readers.entry(ty).or_insert_with(name))
             }
             Type::Slice(element) if is_byte(api, element) => match need {
-                _ if decl.annotations.has("readback") => "rt::decode::readback(args)?".into(),
+                _ if MemberFacts::of(decl).is_digest => "rt::decode::readback(args)?".into(),
                 Need::Everything => "rt::Slice::from_raw(args.bytes()?.to_vec())".into(),
                 _ => "rt::Slice::unobserved(args.blob()?.size())".into(),
             },

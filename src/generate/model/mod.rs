@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use tera::Context;
 
-use super::schema::Schema;
 use super::text::doc_comment;
 use super::{Error, Job};
 use crate::analyze::uses::{Analysis, find_commands};
+use crate::interface::Schema;
 use crate::lower::{Program, SourceMap, Timing};
 use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
 use crate::stack::side_by_side;

@@ -10,8 +10,8 @@ use super::binding::*;
 use super::stand_in;
 use crate::generate::Error;
 use crate::generate::names::{Case, Names};
-use crate::generate::schema::wire::{self, Literal};
-use crate::generate::schema::{Schema, has_receiver, is_byte};
+use crate::interface::wire::{self, Literal};
+use crate::interface::{CommandFacts, MemberFacts, RustFacts, Schema, has_receiver, is_byte};
 use crate::model::{Api, Builtin, Decl, Function, Type, TypeId};
 
 /// The variables that generated functions declare beside parameters and fields.
@@ -62,7 +62,7 @@ struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     fn annotated(&self, decl: &'a Decl) -> Annotated<'a> {
-        Annotated { api: self.api, decl, major: self.major }
+        Annotated { api: self.api, decl, rust: RustFacts::of(decl), major: self.major }
     }
 
     fn object(&mut self, handle: Annotated<'a>) -> Result<Object, Error> {
@@ -70,12 +70,12 @@ impl<'a> Binder<'a> {
             name: handle.decl.name.clone(),
             snake: self.type_names.claim(Case::Snake, &handle.decl.name),
             docs: handle.decl.docs.clone(),
-            native: handle.native()?,
-            has_lifetime: handle.has("lifetime"),
-            sharing: handle.sharing(),
-            glue: handle.glue()?,
-            glue_returns: handle.word("glue", 0)? == Some("result"),
-            is_present: handle.is_present(),
+            native: handle.native(),
+            has_lifetime: handle.rust.lifetimes.is_some_and(|count| count > 0),
+            sharing: handle.rust.sharing,
+            glue: Glue::of(handle.decl),
+            glue_returns: handle.rust.has_glue_new,
+            is_present: handle.is_present()?,
         })
     }
 
@@ -88,9 +88,14 @@ impl<'a> Binder<'a> {
         let params = params.map(|param| self.member(&param.decl, param.ty, None, &mut locals));
         let params: Vec<_> = params.collect::<Result<_, _>>()?;
         let result = self.shape(function.result, command)?;
-        let role = [("drop", Role::Drop), ("synthetic", Role::Synthetic), ("query", Role::Query)];
-        let role = role.iter().find(|(name, _)| command.has(name)).map_or(Role::Method, |r| r.1);
-        let (glue, replayed) = (command.glue()?, command.replayed());
+        let facts = CommandFacts::of(self.api, &function.decl);
+        let role = match () {
+            () if facts.is(wire::Role::Drop) => Role::Drop,
+            () if facts.is_synthetic => Role::Synthetic,
+            () if command.rust.is_query => Role::Query,
+            () => Role::Method,
+        };
+        let (glue, replayed) = (facts.glue, Replayed::new(facts.is_inert, facts.needs_trust));
         if receiver.is_none() && role != Role::Synthetic {
             return command.refuse("a command must be a method of a handle, or `@synthetic`");
         }
@@ -108,12 +113,12 @@ impl<'a> Binder<'a> {
         let is_exclusive = receiver.as_ref().is_some_and(|r| r.sharing == Sharing::Exclusive);
         Ok(Command {
             name: function.decl.name.clone(),
-            public_name: command.word("calls", 0)?.unwrap_or(&function.decl.name).to_owned(),
+            public_name: command.rust.public_name.unwrap_or(&function.decl.name).to_owned(),
             snake: self.command_names.claim(Case::Snake, &qualified),
             qualified,
             docs: function.decl.docs.clone(),
             index,
-            is_present: command.is_present() && receiver.as_ref().is_none_or(|r| r.is_present),
+            is_present: command.is_present()? && receiver.as_ref().is_none_or(|r| r.is_present),
             receiver,
             params,
             result,
@@ -125,12 +130,12 @@ impl<'a> Binder<'a> {
             } else {
                 replayed
             },
-            is_watched: command.has("watched"),
-            takes_mut: is_exclusive || command.has("exclusive"),
-            consumes: command.has("consumes"),
-            call_shares: command.has("shares"),
-            backend_is_unsafe: command.has("unsafe") && command.word("unsafe", 0)?.is_none(),
-            call_is_unsafe: command.has("unsafe"),
+            is_watched: command.rust.is_watched,
+            takes_mut: is_exclusive || command.rust.sharing == Sharing::Exclusive,
+            consumes: command.rust.consumes,
+            call_shares: command.rust.call_shares,
+            backend_is_unsafe: command.rust.backend_is_unsafe,
+            call_is_unsafe: command.rust.call_is_unsafe,
         })
     }
 
@@ -142,13 +147,17 @@ impl<'a> Binder<'a> {
         field: Option<&wire::Field>,
         locals: &mut Names,
     ) -> Result<Member, Error> {
-        let member = self.annotated(decl);
+        let (member, facts) = (self.annotated(decl), MemberFacts::of(decl));
+        if facts.is_inert {
+            return member
+                .refuse("wgpu's values are all recorded; for `@inert`, write `@informative`");
+        }
         let shape = self.shape(ty, member)?;
-        let is_present = member.is_present() && !member.has("synthetic");
-        let replayed = member.replayed();
+        let is_present = member.is_present()? && !facts.is_synthetic;
+        let replayed = Replayed::new(facts.is_informative, facts.needs_trust);
         let mut stand_in = None;
         if let Some(field) = field.filter(|_| !is_present || replayed == Replayed::Never) {
-            let ignorable = is_present || member.has("hint") || member.has("synthetic");
+            let ignorable = is_present || member.rust.is_hint || facts.is_synthetic;
             let skip = ignorable.then(|| stand_in::skip(self.schema, field.ty));
             let (Some(default), false) =
                 (stand_in::encode_default(self.schema, field), skip == Some(None))
@@ -157,7 +166,7 @@ impl<'a> Binder<'a> {
             };
             stand_in = Some(StandIn { default, skip: skip.flatten() });
         }
-        let is_flattened = member.has("flatten");
+        let is_flattened = member.rust.is_flattened;
         if is_flattened && !matches!(&shape, Shape::Named(n) if matches!(n.kind, Kind::Class(_))) {
             return member.refuse("`@flatten` belongs on a variant that holds a class");
         }
@@ -165,14 +174,14 @@ impl<'a> Binder<'a> {
             name: decl.name.clone(),
             local: locals.claim(Case::Snake, &decl.name),
             shape,
-            marks: member.marks()?,
+            marks: member.marks(),
             is_present,
-            feature: member.feature()?,
+            feature: member.feature(),
             is_flattened,
             replayed,
-            joins: member.joins(),
-            file: member.word("file", 0)?.map(str::to_owned),
-            library_default: member.number("default").and_then(|number| number.try_into().ok()),
+            joins: member.rust.joins,
+            file: member.rust.file.map(str::to_owned),
+            library_default: member.rust.native_default,
             stand_in,
         })
     }
@@ -195,11 +204,13 @@ impl<'a> Binder<'a> {
         }
         if let Some(declared) = api.type_decl(ty).map(|decl| self.annotated(decl)) {
             return match api[ty] {
-                _ if declared.has("opaque") => Ok(Shape::Opaque(declared.native()?)),
+                _ if declared.rust.is_opaque => Ok(Shape::Opaque(declared.native())),
                 Type::Callback(id) => {
-                    Ok(Shape::Callback { native: declared.native()?, arity: api[id].params.len() })
+                    Ok(Shape::Callback { native: declared.native(), arity: api[id].params.len() })
                 }
-                Type::Pseudonym(id) if !declared.has("glue") => self.shape(api[id].target, user),
+                Type::Pseudonym(id) if !Glue::of(declared.decl).any() => {
+                    self.shape(api[id].target, user)
+                }
                 _ => Ok(Shape::Named(self.named(ty, declared)?)),
             };
         }
@@ -207,7 +218,9 @@ impl<'a> Binder<'a> {
             Type::Builtin(Builtin::Void) => Shape::Void,
             Type::Builtin(Builtin::String) => Shape::Text,
             Type::Builtin(builtin) if let Some(name) = scalar_name(builtin) => Shape::Scalar(name),
-            Type::Slice(element) if is_byte(api, element) && user.has("readback") => {
+            Type::Slice(element)
+                if is_byte(api, element) && MemberFacts::of(user.decl).is_digest =>
+            {
                 Shape::Readback
             }
             Type::Slice(element) if is_byte(api, element) => Shape::Bytes,
@@ -232,18 +245,16 @@ impl<'a> Binder<'a> {
             }
             _ => Facts::default(),
         };
-        facts.has_open_union |= declared.has("open");
-        if let Some(count) = declared.number("lifetime") {
-            facts.lifetimes = count.clamp(0, 8) as usize;
-        }
-        let argument = declared.word("native", 1)?.map(|name| self.type_called(name, declared));
+        facts.has_open_union |= declared.rust.is_open;
+        facts.lifetimes = declared.rust.lifetimes.unwrap_or(facts.lifetimes);
+        let argument = declared.rust.type_argument.map(|name| self.type_called(name, declared));
         let named = Rc::new(Named {
             name: declared.decl.name.clone(),
             snake: self.type_names.claim(Case::Snake, &declared.decl.name),
-            native: if declared.has("tuple") { None } else { Some(declared.native()?) },
+            native: if declared.rust.is_tuple { None } else { Some(declared.native()) },
             argument: argument.transpose()?,
-            feature: declared.feature()?,
-            has_default: declared.has("default"),
+            feature: declared.feature(),
+            has_default: declared.rust.has_default,
             kind,
             facts,
         });
@@ -256,17 +267,21 @@ impl<'a> Binder<'a> {
         let recorded = stand_in::find(schema, &declared.decl.name);
         let mut locals = Names::reserving(TEMPORARIES);
         Ok(match api[ty] {
-            _ if declared.has("glue") => Kind::Glue,
+            _ if Glue::of(declared.decl).any() => Kind::Glue,
             Type::Enum(id) => {
-                let entries = api[id].entries.iter().map(|entry| Entry {
-                    name: entry.decl.name.clone(),
-                    value: entry.value as u64,
-                    is_present: self.annotated(&entry.decl).is_present(),
+                let entries = api[id].entries.iter().map(|entry| {
+                    let is_present = self.annotated(&entry.decl).is_present()?;
+                    Ok(Entry {
+                        name: entry.decl.name.clone(),
+                        value: entry.value as u64,
+                        is_present,
+                    })
                 });
+                let entries = entries.collect::<Result<_, Error>>()?;
                 if api[id].base.range().is_some_and(|range| *range.start() < 0) {
                     return declared.refuse("a recorded enum needs an unsigned base");
                 }
-                (if api[id].is_bitfield { Kind::Flags } else { Kind::Enum })(entries.collect())
+                (if api[id].is_bitfield { Kind::Flags } else { Kind::Enum })(entries)
             }
             Type::Class(id) => {
                 let fields = api[id].fields.iter().enumerate().map(|(position, field)| {
@@ -279,7 +294,7 @@ impl<'a> Binder<'a> {
                 let variants = api[id].variants.iter();
                 let variants = variants.map(|v| self.member(&v.decl, v.ty, None, &mut locals));
                 let variants = variants.collect::<Result<_, _>>()?;
-                let open = recorded.filter(|_| declared.has("open"));
+                let open = recorded.filter(|_| declared.rust.is_open);
                 let unknown = open.and_then(|(ty, _)| stand_in::encode(schema, ty, &Literal::Zero));
                 Kind::Union { variants, unknown }
             }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+pub use crate::interface::{Join, Sharing, Sides as Glue, Storage};
+
 /// The crate that the description binds to. Generated packages know it under this name.
 pub const LIBRARY: &str = "wgpu";
 
@@ -16,13 +18,6 @@ pub struct Binding {
 pub enum Side {
     Capture,
     Replay,
-}
-
-/// The sides on which glue stands in for generated code.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Glue {
-    pub capture: bool,
-    pub replay: bool,
 }
 
 impl Glue {
@@ -49,17 +44,6 @@ pub struct Object {
     /// Whether glue turns the wrapper into what the backend method returns.
     pub glue_returns: bool,
     pub is_present: bool,
-}
-
-/// How an object's methods reach it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing {
-    /// Through `&self`, in the backend and in the public API.
-    Shared,
-    /// Through `&mut self` in both.
-    Exclusive,
-    /// The backend gets `&self` where the public API needs the object itself, or `&mut`.
-    Locked,
 }
 
 /// The type of a value.
@@ -103,15 +87,6 @@ impl Marks {
     pub fn of_elements(self) -> Self {
         Self { borrowed: self.borrowed, public: self.public, ..Self::default() }
     }
-}
-
-/// Who owns text or the elements of a list.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Storage {
-    #[default]
-    Borrowed,
-    Cow,
-    Owned,
 }
 
 /// An enum, a bitfield, a class, a union, or a type that glue converts.
@@ -226,16 +201,6 @@ pub enum Replayed {
     /// Only with `--trust`.
     IfTrusted,
     Never,
-}
-
-/// A parameter's place among several that the public API takes as one argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Join {
-    /// A buffer, followed by the offset and size of a slice of it.
-    Slice,
-    /// The start of a range, followed by its length.
-    Range,
-    Part,
 }
 
 #[derive(Clone)]

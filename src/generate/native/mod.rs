@@ -23,9 +23,9 @@ use std::path::Path;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::schema::Schema;
-use super::schema::wire::Role;
 use super::{Error, Job};
+use crate::interface::Schema;
+use crate::interface::wire::Role;
 use binding::LIBRARY;
 
 /// The major versions whose backend traits the templates fit. The first is the default, since the

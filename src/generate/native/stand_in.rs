@@ -1,8 +1,8 @@
 //! Code for values that have no type in the library at hand, worked out from the trace's schema.
 
 use super::binding::Primitive;
-use crate::generate::schema::wire::{Field, Literal, Schema, Type, TypeId};
 use crate::generate::text::string_literal;
+use crate::interface::wire::{Field, Literal, Schema, Type, TypeId};
 
 /// The encoder calls that write `literal`, or `None` for a value too elaborate to stand in.
 pub fn encode(schema: &Schema, ty: TypeId, literal: &Literal) -> Option<Vec<Primitive>> {

@@ -1,10 +1,13 @@
-//! What is known of a pointer from where it stands, and which types it may really point to.
+//! Pointers that only bodies follow: what is known of one from where it stands, and which types
+//! it may really point to.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Layouts;
-use crate::analyze::slice::Observer;
-use crate::model::{Api, Expr, ExprKind, FunctionId, Node, Type, TypeId};
+use super::{TypeFacts, handle_name, is_byte, plain, pointee};
+use crate::analyze::slice::Observers;
+use crate::analyze::uses::type_parts;
+use crate::model::{Api, Expr, ExprKind, Function, FunctionId, Node, Stmt, StmtKind, Type, TypeId};
 
 /// Whether a pointer's address is recorded, as an id, when no body follows the pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,9 +26,11 @@ pub(super) struct Site {
     pub address: Address,
     /// The address is recorded beside the contents, too.
     pub is_kept: bool,
+    /// Of a value that is not in memory: its bytes are recorded as their hash.
+    pub is_digest: bool,
 }
 
-pub(super) struct Pointers<'a> {
+pub(super) struct Observed<'a> {
     api: &'a Api,
     /// For each type, those to which bodies cast its pointers.
     casts: FxHashMap<TypeId, Vec<TypeId>>,
@@ -33,37 +38,20 @@ pub(super) struct Pointers<'a> {
     resident: FxHashSet<TypeId>,
 }
 
-/// What `ty` points to, without pseudonyms, and whether that is constant.
-pub(super) fn pointee(api: &Api, ty: TypeId) -> Option<(TypeId, bool)> {
-    match api.shape(ty) {
-        _ if crate::generate::schema::handle_name(api, ty).is_some() => None,
-        Type::Pointer { to, is_const } => Some((plain(api, to), is_const)),
-        _ => None,
-    }
-}
-
-/// `ty` without its pseudonyms, unless it is a handle.
-fn plain(api: &Api, ty: TypeId) -> TypeId {
-    crate::generate::schema::handle_name(api, ty).map_or(api.underlying(ty), |_| ty)
-}
-
-impl<'a> Pointers<'a> {
-    pub fn new(
-        api: &'a Api,
-        layouts: &Layouts,
-        bodies: impl Iterator<Item = Node<'a>>,
-        commands: impl Iterator<Item = (FunctionId, &'a Observer)>,
-    ) -> Self {
+impl<'a> Observed<'a> {
+    pub fn new(api: &'a Api, layouts: &Layouts, ids: &[FunctionId], observers: &Observers) -> Self {
         let mut pointers =
             Self { api, casts: FxHashMap::default(), resident: FxHashSet::default() };
-        bodies.for_each(|body| body.walk(&mut |node| pointers.note_cast(node)));
-        for (id, observer) in commands {
+        for id in observers.functions() {
+            Node::Block(&observers.api[id].body).walk(&mut |node| pointers.note_cast(node));
+        }
+        for (&id, observer) in ids.iter().zip(&observers.commands) {
             let params = api[id].params.iter().map(|param| param.ty).zip(&observer.is_used);
             for (ty, is_used) in params.chain([(api[id].result, &false)]) {
                 let Some((class, false)) = pointee(api, ty) else { continue };
                 let is_data = layouts.of(class).is_some_and(|layout| layout.is_data);
                 if pointers.is_class(class)
-                    && !pointers.is_marked(class, "transient")
+                    && !TypeFacts::of(api, class).is_transient
                     && !(is_data && *is_used)
                 {
                     pointers.resident.insert(class);
@@ -95,10 +83,6 @@ impl<'a> Pointers<'a> {
         matches!(self.api[ty], Type::Class(_))
     }
 
-    pub fn is_marked(&self, ty: TypeId, annotation: &str) -> bool {
-        self.api.type_decl(ty).is_some_and(|decl| decl.annotations.has(annotation))
-    }
-
     /// The other types that a pointer to `ty` is followed as. Nearly any pointer is cast to
     /// `void*` somewhere, so casts are not followed through that.
     pub fn views(&self, ty: TypeId) -> Vec<TypeId> {
@@ -124,7 +108,7 @@ impl<'a> Pointers<'a> {
             (true, false) if to == TypeId::VOID && !is_output => Address::Always,
             (true, _) => Address::Never,
         };
-        Site { is_output: false, address, is_kept }
+        Site { address, is_kept, ..Site::default() }
     }
 
     /// A result.
@@ -138,11 +122,43 @@ impl<'a> Pointers<'a> {
         let Some((to, is_const)) = pointee(self.api, ty) else { return plain };
         let is_opaque = to == TypeId::VOID || self.is_class(to);
         match (is_const, is_output) {
-            _ if self.is_marked(to, "partial") => plain,
+            _ if TypeFacts::of(self.api, to).is_partial => plain,
             (true, _) if to != TypeId::VOID => plain,
             (false, true) => Site { address: Address::IfLent, is_kept: true, ..plain },
             (false, false) if is_opaque => Site { address: Address::Always, ..plain },
             _ => Site { address: Address::IfLent, ..plain },
         }
     }
+}
+
+/// Whether a parameter leads, through a struct, to a writable buffer of plain data.
+pub(super) fn holds_buffer(api: &Api, ty: TypeId) -> bool {
+    let start = pointee(api, ty).map_or(ty, |(to, _)| to);
+    let (mut pending, mut seen) = (vec![start], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if pointee(api, ty).is_some_and(|(to, is_const)| !is_const && api.scalar(to).is_some()) {
+            return true;
+        }
+        let is_opaque = handle_name(api, ty).is_some() || matches!(api[ty], Type::Callback(_));
+        pending.extend(type_parts(api, ty).into_iter().filter(|it| !is_opaque && seen.insert(*it)));
+    }
+    false
+}
+
+/// Whether the part of a body after its fence does more with bytes than `write` them.
+pub(super) fn uses_written_bytes(api: &Api, command: &Function) -> bool {
+    fn visit(api: &Api, node: Node<'_>) -> bool {
+        let mut found = match node {
+            Node::Stmt(Stmt { kind: StmtKind::Write(_), .. }) => return false,
+            Node::Expr(Expr { kind: ExprKind::Index { .. }, ty, .. }) => is_byte(api, *ty),
+            Node::Expr(expr) => {
+                matches!(api.shape(expr.ty), Type::Slice(element) if is_byte(api, element))
+            }
+            _ => false,
+        };
+        node.for_each_child(|child| found = found || visit(api, child));
+        found
+    }
+    let mut after = command.body.stmts.iter().skip_while(|stmt| !stmt.is_fence());
+    after.any(|stmt| visit(api, Node::Stmt(stmt)))
 }

@@ -1,11 +1,7 @@
-//! How C lays out a description's types, and the Rust types that are passed as they are.
+//! How C lays out a description's types.
 
-use indexmap::IndexMap;
-use serde::Serialize;
-
+use super::handle_name;
 use crate::analyze::uses::{components, type_parts};
-use crate::generate::schema::handle_name;
-use crate::lower::{Symbols, scalar_name};
 use crate::model::{Api, Builtin, Type, TypeId};
 
 #[derive(Clone, Copy, Debug)]
@@ -16,11 +12,8 @@ pub(super) struct Layout {
     pub is_data: bool,
 }
 
-/// A struct that some function takes or returns by value.
-#[derive(Serialize)]
-pub(super) struct Passed {
-    name: String,
-    fields: Vec<String>,
+impl Layout {
+    pub const EMPTY: Self = Self { size: 0, align: 1, is_data: true };
 }
 
 /// By type, its layout if it has one.
@@ -46,7 +39,7 @@ impl Layouts {
 
     /// The offset of each field of a struct, and its layout.
     pub fn arrange(&self, fields: impl Iterator<Item = TypeId>) -> Option<(Vec<u32>, Layout)> {
-        let (mut offsets, mut whole) = (Vec::new(), Layout { size: 0, align: 1, is_data: true });
+        let (mut offsets, mut whole) = (Vec::new(), Layout::EMPTY);
         for field in fields {
             let field = self.of(field)?;
             let offset = whole.size.checked_next_multiple_of(field.align)?;
@@ -78,36 +71,5 @@ impl Layouts {
                 other => scalar(other.integer_bits()? / 8, true),
             },
         }
-    }
-}
-
-/// The Rust type that C passes like `ty`, which has a layout. Its structs are added to `passed`.
-pub(super) fn abi_type(
-    api: &Api,
-    symbols: &Symbols,
-    ty: TypeId,
-    passed: &mut IndexMap<TypeId, Passed>,
-) -> String {
-    let ty = api.underlying(ty);
-    match (api[ty], api.scalar(ty)) {
-        (Type::Class(_), _) => {
-            let name = symbols.declared(ty).to_owned();
-            if !passed.contains_key(&ty) {
-                let fields =
-                    type_parts(api, ty).into_iter().map(|it| abi_type(api, symbols, it, passed));
-                let fields = fields.collect();
-                passed.insert(ty, Passed { name: name.clone(), fields });
-            }
-            format!("passed::{name}")
-        }
-        (Type::Array { element, len }, _) => {
-            format!("[{}; {len}]", abi_type(api, symbols, element, passed))
-        }
-        // A `bool` from C need not be 0 or 1.
-        (_, Some(Builtin::Bool)) => "u8".to_owned(),
-        // The callee may rely on the caller to extend its sign, which depends on the platform.
-        (_, Some(Builtin::Char)) => "::std::ffi::c_char".to_owned(),
-        (_, Some(builtin)) => scalar_name(builtin).to_owned(),
-        _ => "usize".to_owned(),
     }
 }

@@ -1,0 +1,142 @@
+//! Holds each annotation that apic knows to its definition.
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::model::annotation::{Count, Kind, MOVED, Place};
+use crate::model::{
+    Annotation, Annotations, Api, Expr, ExprKind, FunctionKind, Known, Target, Type, TypeId,
+};
+
+/// Checks the annotations of every declaration. The resolver checks those of cases.
+pub fn check_annotations(api: &Api, diagnostics: &mut Vec<Diagnostic>) {
+    let mut found = Vec::new();
+    for owner in api.top_level() {
+        for target in api.members(owner).into_iter().chain([owner]) {
+            if let Some(decl) = target.decl(api).filter(|decl| !decl.annotations.0.is_empty()) {
+                found.extend(misused(api, &decl.annotations, place_of(api, target)));
+            }
+        }
+    }
+    for param in api.callbacks.values().flat_map(|callback| &callback.params) {
+        found.extend(misused(api, &param.decl.annotations, Place::Parameter));
+    }
+    // Inherited members and the instances of a generic share their annotations.
+    let mut seen = FxHashSet::default();
+    diagnostics.extend(found.into_iter().filter(|error| seen.insert(error.span)));
+}
+
+/// What is wrong with the annotations that stand together at `place`.
+pub fn misused(api: &Api, annotations: &Annotations, place: Place) -> Vec<Diagnostic> {
+    let check = |annotation: &Annotation| {
+        let known = annotation.known?;
+        misplaced(annotation, known, place)
+            .or_else(|| repeated(annotations, annotation, known))
+            .or_else(|| wrong_arguments(api, annotation, known))
+    };
+    annotations.iter().filter_map(check).collect()
+}
+
+fn place_of(api: &Api, target: Target) -> Place {
+    match target {
+        Target::Type(ty) => match api[ty] {
+            Type::Enum(_) => Place::Enum,
+            Type::Class(_) => Place::Class,
+            Type::Union(_) => Place::Union,
+            Type::Callback(_) => Place::Callback,
+            _ => Place::Pseudonym,
+        },
+        Target::Function(id) => match api[id].kind {
+            FunctionKind::Command => Place::Command,
+            FunctionKind::Subroutine => Place::Subroutine,
+            FunctionKind::Extern => Place::Extern,
+        },
+        Target::Generic(_) => Place::Subroutine,
+        Target::Param(..) => Place::Parameter,
+        Target::Field(..) => Place::Field,
+        Target::Variant(..) => Place::Variant,
+        Target::Entry(..) => Place::Entry,
+        Target::Global(_) => Place::Global,
+        _ => Place::Other,
+    }
+}
+
+fn misplaced(annotation: &Annotation, known: Known, place: Place) -> Option<Diagnostic> {
+    let definition = known.definition();
+    if definition.may_stand_on(place) {
+        return None;
+    }
+    let message = format!("`@{}` cannot stand on {}", definition.name, place.noun());
+    let moved = MOVED.iter().find(|it| (it.0, it.1) == (known, place));
+    Some(
+        Diagnostic::error(Code::BAD_ANNOTATION, annotation.span, message)
+            .primary(format!("it belongs on {}", definition.placement()))
+            .maybe_help(moved.map(|it| format!("write `@{}` here", it.2.definition().name))),
+    )
+}
+
+/// A second mark says nothing new, but second arguments would be ignored.
+fn repeated(all: &Annotations, annotation: &Annotation, known: Known) -> Option<Diagnostic> {
+    let (definition, first) = (known.definition(), all.get(known)?);
+    let is_harmless = definition.repeats || definition.arguments.is_empty();
+    (!is_harmless && first.span != annotation.span).then(|| {
+        let message = format!("`@{}` is given twice", definition.name);
+        Diagnostic::error(Code::BAD_ANNOTATION, annotation.span, message)
+            .primary("repeated here")
+            .label(first.span, "first here")
+    })
+}
+
+fn wrong_arguments(api: &Api, annotation: &Annotation, known: Known) -> Option<Diagnostic> {
+    let definition = known.definition();
+    let error = |span, what: String| {
+        Diagnostic::error(Code::BAD_ANNOTATION, span, format!("`@{}` {what}", definition.name))
+            .note(format!("it is written `{}`", definition.signature()))
+    };
+    for (position, given) in annotation.args.iter().enumerate() {
+        let Some(argument) = definition.argument(position) else {
+            let what = if position == 0 { "takes no arguments" } else { "takes fewer arguments" };
+            return Some(error(given.span, what.to_owned()));
+        };
+        if given.ty != TypeId::ERROR && !fits(api, given, argument.kind) {
+            let help = advice(known, annotation.string(position), argument.kind);
+            let what = format!("takes {}", argument.kind.noun());
+            return Some(error(given.span, what).maybe_help(help));
+        }
+    }
+    let missing = definition.arguments.get(annotation.args.len())?;
+    (missing.count != Count::Optional)
+        .then(|| error(annotation.span, format!("needs {}", missing.kind.noun())))
+}
+
+fn fits(api: &Api, given: &Expr, kind: Kind) -> bool {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    };
+    match (kind, &given.through_defines().kind) {
+        (Kind::UpTo(most), ExprKind::Int(value)) => (0..=most.into()).contains(value),
+        (Kind::Version, ExprKind::Int(value)) => *value >= 0,
+        (Kind::Version, ExprKind::String(text)) => {
+            text.contains('.') && text.split('.').all(|part| part.parse::<u32>().is_ok())
+        }
+        (Kind::Text, ExprKind::String(_)) => true,
+        (Kind::Path, ExprKind::String(text)) => text.split("::").all(is_name),
+        (Kind::OneOf(words), ExprKind::String(text)) => words.contains(&text.as_str()),
+        (Kind::Callback, ExprKind::Type(ty)) => matches!(api[*ty], Type::Callback(_)),
+        (Kind::Event, ExprKind::Function(id)) => api[*id].decl.annotations.has(Known::Reports),
+        _ => false,
+    }
+}
+
+fn advice(known: Known, text: Option<&str>, kind: Kind) -> Option<String> {
+    match (known, text?, kind) {
+        (Known::Glue, "result", _) => Some("write `@glue_new` in its place".to_owned()),
+        (_, text, Kind::OneOf(words)) => {
+            closest(text, words.iter().copied()).map(|word| format!("did you mean {word:?}?"))
+        }
+        (_, text, Kind::Version | Kind::UpTo(_)) => {
+            text.parse::<u64>().ok().map(|number| format!("write {number} without quotes"))
+        }
+        _ => None,
+    }
+}

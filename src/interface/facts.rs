@@ -1,0 +1,151 @@
+//! What annotations say of commands, members and types, whatever the target.
+
+use super::wire::Role;
+use crate::model::{Api, CallbackId, Decl, ExprKind, FunctionId, Known, Type, TypeId};
+
+/// The annotation that gives a command each role.
+const ROLES: [(Known, Role); 11] = [
+    (Known::Drop, Role::Drop),
+    (Known::Present, Role::Present),
+    (Known::Readback, Role::Readback),
+    (Known::Poll, Role::Poll),
+    (Known::PushGroup, Role::PushGroup),
+    (Known::PopGroup, Role::PopGroup),
+    (Known::Event, Role::Event),
+    (Known::Error, Role::Error),
+    (Known::Scope, Role::Scope),
+    (Known::Set, Role::Set),
+    (Known::Reset, Role::Reset),
+];
+
+/// The sides on which hand-written code takes part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sides {
+    pub capture: bool,
+    pub replay: bool,
+}
+
+impl Sides {
+    pub fn of(decl: &Decl) -> Self {
+        let glue = decl.annotations.get(Known::Glue);
+        let covers = |side| glue.is_some_and(|glue| glue.string(0).is_none_or(|it| it == side));
+        Self { capture: covers("capture"), replay: covers("replay") }
+    }
+
+    pub fn any(self) -> bool {
+        self.capture || self.replay
+    }
+}
+
+/// What is declared of a command. `docs/annotations.md` explains each fact.
+#[derive(Clone, Debug)]
+pub struct CommandFacts<'a> {
+    pub roles: Vec<Role>,
+    pub glue: Sides,
+    pub is_synthetic: bool,
+    pub is_inert: bool,
+    pub is_ordered: bool,
+    pub needs_trust: bool,
+    pub varies: bool,
+    pub retains: bool,
+    pub has_transient_result: bool,
+    /// The callback whose calls it records.
+    pub reports: Option<CallbackId>,
+    /// The event that must have happened first.
+    pub awaits: Option<FunctionId>,
+    /// These two are about the whole API.
+    pub libraries: Vec<&'a str>,
+    pub is_harmless: bool,
+}
+
+impl<'a> CommandFacts<'a> {
+    pub fn of(api: &Api, decl: &'a Decl) -> Self {
+        let annotations = &decl.annotations;
+        let has = |known| annotations.has(known);
+        // An error is one kind of event.
+        let plays = |known| has(known) || (known == Known::Event && has(Known::Error));
+        let argument = |known| Some(&annotations.get(known)?.args.first()?.kind);
+        Self {
+            roles: ROLES.iter().filter(|it| plays(it.0)).map(|it| it.1).collect(),
+            glue: Sides::of(decl),
+            is_synthetic: has(Known::Synthetic),
+            is_inert: has(Known::Inert),
+            is_ordered: has(Known::Ordered),
+            needs_trust: has(Known::Trusted),
+            varies: has(Known::Varies),
+            retains: has(Known::Retain),
+            has_transient_result: has(Known::TransientResult),
+            reports: match argument(Known::Reports) {
+                Some(&ExprKind::Type(ty)) if let Type::Callback(id) = api[ty] => Some(id),
+                _ => None,
+            },
+            awaits: match argument(Known::Awaits) {
+                Some(&ExprKind::Function(id)) => Some(id),
+                _ => None,
+            },
+            libraries: annotations.all(Known::Library).filter_map(|it| it.string(0)).collect(),
+            is_harmless: has(Known::Harmless),
+        }
+    }
+
+    pub fn is(&self, role: Role) -> bool {
+        self.roles.contains(&role)
+    }
+}
+
+/// What is declared of a parameter, a field or a variant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemberFacts {
+    pub is_synthetic: bool,
+    pub is_inert: bool,
+    pub is_informative: bool,
+    pub is_userdata: bool,
+    pub is_retained: bool,
+    pub is_slot: bool,
+    pub is_digest: bool,
+    pub needs_trust: bool,
+    pub varies: bool,
+}
+
+impl MemberFacts {
+    pub fn of(decl: &Decl) -> Self {
+        let has = |known| decl.annotations.has(known);
+        Self {
+            is_synthetic: has(Known::Synthetic),
+            is_inert: has(Known::Inert),
+            is_informative: has(Known::Informative),
+            is_userdata: has(Known::Userdata),
+            is_retained: has(Known::Retained),
+            is_slot: has(Known::Slot),
+            is_digest: has(Known::Digest),
+            needs_trust: has(Known::Trusted),
+            varies: has(Known::Varies),
+        }
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        !(self.is_inert || self.is_userdata)
+    }
+}
+
+/// What is declared of a type. One that has no declaration has no facts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TypeFacts {
+    pub varies: bool,
+    pub is_transient: bool,
+    pub is_partial: bool,
+    /// The library may call such a callback more than once.
+    pub repeats: bool,
+}
+
+impl TypeFacts {
+    pub fn of(api: &Api, ty: TypeId) -> Self {
+        let has = |known| api.type_decl(ty).is_some_and(|decl| decl.annotations.has(known));
+        Self {
+            varies: has(Known::Varies),
+            is_transient: has(Known::Transient),
+            is_partial: has(Known::Partial),
+            repeats: has(Known::Repeats),
+        }
+    }
+}

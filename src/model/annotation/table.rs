@@ -1,0 +1,257 @@
+//! Every annotation that has a meaning. Checking, the editor and the manual all come from here.
+
+use super::Kind::{Event, OneOf, Path, Text, UpTo, Version};
+use super::Place::*;
+use super::Reader::{C, Checker, Lints, Model, Wgpu};
+use super::{Argument, Count, Definition, Kind, Place, Topic};
+
+macro_rules! annotations {
+    (@count) => { Count::One };
+    (@count optional) => { Count::Optional };
+    (@count many) => { Count::Many };
+    (@repeats) => { false };
+    (@repeats repeatedly) => { true };
+    ($($title:literal {$(
+        $(#[doc = $line:literal])*
+        $known:ident $name:literal ($($argument:ident $($count:ident)?: $kind:expr),*)
+            on $($place:ident)|+ $(, $repeats:ident)? => $($reader:ident),+;
+    )*})*) => {
+        /// An annotation that apic acts on.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Known {
+            $($($known,)*)*
+        }
+
+        pub const TOPICS: &[Topic] =
+            &[$(Topic { title: $title, annotations: &[$(Known::$known),*] }),*];
+
+        impl Known {
+            pub const ALL: &[Self] = &[$($(Self::$known,)*)*];
+
+            /// The annotation with this name, which is given without its `@`.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($($name => Some(Self::$known),)*)*
+                    _ => None,
+                }
+            }
+
+            pub fn definition(self) -> &'static Definition {
+                match self {
+                    $($(Self::$known => &Definition {
+                        name: $name,
+                        arguments: &[$(Argument {
+                            name: stringify!($argument),
+                            kind: $kind,
+                            count: annotations!(@count $($count)?),
+                        }),*],
+                        places: &[$($place),+],
+                        repeats: annotations!(@repeats $($repeats)?),
+                        readers: &[$($reader),+],
+                        lines: &[$($line),*],
+                    },)*)*
+                }
+            }
+        }
+    };
+}
+
+/// Uses that version 0.1 took: the annotation, its place, and what to write there now.
+pub const MOVED: &[(Known, Place, Known)] = &[
+    (Known::Readback, Parameter, Known::Digest),
+    (Known::Readback, Field, Known::Digest),
+    (Known::Transient, Command, Known::TransientResult),
+    (Known::Default, Field, Known::NativeDefault),
+];
+
+annotations! {
+"The language and its lints" {
+    /// Its values are objects that the library hands out, so replay swaps in its own.
+    Handle "handle" () on Pseudonym => Model;
+    /// Google's name for `@handle`.
+    ReplayRemap "replay_remap" () on Anything => Model;
+    /// Its memory is [the model's own](language.md#the-fence), not the program's.
+    Internal "internal" () on Anything => Checker;
+    /// A call of it belongs before the fence.
+    PreFence "pre_fence" () on Subroutine | Extern | Command => Checker;
+    /// A call of it belongs after the fence.
+    PostFence "post_fence" () on Subroutine | Extern | Command => Checker;
+    /// It is expanded at each call.
+    Inline "inline" () on Subroutine => Model;
+    /// It is one of [`effects.api`](../apis/effects.api), which tell `trim` what a call touches.
+    Effect "effect" () on Extern => Model;
+    /// These [lints](lints.md) say nothing about it.
+    Allow "allow" (lint many: Text) on Anything, repeatedly => Lints;
+    /// It is unused on purpose. A pointer so marked is one that the library does not look behind.
+    Unused "unused" () on Anything => Lints, C;
+    /// Google's way to write `@allow("unreachable-code")`.
+    IgnoreUnreachables "ignore_unreachables" () on Anything => Lints;
+    /// Google's generators save it, so it counts as used.
+    Serialize "serialize" () on Anything => Lints;
+    /// It only gives the type of a function pointer, in Google's descriptions.
+    Pfn "pfn" () on Command => Lints;
+    /// Google's replay makes up this pointer's value, so nothing need observe it.
+    ReplayCustomValue "replay_custom_value" () on Anything => Lints;
+}
+
+"Recording and replay" {
+    /// The library does not have it. Glue or a callback records such a command, and such a field is
+    /// recorded with its default.
+    Synthetic "synthetic" () on Command | Field => C, Wgpu;
+    /// Replay leaves it out. It does not make such a command. For such a parameter or field, which
+    /// only the C target has and does not record, it passes zero or what the library put there.
+    Inert "inert" () on Command | Parameter | Field | Pseudonym => C, Wgpu;
+    /// It differs from run to run, as a timestamp does, so nothing compares it. On a command it
+    /// covers the result or, if there is none, all that the call writes.
+    Varies "varies" () on Command | Parameter | Field | Variant | Class | Enum | Pseudonym
+        => C, Wgpu;
+    /// It switches off the library's checks, so replay needs `--trust` for it. Without that, the
+    /// wgpu target passes the default for such a value.
+    Trusted "trusted" () on Command | Parameter | Field | Variant => C, Wgpu;
+    /// It puts work on a queue, so threads that call it are recorded in the queue's order.
+    Ordered "ordered" () on Command => C, Wgpu;
+    /// It ends the handle that it takes first, or releases one reference to that.
+    Drop "drop" () on Command => C, Wgpu;
+    /// Hand-written Rust takes part in recording and replaying it, or only on the side named.
+    Glue "glue" (side optional: OneOf(&["capture", "replay"]))
+        on Command | Class | Union | Enum | Pseudonym => C, Wgpu;
+    /// It had these names before, so traces that use them still open.
+    RenamedFrom "renamed_from" (name many: Text)
+        on Command | Parameter | Field | Variant | Entry | Pseudonym => C, Wgpu;
+}
+
+"What a command means to the trace tools" {
+    /// It ends a frame.
+    Present "present" () on Command => C, Wgpu;
+    /// It reads results back, which ends a frame in a trace that presents nothing.
+    Readback "readback" () on Command => C, Wgpu;
+    /// How often it is called depends on timing, so `diff` and `trim` pass over it.
+    Poll "poll" () on Command => C, Wgpu;
+    /// It records something that the library did, such as calling back.
+    Event "event" () on Command => C, Wgpu;
+    /// It is an event that reports an error in its `message` parameter.
+    Error "error" () on Command => C, Wgpu;
+    /// It starts a named group of calls, which dumps indent.
+    PushGroup "push_group" () on Command => C, Wgpu;
+    /// It ends the innermost such group.
+    PopGroup "pop_group" () on Command => C, Wgpu;
+    /// Its result is a pass, which groups the calls on it until it is dropped.
+    Scope "scope" () on Command => C, Wgpu;
+    /// It sets state on its first handle, so `stats` counts an equal call after it as redundant.
+    Set "set" () on Command => C, Wgpu;
+    /// It picks which piece of state a `@set` command sets.
+    Slot "slot" () on Parameter | Field => C, Wgpu;
+    /// It forgets all that `@set` commands set on its first handle.
+    Reset "reset" () on Command => C, Wgpu;
+}
+
+"C libraries" {
+    /// Replay looks for the library under this name. By default it takes the recorded file's name.
+    /// It may stand on any one command.
+    Library "library" (file: Text) on Command, repeatedly => C;
+    /// No call of this API reaches beyond the library's own objects, so a stranger's trace cannot
+    /// harm the machine. It may stand on any one command.
+    Harmless "harmless" () on Command => C;
+    /// It adds a reference to the handle that it takes first.
+    Retain "retain" () on Command => C;
+    /// The library keeps this pointer after the call, so replay never frees what it points to.
+    Retained "retained" () on Parameter | Field => C;
+    /// The library does not know such a struct by its address, so the address is not recorded.
+    Transient "transient" () on Class | Pseudonym => C;
+    /// The pointer that it returns is never passed back, so that pointer gets no id.
+    TransientResult "transient_result" () on Command => C;
+    /// It only starts a larger struct. Recording it alone marks the trace as incomplete.
+    Partial "partial" () on Class | Pseudonym => C;
+}
+
+"C callbacks" {
+    /// The library passes this pointer of the program's on to the callback beside it. Mark it in
+    /// the callback too.
+    Userdata "userdata" () on Parameter | Field | Pseudonym => C;
+    /// It is the event that records each call of that callback.
+    Reports "reports" (callback: Kind::Callback) on Command => C;
+    /// The library may call it more than once for one request.
+    Repeats "repeats" () on Callback => C;
+    /// Replay waits for that event on the command's first handle before it makes the call.
+    Awaits "awaits" (event: Event) on Command => C;
+}
+
+"wgpu's objects and methods" {
+    /// It is the first version that has it. The wgpu target takes the number of a major version.
+    Since "since" (version: Version) on Anything => Wgpu;
+    /// It is the last version that has it.
+    Until "until" (version: Version) on Anything => Wgpu;
+    /// It exists only with that cargo feature.
+    Feature "feature" (name: Path)
+        on Parameter | Field | Variant | Class | Union | Enum | Pseudonym => Wgpu;
+    /// The method, or every method of the handle, takes `&mut self`.
+    Exclusive "exclusive" () on Command | Pseudonym => Wgpu;
+    /// The backend gets `&self` for this handle where the public API needs `&mut` or the object.
+    Locked "locked" () on Pseudonym => Wgpu;
+    /// Each new object of this handle passes through the function `glue::new_OBJECT`.
+    GlueNew "glue_new" () on Pseudonym => Wgpu;
+    /// It changes nothing, so it is forwarded and not recorded.
+    Query "query" () on Command => Wgpu;
+    /// The public API has this name for the method.
+    Calls "calls" (name: Path) on Command => Wgpu;
+    /// It uses up the real object.
+    Consumes "consumes" () on Command => Wgpu;
+    /// The public method takes `&self`, though its object is `@locked` or `@exclusive`.
+    Shares "shares" () on Command => Wgpu;
+    /// It is unsafe in both APIs or, with `"call"`, only in the public one.
+    Unsafe "unsafe" (side optional: OneOf(&["call"])) on Command => Wgpu;
+    /// Replay first shows the call to the function of its name in `glue/replay/watch.rs`.
+    Watched "watched" () on Command => Wgpu;
+}
+
+"wgpu's types" {
+    /// wgpu has this name for it, and gives it this type argument.
+    Native "native" (path: Path, argument optional: Path)
+        on Class | Union | Enum | Pseudonym | Callback => Wgpu;
+    /// wgpu's type has this many lifetimes, or one. A handle's lifetime borrows its parent.
+    Lifetime "lifetime" (count optional: UpTo(8)) on Class | Union | Pseudonym => Wgpu;
+    /// wgpu's `Default` gives the described defaults, so `export` leaves out the fields that hold
+    /// them.
+    Default "default" () on Class | Union | Enum => Wgpu;
+    /// It is passed on and never recorded.
+    Opaque "opaque" () on Class | Union | Enum | Pseudonym | Callback => Wgpu;
+    /// It is `non_exhaustive`. A variant that is not listed marks the trace as incomplete.
+    Open "open" () on Union => Wgpu;
+    /// It is a tuple.
+    Tuple "tuple" () on Class => Wgpu;
+}
+
+"wgpu's parameters, fields and variants" {
+    /// It is passed by reference or, with `"backend"`, only to the backend.
+    Borrowed "borrowed" (side optional: OneOf(&["backend"])) on Parameter | Field | Variant => Wgpu;
+    /// The list or text is a `Vec` or a `String`. By default it is a slice.
+    Owned "owned" () on Parameter | Field | Variant => Wgpu;
+    /// The list or text is a `Cow`.
+    Cow "cow" () on Parameter | Field | Variant => Wgpu;
+    /// The list is an iterator.
+    Iterator "iterator" () on Parameter | Field | Variant => Wgpu;
+    /// The number is a `NonZero`, in every version or up to that major one.
+    Nonzero "nonzero" (until optional: UpTo(1000)) on Parameter | Field | Variant => Wgpu;
+    /// The backend is given the public handle.
+    Public "public" () on Parameter | Field | Variant => Wgpu;
+    /// The public API takes this buffer and the two `@part` parameters as one `BufferSlice`.
+    Slice "slice" () on Parameter => Wgpu;
+    /// The public API takes this offset and the `@part` parameter as one range.
+    Range "range" () on Parameter => Wgpu;
+    /// It is an offset or a size that belongs to a `@slice` or a `@range`.
+    Part "part" () on Parameter => Wgpu;
+    /// It holds its class's fields itself.
+    Flatten "flatten" () on Variant => Wgpu;
+    /// An exported program keeps it in a file with this extension.
+    File "file" (extension: Path) on Parameter | Field | Variant => Wgpu;
+    /// The library produced these bytes. They are recorded as their length and hash, and compared.
+    Digest "digest" () on Parameter | Field => Wgpu;
+    /// It is recorded for people to read, and replay passes its default.
+    Informative "informative" () on Field => Wgpu;
+    /// Replay on a version that lacks it goes on without it, whatever it holds.
+    Hint "hint" () on Field => Wgpu;
+    /// wgpu's `Default` gives it this value, though a trace that lacks it is taken to hold the
+    /// described default.
+    NativeDefault "native_default" (value: UpTo(u64::MAX)) on Field => Wgpu;
+}
+}
