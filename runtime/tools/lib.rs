@@ -8,6 +8,7 @@ mod cli;
 mod commands;
 mod depend;
 pub mod export;
+mod launch;
 mod mentions;
 mod model;
 mod names;

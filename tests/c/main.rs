@@ -6,7 +6,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod engine;
 mod generating;
+mod harmless;
 #[path = "../support/manual.rs"]
 mod manual;
 mod project;

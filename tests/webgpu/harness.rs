@@ -4,6 +4,7 @@
 
 mod abi;
 mod c_programs;
+mod hazards;
 #[path = "../support/manual.rs"]
 mod manual;
 mod python;

@@ -1,6 +1,6 @@
 //! Calling, and being called as, C functions of any signature.
 
-use super::Hook;
+use super::hook;
 
 /// The arguments of a C function, laid out as a C struct.
 pub trait Arguments: Copy {
@@ -10,8 +10,11 @@ pub trait Arguments: Copy {
     /// It must be a C function of these arguments and this result, which accepts their values.
     unsafe fn call<R>(self, function: usize) -> R;
 
-    /// A C function of these arguments, which finds a [`Hook`] at the offset `USERDATA` in them.
+    /// A C function of these arguments, which finds its hook at the offset `USERDATA` in them.
     fn trampoline<R, const USERDATA: usize>() -> usize;
+
+    /// A C function of these arguments that does nothing, and returns zeros.
+    fn ignoring<R>() -> usize;
 }
 
 /// The [`Command::call`](super::Command::call) of a function with this signature.
@@ -21,12 +24,28 @@ pub trait Arguments: Copy {
 pub unsafe fn caller<A: Arguments, R>(function: usize, args: *const u8, result: *mut u8) {
     // SAFETY: The caller promises all of it.
     unsafe { result.cast::<R>().write_unaligned(args.cast::<A>().read_unaligned().call(function)) }
+    settle_padding(result);
 }
 
-/// The memory of arguments or a result, which C code wrote. Nothing looks at the padding.
-pub(super) fn bytes_of<T>(value: &mut T) -> &mut [u8] {
-    // SAFETY: The bytes are exactly the value's, and its fields are numbers with no invalid bits.
-    unsafe { std::slice::from_raw_parts_mut(std::ptr::from_mut(value).cast(), size_of::<T>()) }
+/// Gives the padding in the allocation at `start` some value, so that it may be read as bytes.
+///
+/// Rust leaves padding uninitialised, even within a struct that C passed by value.
+#[inline(always)]
+pub(super) fn settle_padding(start: *mut u8) {
+    // SAFETY: No instruction runs. The compiler must assume that one wrote what is there now.
+    unsafe { std::arch::asm!("/* {0} */", in(reg) start, options(nostack, preserves_flags)) }
+}
+
+/// The memory of arguments or a result.
+///
+/// # Safety
+/// `T` must consist of numbers, for which any bits are valid.
+#[inline(always)]
+pub(super) unsafe fn bytes_of<T>(value: &mut T) -> &mut [u8] {
+    let start = std::ptr::from_mut(value).cast();
+    settle_padding(start);
+    // SAFETY: The bytes are exactly the value's, and all are initialised.
+    unsafe { std::slice::from_raw_parts_mut(start, size_of::<T>()) }
 }
 
 /// The unsigned number in the first `size` bytes.
@@ -68,9 +87,17 @@ macro_rules! arguments {
             fn trampoline<R, const USERDATA: usize>() -> usize {
                 unsafe extern "C-unwind" fn entry<$($ty: Copy,)* R, const USERDATA: usize>($($value: $ty),*) -> R {
                     // SAFETY: The library is only ever given this function together with a hook.
-                    unsafe { Hook::run($name($($value),*), USERDATA) }
+                    unsafe { hook::run($name($($value),*), USERDATA) }
                 }
                 entry::<$($ty,)* R, USERDATA> as *const () as usize
+            }
+
+            fn ignoring<R>() -> usize {
+                unsafe extern "C" fn entry<$($ty,)* R>($(_: $ty),*) -> R {
+                    // SAFETY: Results are numbers, or structs of numbers.
+                    unsafe { std::mem::zeroed() }
+                }
+                entry::<$($ty,)* R> as *const () as usize
             }
         }
 

@@ -1,63 +1,152 @@
 //! Standing between the library and a callback.
+//!
+//! The library gets a trampoline and, as userdata, a slot's number beside the low half of the
+//! program's userdata. A slot is reused only for the same function and high half. So memory stays
+//! flat, and a call that a description did not expect still reaches the program unchanged.
 
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use hashbrown::HashMap;
+
+use super::Interface;
 use super::abi::{Arguments, bytes_of, load_bits, store_bits};
 use super::capture::thread::{Side, keeping_errno};
-use super::{Callback, Command};
+use crate::recorder::lock;
 
-/// What a callback's userdata points to once it has been replaced.
-///
-/// It is never freed: only the library knows which call is the last, and the program must survive
-/// a description that is wrong about that.
-pub struct Hook {
-    report: Report,
-    /// The program's own function, or 0, and its userdata.
-    original: (u64, u64),
+/// Hears of the calls that the library makes to hooked callbacks.
+pub trait Listener: Sync {
+    /// False in the child of a fork, where no lock of the parent's may be taken.
+    fn is_listening(&self) -> bool {
+        true
+    }
+
+    /// Gets an event's command, the id of its receiver or 0, and its arguments.
+    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8]);
 }
 
-type Report = Box<dyn Fn(&[u8]) + Send + Sync>;
+/// The callbacks that one listener has hooked.
+pub struct Hooks {
+    interface: &'static Interface,
+    book: Mutex<Book>,
+}
 
-impl Hook {
-    /// Gives the function and the userdata to pass in place of `original`.
+/// What never changes about a slot.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Target {
+    callback: u16,
+    /// The program's own function, or 0.
+    function: u64,
+    high_userdata: u32,
+}
+
+#[derive(Default)]
+struct Book {
+    /// By target and receiver's id, a slot's number and how many calls it expects.
+    in_use: HashMap<(Target, u64), (u32, u64)>,
+    free: HashMap<Target, Vec<u32>>,
+}
+
+struct Slot {
+    hooks: &'static Hooks,
+    listener: &'static dyn Listener,
+    target: Target,
+    /// Its id and its value.
+    receiver: [AtomicU64; 2],
+}
+
+/// The place of a slot, in chunks that double in size and never move.
+fn place(number: u32) -> &'static OnceLock<Slot> {
+    static CHUNKS: [OnceLock<Box<[OnceLock<Slot>]>>; 32] = [const { OnceLock::new() }; 32];
+    let (number, chunk) = (number.max(1), number.max(1).ilog2());
+    let start = || (0..1_u32 << chunk).map(|_| OnceLock::new()).collect();
+    &CHUNKS[chunk as usize].get_or_init(start)[(number - (1 << chunk)) as usize]
+}
+
+impl Hooks {
+    pub fn new(interface: &'static Interface) -> Self {
+        Self { interface, book: Mutex::default() }
+    }
+
+    /// Gives the function and the userdata to pass in place of the program's.
     ///
-    /// Each time that the library calls back, `report` first gets the arguments of `event`.
+    /// `receiver` is the id and value of the handle that the callback is being set up on.
     pub fn install(
-        (callback, event): (&Callback, &'static Command),
-        receiver: u64,
-        original: (u64, u64),
-        report: impl Fn(&mut [u8]) + Send + Sync + 'static,
+        &'static self,
+        listener: &'static dyn Listener,
+        callback: u16,
+        receiver: (u64, u64),
+        (function, userdata): (u64, u64),
     ) -> (u64, u64) {
-        let Some((_, trampoline)) = callback.event else { return original };
-        let has_receiver = callback.has_receiver;
-        let report = Box::new(move |args: &[u8]| {
-            let mut frame = if has_receiver { receiver.to_le_bytes().to_vec() } else { Vec::new() };
-            frame.extend_from_slice(args);
-            frame.resize(event.size as usize, 0);
-            report(&mut frame);
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        let definition = &self.interface.callbacks[usize::from(callback)];
+        let Some((_, trampoline)) = definition.event else { return (function, userdata) };
+        let (id, value) = if definition.has_receiver { receiver } else { (0, 0) };
+        let target = Target { callback, function, high_userdata: (userdata >> 32) as u32 };
+        let Book { in_use, free } = &mut *lock(&self.book);
+        let (number, expected) = in_use.entry((target, id)).or_insert_with(|| {
+            let number = free.get_mut(&target).and_then(Vec::pop);
+            let number = number.unwrap_or_else(|| NEXT.fetch_add(1, Relaxed));
+            let start = || Slot { hooks: self, listener, target, receiver: Default::default() };
+            let [held_id, held_value] = &place(number).get_or_init(start).receiver;
+            held_id.store(id, Relaxed);
+            held_value.store(value, Relaxed);
+            (number, 0)
         });
-        let hook = Box::new(Self { report, original });
-        (trampoline() as u64, Box::into_raw(hook) as u64)
+        *expected += 1;
+        (trampoline() as u64, u64::from(*number) << 32 | u64::from(userdata as u32))
     }
 
-    /// Reports a call from the library, and passes it on to the program.
-    ///
-    /// # Safety
-    /// `args` must hold, at `userdata`, a hook whose original function has this signature.
-    pub(super) unsafe fn run<A: Arguments, R>(mut args: A, userdata: usize) -> R {
-        let slot = &mut bytes_of(&mut args)[userdata..];
-        let hook = load_bits(slot, 8) as *const Self;
-        // SAFETY: `install` made the hook, and it is never freed.
-        let Self { ref report, original: (function, userdata) } = *unsafe { &*hook };
-        store_bits(slot, 8, userdata);
-        keeping_errno(|| {
-            let _inside = Side::Library.enter();
-            report(bytes_of(&mut args));
-        });
-        if function == 0 {
-            // SAFETY: Results are numbers, or structs of numbers.
-            return unsafe { std::mem::zeroed() };
+    fn count_call(&self, target: Target, id: u64) {
+        let Book { in_use, free } = &mut *lock(&self.book);
+        match in_use.get_mut(&(target, id)) {
+            Some((_, expected @ 2..)) => *expected -= 1,
+            _ => {
+                free.entry(target).or_default().extend(in_use.remove(&(target, id)).map(|it| it.0))
+            }
         }
-        let _outside = Side::Program.enter();
-        // SAFETY: These are the arguments that the library meant for that function.
-        unsafe { args.call(function as usize) }
     }
+}
+
+impl Slot {
+    fn report(&self, args: &[u8]) {
+        let interface = self.hooks.interface;
+        let callback = &interface.callbacks[usize::from(self.target.callback)];
+        let Some((event, _)) = callback.event.filter(|_| self.listener.is_listening()) else {
+            return;
+        };
+        let [id, value] = self.receiver.each_ref().map(|it| it.load(Relaxed));
+        if !callback.repeats {
+            self.hooks.count_call(self.target, id);
+        }
+        let mut frame =
+            if callback.has_receiver { value.to_le_bytes().to_vec() } else { Vec::new() };
+        frame.extend_from_slice(args);
+        frame.resize(interface.command(event).size as usize, 0);
+        self.listener.called(event, id, &mut frame);
+    }
+}
+
+/// Reports a call from the library, and passes it on to the program.
+///
+/// # Safety
+/// `args` and `R` must consist of numbers. At `userdata`, `args` must hold what
+/// [`Hooks::install`] gave for a function of this signature.
+pub(super) unsafe fn run<A: Arguments, R>(mut args: A, userdata: usize) -> R {
+    // SAFETY: The caller vouches for both types.
+    let (bytes, result) = unsafe { (bytes_of(&mut args), std::mem::zeroed()) };
+    let token = load_bits(&bytes[userdata..], 8);
+    let Some(slot) = place((token >> 32) as u32).get() else { return result };
+    let Target { function, high_userdata, .. } = slot.target;
+    store_bits(&mut bytes[userdata..], 8, u64::from(high_userdata) << 32 | token & 0xFFFF_FFFF);
+    keeping_errno(|| {
+        let _inside = Side::RECORDER.enter();
+        slot.report(bytes);
+    });
+    if function == 0 {
+        return result;
+    }
+    let _outside = Side::PROGRAM.enter();
+    // SAFETY: These are the arguments that the library meant for that function.
+    unsafe { args.call(function as usize) }
 }

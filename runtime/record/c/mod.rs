@@ -10,12 +10,13 @@ pub mod capture;
 mod hook;
 mod interface;
 mod library;
+mod linker;
 mod observer;
 mod writer;
 
 pub use abi::*;
 pub use bodies::{Bodies, Pack, Rest, load, rest, store, with_pointer};
-pub use hook::Hook;
+pub use hook::{Hooks, Listener};
 pub use interface::{Callback, Command, Form, Interface, Kind, Member, Shape, Type};
 pub use library::{LIBRARY_NOTE, LIBRARY_VARIABLE, Library};
 pub use observer::{Observed, Observer, Regions};

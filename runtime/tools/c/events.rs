@@ -1,12 +1,12 @@
 //! The callbacks of a replay: which are still due, and what those that have run were given.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use apic_record::Encoder;
-use apic_record::c::{Hook, Interface, Observed, Observer, Writer};
+use apic_record::c::{Hooks, Interface, Listener, Observed, Observer, Writer};
 use foldhash::HashMap;
 
 use super::compare::Raw;
@@ -27,11 +27,23 @@ struct Shared {
     arrived: HashMap<Key, VecDeque<Encoder>>,
 }
 
-#[derive(Clone)]
-pub(super) struct Events {
+/// It lasts as long as the process, since the library may call back at any time.
+#[derive(Clone, Copy)]
+pub(super) struct Events(&'static Inbox);
+
+pub(super) struct Inbox {
     interface: &'static Interface,
-    observer: Arc<Mutex<Observer>>,
-    shared: Arc<Mutex<Shared>>,
+    observer: Mutex<Observer>,
+    shared: Mutex<Shared>,
+    hooks: Hooks,
+}
+
+impl std::ops::Deref for Events {
+    type Target = Inbox;
+
+    fn deref(&self) -> &Inbox {
+        self.0
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,32 +52,34 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Events {
     pub fn new(interface: &'static Interface) -> Result<Self> {
-        let observer = Arc::new(Mutex::new(Observer::new(interface)?));
-        Ok(Self { interface, observer, shared: Arc::default() })
-    }
-
-    /// Callbacks share it, on any thread.
-    pub fn observer(&self) -> MutexGuard<'_, Observer> {
-        lock(&self.observer)
+        let (observer, hooks) = (Mutex::new(Observer::new(interface)?), Hooks::new(interface));
+        Ok(Self(Box::leak(Box::new(Inbox {
+            interface,
+            observer,
+            shared: Mutex::default(),
+            hooks,
+        }))))
     }
 
     /// The function and userdata to pass for a callback, in a call on the object `id`.
-    pub fn hook(&self, callback: u16, can_hook: bool, (id, handle): (u64, u64)) -> (u64, u64) {
+    pub fn hook(&self, index: u16, can_hook: bool, (id, handle): (u64, u64)) -> (u64, u64) {
         extern "C" fn ignore() -> u64 {
             0
         }
-        let callback = &self.interface.callbacks[usize::from(callback)];
+        let callback = &self.interface.callbacks[usize::from(index)];
         let event = callback.event.map(|(event, _)| (event, self.interface.command(event)));
-        let Some((event, command)) = event.filter(|event| can_hook && !event.1.is_inert) else {
+        let Some((event, _)) = event.filter(|event| can_hook && !event.1.is_inert) else {
             return (ignore as *const () as u64, 0);
         };
         let key = (event, if callback.has_receiver { id } else { 0 });
         *lock(&self.shared).due.entry(key).or_default() += 1;
-        let events = self.clone();
-        Hook::install((callback, command), handle, (0, 0), move |args| events.arrive(key, args))
+        self.0.hooks.install(self.0, index, (id, handle), (0, 0))
     }
+}
 
-    fn arrive(&self, key: Key, args: &[u8]) {
+impl Listener for Inbox {
+    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8]) {
+        let key = (event, receiver);
         let command = self.interface.command(key.0);
         let mut out = Encoder::keeping_results();
         if !command.is_poll {
@@ -87,6 +101,13 @@ impl Events {
         if !command.is_poll {
             shared.arrived.entry(key).or_default().push_back(out);
         }
+    }
+}
+
+impl Inbox {
+    /// Callbacks share it, on any thread.
+    pub fn observer(&self) -> MutexGuard<'_, Observer> {
+        lock(&self.observer)
     }
 
     /// Waits for the next such event, and gives its encoded arguments.

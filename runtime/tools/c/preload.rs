@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::IntoRawFd;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use apic_record::c::LIBRARY_VARIABLE;
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::setup::chosen;
 
@@ -27,15 +28,10 @@ pub(super) fn preload(
     Ok(())
 }
 
-/// A path to `contents` that lasts as long as this process, and leaves nothing behind.
+/// A path to `contents` that lasts as long as this process, which outlasts the program's, and
+/// leaves nothing behind.
 fn in_memory(contents: &[u8]) -> io::Result<String> {
-    // SAFETY: The name ends in a NUL.
-    let descriptor = unsafe { libc::memfd_create(c"apic-interposer".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: The descriptor is new, so nothing else owns it.
-    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    let mut file = File::from(memfd_create("apic-interposer", MemfdFlags::CLOEXEC)?);
     file.write_all(contents)?;
     Ok(format!("/proc/{}/fd/{}", std::process::id(), file.into_raw_fd()))
 }

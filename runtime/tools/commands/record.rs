@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use apic_record::{KEEP_RESULTS_VARIABLE, TRACE_VARIABLE, trace_paths};
 use indicatif::HumanBytes;
 
+use crate::launch::{Launcher, code_of, signal_of, with_launcher};
 use crate::progress::{say, with_caveats};
 use crate::show::counted;
 use crate::{Api, Trace};
@@ -27,6 +28,14 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run<A: Api>(options: &Options, api: &A::RecordOptions) -> Result<ExitCode> {
+    with_launcher(|launcher| record::<A>(options, api, launcher)).map(ExitCode::from)
+}
+
+fn record<A: Api>(
+    options: &Options,
+    api: &A::RecordOptions,
+    launcher: &mut Launcher,
+) -> Result<u8> {
     let output = &options.output;
     let absolute =
         writable(output).with_context(|| format!("cannot write {}", output.display()))?;
@@ -43,7 +52,11 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::RecordOptions) -> Result<E
     }
     A::prepare(api, &mut program)?;
     let status =
-        system::run(&mut program).with_context(|| format!("cannot run {}", name.display()))?;
+        launcher.run(&mut program).with_context(|| format!("cannot run {}", name.display()))?;
+    if signal_of(status).is_some() {
+        say(format_args!("the program ended by {status}"));
+    }
+    let (status, has_survivors) = (code_of(status), launcher.has_survivors());
 
     let mut calls = 0;
     for path in trace_paths(output).take_while(exists).filter(|path| !earlier.contains(path)) {
@@ -56,16 +69,22 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::RecordOptions) -> Result<E
             Err(error) => say(format_args!("warning: {error:#}")),
         }
     }
-    if calls == 0 {
+    if has_survivors {
+        say(format_args!(
+            "processes that the program started still run; their calls go to {} or beside it",
+            output.display()
+        ));
+        launcher.outlast(status)?;
+    } else if calls == 0 {
         say(format_args!(
             "error: nothing was recorded: {} made no call through a capture layer. \
              Check that it is set up for capture, and that it passes on {TRACE_VARIABLE} \
              to any program that it starts",
             name.display()
         ));
-        return Ok(status.max(1).into());
+        return Ok(status.max(1));
     }
-    Ok(status.into())
+    Ok(status)
 }
 
 /// The absolute path, once it is clear that a file can be made there.
@@ -74,45 +93,4 @@ fn writable(output: &Path) -> Result<PathBuf> {
     ensure!(absolute.is_file() || !absolute.exists(), "it is not a regular file");
     tempfile::tempfile_in(absolute.parent().unwrap_or(&absolute))?;
     Ok(absolute)
-}
-
-#[cfg(unix)]
-mod system {
-    use std::os::unix::process::ExitStatusExt;
-    use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
-
-    static CHILD: AtomicI32 = AtomicI32::new(0);
-
-    /// Runs a program to its end, and gives its status as a shell would.
-    pub(super) fn run(program: &mut std::process::Command) -> std::io::Result<u8> {
-        let mut child = program.spawn()?;
-        CHILD.store(child.id() as i32, Relaxed);
-        crate::supervise::catch_signals(pass_on);
-        let status = child.wait()?;
-        CHILD.store(0, Relaxed);
-        if status.signal().is_some() {
-            crate::progress::say(format_args!("the program ended by {status}"));
-        }
-        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
-    }
-
-    /// Stays alive to say where the trace went. Ctrl-C reaches the program by itself.
-    extern "C" fn pass_on(signal: i32) {
-        // SAFETY: These calls are safe in a signal handler, and touch no memory.
-        unsafe {
-            let is_foreground = (0..3).any(|fd| libc::tcgetpgrp(fd) == libc::getpgrp());
-            let child = CHILD.load(Relaxed);
-            if child > 0 && !(signal == libc::SIGINT && is_foreground) {
-                libc::kill(child, signal);
-            }
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod system {
-    /// Runs a program to its end, and gives its status.
-    pub(super) fn run(program: &mut std::process::Command) -> std::io::Result<u8> {
-        Ok(program.status()?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
-    }
 }

@@ -3,21 +3,23 @@
 //! It is loaded with `LD_PRELOAD`. Linked programs then bind to its exports, and programs that open
 //! the library themselves get those exports from its `dlsym`.
 
+mod loader;
 mod objects;
 mod session;
+mod stack;
 pub(super) mod thread;
 
-use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Once, OnceLock};
 
+pub use loader::Next;
 pub use objects::Objects;
 use session::{Pending, Session};
-use thread::{Side, keeping_errno};
+use stack::Caller;
+use thread::{Side, Visit, keeping_errno};
 pub use thread::{Start, create_thread};
 
 use super::abi::{Arguments, bytes_of};
-pub use super::library::real_dlsym;
-use super::library::{lookup, own_export};
+pub use super::linker::take_error;
 use super::{Command, LIBRARY_VARIABLE, Library, Pack};
 use crate::recorder::warn;
 use crate::{Encoder, Recorder};
@@ -89,15 +91,17 @@ impl Interposer {
     /// `A` and `R` must be the command's signature, and `args` valid for the library.
     #[inline(always)]
     pub unsafe fn forward<A: Arguments, R>(&'static self, command: u16, mut args: A) -> R {
-        let visit = Side::Library.enter();
+        let mut visit = Side::RECORDER.enter();
         let mut pending = None;
-        let function = self.before(command, bytes_of(&mut args), visit.from, &mut pending);
-        // SAFETY: It is the function that the program meant to call with these arguments.
-        let mut result = unsafe { args.call(function) };
-        if let Some(pending) = pending {
-            Self::after(pending, bytes_of(&mut args), bytes_of(&mut result));
+        // SAFETY: A signature is made of numbers, and the program meant to call that function.
+        unsafe {
+            let function = self.before(command, bytes_of(&mut args), &mut visit, &mut pending);
+            let mut result = args.call(function);
+            if let Some(pending) = pending {
+                Self::after(pending, bytes_of(&mut args), bytes_of(&mut result));
+            }
+            result
         }
-        result
     }
 
     /// Like [`Self::forward`], for a command that takes only numbers and handles, gives nothing back
@@ -113,8 +117,8 @@ impl Interposer {
         receiver: impl FnOnce(&Objects) -> u64,
         write: impl FnOnce(&mut Encoder, &Objects),
     ) {
-        let visit = Side::Library.enter();
-        let function = self.prepare(command, visit.from, |session| {
+        let mut visit = Side::RECORDER.enter();
+        let function = self.prepare(command, &mut visit, |session| {
             let objects = &session.objects;
             session.plain(command, receiver(objects), |out| write(out, objects));
         });
@@ -128,10 +132,11 @@ impl Interposer {
         &'static self,
         index: u16,
         args: &mut [u8],
-        caller: Side,
+        visit: &mut Visit,
         pending: &mut Option<(&'static Session, Pending)>,
     ) -> usize {
-        self.prepare(index, caller, |session| {
+        self.prepare(index, visit, |session| {
+            self.check_deep_binding();
             *pending = Some((session, session.before(index, args)))
         })
     }
@@ -141,21 +146,57 @@ impl Interposer {
     fn prepare(
         &'static self,
         index: u16,
-        caller: Side,
+        visit: &mut Visit,
         record: impl FnOnce(&'static Session),
     ) -> usize {
         let found = keeping_errno(|| {
-            if caller == Side::Program
+            if self.is_program(visit, None, index)
                 && let Some(session) = self.session()
             {
                 record(session);
             }
             self.library.function(index)
         });
-        found.flatten().unwrap_or_else(|| self.recover(index, found.is_none()))
+        let function = found.flatten().unwrap_or_else(|| self.recover(index, found.is_none()));
+        visit.go_to_library();
+        function
+    }
+
+    /// Whether the program called the function that has `anchor`, or else `visit`, in its frame.
+    #[inline(always)]
+    fn is_program(&'static self, visit: &mut Visit, anchor: Option<usize>, index: u16) -> bool {
+        visit.from == Side::PROGRAM || self.is_program_after_all(visit, anchor, index)
+    }
+
+    #[cold]
+    fn is_program_after_all(
+        &'static self,
+        visit: &mut Visit,
+        anchor: Option<usize>,
+        index: u16,
+    ) -> bool {
+        if visit.from == Side::RECORDER {
+            return false;
+        }
+        let anchor = anchor.unwrap_or(std::ptr::from_mut(visit) as usize);
+        let caller = stack::caller(self.library, visit.from, anchor);
+        match caller {
+            Caller::Program => visit.from = Side::PROGRAM,
+            Caller::Unknown => self.mark(&format!(
+                "a pool that the library started calls `{}`, perhaps for the program",
+                self.library.interface().command(index).name()
+            )),
+            Caller::Library | Caller::Guest => {}
+        }
+        matches!(caller, Caller::Program | Caller::Guest)
+    }
+
+    fn mark(&'static self, reason: &str) {
+        self.session().inspect(|session| session.recorder.mark_incomplete(reason));
     }
 
     fn after((session, pending): (&'static Session, Pending), args: &[u8], result: &[u8]) {
+        let _inside = Side::RECORDER.enter();
         if keeping_errno(|| session.after(pending, args, result)).is_none() {
             session.recorder.mark_incomplete(PANICKED);
         }
@@ -164,7 +205,7 @@ impl Interposer {
     #[cold]
     fn recover(&'static self, index: u16, has_panicked: bool) -> usize {
         if has_panicked {
-            keeping_errno(|| self.session().map(|it| it.recorder.mark_incomplete(PANICKED)));
+            keeping_errno(|| self.mark(PANICKED));
         }
         self.library.function(index).unwrap_or_else(|| {
             let name = self.library.interface().command(index).name();
@@ -210,34 +251,6 @@ impl Interposer {
             }
         });
     }
-
-    /// The export that stands in for what `dlsym` would find, or 0 to let it find that.
-    ///
-    /// # Safety
-    /// The arguments must be valid for `dlsym`.
-    pub unsafe fn substitute(&'static self, handle: *mut c_void, symbol: *const c_char) -> usize {
-        let visit = Side::Library.enter();
-        // These two find the preloaded exports anyway, or depend on who is asking.
-        if visit.from == Side::Library || [libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&handle) {
-            return 0;
-        }
-        // SAFETY: `dlsym` takes a name that ends in a NUL.
-        let symbol = unsafe { CStr::from_ptr(symbol) };
-        let export = keeping_errno(|| {
-            let index = self.library.interface().find(symbol.to_bytes())?;
-            let (export, real) = (own_export(symbol)?, lookup(handle, symbol)?);
-            if real != export {
-                self.library.adopt(real);
-                self.choose_library();
-            }
-            let is_forced = std::env::var_os(LIBRARY_VARIABLE).is_some();
-            let is_same = self.library.function(index).is_some_and(|it| is_forced || it == real);
-            // SAFETY: A search above may have failed, which the program must not hear of.
-            unsafe { libc::dlerror() };
-            is_same.then_some(export)
-        });
-        export.flatten().unwrap_or(0)
-    }
 }
 
 const PANICKED: &str = "the recorder failed during a call";
@@ -245,73 +258,6 @@ const PANICKED: &str = "the recorder failed during a call";
 /// Ends a program whose calls cannot be forwarded.
 fn refuse(reason: std::fmt::Arguments) -> ! {
     warn(format_args!("error: {reason}"));
-    // SAFETY: It only ends the process. Exit handlers could call the library again.
-    unsafe { libc::_exit(1) }
-}
-
-/// Exports `dlsym` and `pthread_create` for an [`Interposer`].
-///
-/// `dlsym` looks at its return address, so it has to be reached by a jump.
-#[macro_export]
-macro_rules! export_loader_hooks {
-    ($interposer:ident) => {
-        const _: () = {
-            use ::std::ffi::{c_char, c_void};
-
-            use $crate::c::capture::{Start, create_thread, real_dlsym};
-
-            unsafe extern "C" fn substitute(handle: *mut c_void, symbol: *const c_char) -> usize {
-                // SAFETY: These are the arguments of a call to `dlsym`.
-                unsafe { $interposer.substitute(handle, symbol) }
-            }
-
-            #[unsafe(no_mangle)]
-            #[unsafe(naked)]
-            unsafe extern "C" fn dlsym(handle: *mut c_void, symbol: *const c_char) -> usize {
-                #[cfg(target_arch = "aarch64")]
-                ::std::arch::naked_asm!(
-                    "stp x29, x30, [sp, #-32]!",
-                    "stp x0, x1, [sp, #16]",
-                    "bl {substitute}",
-                    "cbz x0, 2f",
-                    "ldp x29, x30, [sp], #32",
-                    "ret",
-                    "2:",
-                    "bl {next}",
-                    "mov x16, x0",
-                    "ldp x0, x1, [sp, #16]",
-                    "ldp x29, x30, [sp], #32",
-                    "br x16",
-                    substitute = sym substitute,
-                    next = sym real_dlsym,
-                );
-                #[cfg(target_arch = "x86_64")]
-                ::std::arch::naked_asm!(
-                    "push rdi", "push rsi", "push rsi",
-                    "call {substitute}",
-                    "test rax, rax",
-                    "jz 2f",
-                    "add rsp, 24",
-                    "ret",
-                    "2:",
-                    "call {next}",
-                    "pop rsi", "pop rsi", "pop rdi",
-                    "jmp rax",
-                    substitute = sym substitute,
-                    next = sym real_dlsym,
-                );
-            }
-
-            #[unsafe(no_mangle)]
-            unsafe extern "C" fn pthread_create(
-                thread: usize,
-                options: usize,
-                start: Start,
-                arg: *mut c_void,
-            ) -> i32 {
-                // SAFETY: These are the arguments of a call to `pthread_create`.
-                unsafe { create_thread(thread, options, start, arg) }
-            }
-        };
-    };
+    // Exit handlers could call the library again.
+    loader::leave(1)
 }

@@ -2,11 +2,15 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use super::objects::Objects;
 use super::{Glue, Interposer, Live};
-use crate::c::{CallbackSite, Command, Hook, Interface, Library, Observed, Observer, Shape, Type};
+use crate::c::abi::settle_padding;
+use crate::c::{
+    CallbackSite, Command, Hooks, Interface, Library, Listener, Observed, Observer, Shape, Type,
+};
 use crate::c::{LIBRARY_NOTE, Writer, load_bits, store_bits};
 use crate::recorder::lock;
 use crate::{Affinity, Encoder, Recorder};
@@ -17,6 +21,7 @@ pub(super) struct Session {
     pub recorder: Recorder,
     pub objects: Objects,
     observer: Mutex<Observer>,
+    hooks: Hooks,
     glue: Box<dyn Glue>,
     /// Shared by all calls, which keeps them in order and cheap while one thread makes them.
     affinity: Affinity,
@@ -39,8 +44,8 @@ impl Session {
     pub fn start(interposer: &'static Interposer) -> Option<Self> {
         let (library, interface) = (interposer.library, interposer.library.interface());
         let recorder = Recorder::from_env(&interface.description)?;
-        if let Some(path) = library.path() {
-            recorder.note(LIBRARY_NOTE, &path.to_string_lossy());
+        if let Some(name) = library.path().as_deref().and_then(Path::file_name) {
+            recorder.note(LIBRARY_NOTE, &name.to_string_lossy());
         }
         let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
         Some(Self {
@@ -49,6 +54,7 @@ impl Session {
             recorder,
             objects: Objects::new(interface, recorder),
             observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
+            hooks: Hooks::new(interface),
             glue: (interposer.glue)(),
             affinity: Affinity::default(),
             successor: OnceLock::new(),
@@ -178,6 +184,7 @@ impl Session {
                 // copy has room for it.
                 let bytes = unsafe {
                     copy.as_mut_ptr().cast::<u8>().copy_from(start as *const u8, size);
+                    settle_padding(copy.as_mut_ptr().cast());
                     std::slice::from_raw_parts_mut(copy.as_mut_ptr().cast(), size)
                 };
                 hooked += self.hook_within(start, bytes, sites, receiver);
@@ -198,34 +205,22 @@ impl Session {
         start: u64,
         bytes: &mut [u8],
         sites: &[CallbackSite],
-        (id, value): (u64, u64),
+        receiver: (u64, u64),
     ) -> usize {
         let mut count = 0;
         for site in sites {
-            let callback = &self.interface.callbacks[usize::from(site.callback)];
             let [function, userdata] =
                 [site.function, site.userdata].map(|at| at.wrapping_sub(start) as usize);
-            let Some((event, _)) = callback.event.filter(|_| function < bytes.len()) else {
+            if function >= bytes.len() {
                 continue;
-            };
+            }
             let original = (load_bits(&bytes[function..], 8), load_bits(&bytes[userdata..], 8));
-            let id = if callback.has_receiver { id } else { 0 };
-            let report = move |args: &mut [u8]| self.event(event, id, args);
-            let hook =
-                Hook::install((callback, self.interface.command(event)), value, original, report);
+            let hook = self.hooks.install(self, site.callback, receiver, original);
             store_bits(&mut bytes[function..], 8, hook.0);
             store_bits(&mut bytes[userdata..], 8, hook.1);
             count += 1;
         }
         count
-    }
-
-    fn event(&'static self, index: u16, receiver: u64, args: &mut [u8]) {
-        if !self.recorder.is_recording() || self.is_blank_error(index, args) {
-            return;
-        }
-        let pending = self.record(index, receiver, args);
-        self.after(pending, args, &[]);
     }
 
     /// Whether an event that reports errors has none to report: its body reads no message.
@@ -235,5 +230,23 @@ impl Session {
             // SAFETY: The library passed these arguments, and the result is dropped under the lock.
             unsafe { observer.begin(index, args, None) }.reads.is_blank()
         }
+    }
+}
+
+impl Listener for Session {
+    fn is_listening(&self) -> bool {
+        self.recorder.is_recording()
+    }
+
+    fn called(&'static self, index: u16, receiver: u64, args: &mut [u8]) {
+        if self.is_blank_error(index, args) {
+            return;
+        }
+        let command = self.interface.command(index);
+        if command.has_capture_glue {
+            self.glue.before(&Live { session: self, command, args });
+        }
+        let pending = self.record(index, receiver, args);
+        self.after(pending, args, &[]);
     }
 }

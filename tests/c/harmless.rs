@@ -1,0 +1,93 @@
+//! A recorded program runs as it does alone, and its trace has its calls or says what it lacks.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use crate::engine::{BUILT, RECORD, REPLAY, count, record, shell};
+use crate::shell::assert_has;
+
+#[test]
+fn the_programs_calls_are_told_from_the_librarys_on_any_stack() {
+    for case in ["jumps", "jumps_deeper", "jumps_in_callback", "shares_a_pool", "handles_a_signal"]
+    {
+        let (shell, messages) = record(&format!("program {case}"));
+        assert!(!messages.contains("incomplete"), "{case}: {messages}");
+        assert_eq!(count(&shell, "t.trace", "engine_add"), 100, "{case}");
+        assert_eq!(count(&shell, "t.trace", "engine_sum"), 1, "{case}");
+    }
+    assert_has(&record("program shares_a_pool").0.run(REPLAY), " matched");
+}
+
+#[test]
+fn the_dynamic_linker_gives_the_same_answers() {
+    let (shell, _) = record("loader");
+    assert_has(&shell.run("loader"), "default: 0, loader: undefined symbol: engine_new, 0");
+    assert_eq!(count(&shell, "t.trace", "engine_new"), 2);
+}
+
+#[test]
+fn a_plugin_that_binds_past_the_recorder_marks_the_trace() {
+    let (shell, _) = record("program binds_deeply");
+    assert_has(
+        &shell.run("engine-trace stats t.trace 2>&1"),
+        "plugin.so was opened with RTLD_DEEP",
+    );
+}
+
+#[test]
+fn callbacks_that_have_run_take_no_memory() {
+    let (_, messages) = record("program asks_often");
+    let growth = messages.split_once("grew by ").unwrap().1.split(' ').next().unwrap();
+    assert!(growth.parse::<u64>().unwrap() < 4096, "{messages}");
+}
+
+#[test]
+fn no_folder_is_named_in_a_trace() {
+    let (shell, _) = record("program adds");
+    shell.run("export LD_LIBRARY_PATH=$BIN; engine-trace trim t.trace --call 5 -o small.trace");
+    shell.run("engine-trace export small.trace -o out --library $BIN/libengine.so");
+    shell.run("grep -q libengine.so t.trace");
+    assert_eq!(shell.try_run("grep -r -e /engine/ -e $PWD .").status, Some(1));
+}
+
+#[test]
+fn a_process_that_outlives_the_program_is_recorded() {
+    let shell = shell();
+    shell.run("mkfifo go done");
+    let late = "(read line <go; program adds; echo >done) >late.txt 2>&1 & exit 5";
+    assert_eq!(shell.try_run(&format!("{RECORD} sh -c '{late}'")).status, Some(5));
+    assert_eq!(shell.run("echo >go; read line <done; cat late.txt"), "100\n");
+    assert_eq!(count(&shell, "t.trace", "engine_add"), 100);
+}
+
+#[test]
+fn the_program_inherits_the_same_signal_settings_and_files() {
+    let shell = shell();
+    for settings in ["--default-signal", "--ignore-signal=PIPE,CHLD,HUP --block-signal=USR1,TERM"] {
+        for program in ["grep -E 'Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd"] {
+            let [plain, recorded] = ["", RECORD]
+                .map(|prefix| shell.try_run(&format!("env {settings} {prefix} {program} 7<&0")));
+            assert!(!plain.stdout.is_empty(), "{}", plain.stderr);
+            assert_eq!(recorded.stdout, plain.stdout, "{settings}");
+        }
+    }
+}
+
+#[test]
+fn each_signal_reaches_the_program_once() {
+    let shell = shell();
+    let mut record = Command::new(BUILT.join("engine-trace"));
+    record.args(["record", "-o"]).arg(shell.path("t.trace")).arg(BUILT.join("signals"));
+    let mut record = record.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(record.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "0");
+    for round in 0..40 {
+        let (signal, group) = ([1, 2, 3, 10, 15][round % 5], ["-", ""][round / 10 % 2]);
+        shell.run(&format!("kill -{signal} -- {group}{}", record.id()));
+        assert_eq!(lines.next().unwrap(), signal.to_string(), "round {round}");
+    }
+    shell.run(&format!("kill -12 {}", record.id()));
+    assert_eq!(lines.collect::<Vec<_>>(), ["12"]);
+    assert_eq!(record.wait().unwrap().code(), Some(3));
+}
