@@ -1,14 +1,20 @@
 //! Writing values. [`crate::Decoder`] mirrors each method.
 
+use std::ops::Range;
+
+use crate::format::payload::MAX_EXPANSION;
+use crate::format::shift::ID_BYTES;
 use crate::format::{content_hash, put_varint};
+use crate::source::Source;
 
 /// Strings and bytes shorter than this stay in their record, as a lookup would cost more.
 const SHARE_FROM: usize = 1024;
 
 /// Where large payloads go, so that equal ones are stored once.
 pub(crate) trait PayloadSink: Sync {
-    /// The position of these bytes in the file, or `None` to keep them in the record.
-    fn store(&self, bytes: &[u8]) -> Option<u64>;
+    /// Gives the number of the payload, or else leaves the bytes in `scratch` for the record.
+    /// At most `room` of them may take less than their size in the file.
+    fn store(&self, source: Source, room: u64, scratch: &mut Vec<u8>) -> Option<u64>;
 }
 
 /// Writes the arguments of one call, in the order that the schema gives them.
@@ -18,8 +24,10 @@ pub(crate) trait PayloadSink: Sync {
 #[derive(Default)]
 pub struct Encoder {
     pub(crate) args: Vec<u8>,
-    /// The file positions of the payloads that `args` refers to, eight bytes each.
+    /// The numbers of the payloads that `args` refers to, eight bytes each, and their total size.
     pub(crate) payloads: Vec<u8>,
+    payloads_size: u64,
+    scratch: Vec<u8>,
     sink: Option<&'static dyn PayloadSink>,
     keep_results: bool,
 }
@@ -87,7 +95,12 @@ impl Encoder {
     /// Writes an object's id, or 0 for null.
     #[inline]
     pub fn handle(&mut self, id: u64) {
-        self.u64(id);
+        if (1 << 7..1 << 21).contains(&id) {
+            let bytes: [u8; ID_BYTES] = [id as u8 | 0x80, (id >> 7) as u8 | 0x80, (id >> 14) as u8];
+            self.args.extend_from_slice(&bytes);
+        } else {
+            self.u64(id);
+        }
     }
 
     /// Writes which variant a union holds, by position. Its payload comes next.
@@ -139,20 +152,44 @@ impl Encoder {
         self.bytes(text.as_bytes());
     }
 
-    /// Writes bytes.
+    /// Writes bytes. Each is read once, since mapped memory can be slow to read.
     #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        if bytes.len() < SHARE_FROM || !self.share(bytes) {
+        if bytes.len() < SHARE_FROM {
             self.u64((bytes.len() as u64) << 1);
             self.args.extend_from_slice(bytes);
+        } else {
+            self.bytes_within(bytes, &mut std::iter::once(0..bytes.len()));
+        }
+    }
+
+    /// Like [`Self::bytes`], with zeros in place of all that lies outside `ranges`, which ascend.
+    pub fn bytes_within(&mut self, bytes: &[u8], ranges: &mut dyn Iterator<Item = Range<usize>>) {
+        let (mut source, len) = (Source::new(bytes, ranges), bytes.len() as u64);
+        let Some(sink) = self.sink.filter(|_| bytes.len() >= SHARE_FROM) else {
+            self.u64(len << 1);
+            return source.read(bytes.len(), &mut self.args);
+        };
+        let earlier = if self.payloads.is_empty() { 0 } else { self.payloads_size };
+        if let Some(number) =
+            sink.store(source, MAX_EXPANSION.saturating_sub(earlier), &mut self.scratch)
+        {
+            self.payload(self.payloads.len() / 8, len);
+            self.payloads.extend_from_slice(&number.to_le_bytes());
+            self.payloads_size = earlier + len;
+        } else {
+            self.u64((self.scratch.len() as u64) << 1);
+            self.args.extend_from_slice(&self.scratch);
         }
     }
 
     /// Writes the length and hash of bytes that the library produced, and the bytes themselves
     /// if the recorder keeps results.
     pub fn readback(&mut self, bytes: &[u8]) {
-        self.readback_digest(bytes.len() as u64, content_hash(bytes) as u64);
-        self.option(self.keep_results.then_some(bytes), Self::bytes);
+        let kept = self.keep_results.then(|| bytes.to_vec());
+        let hash = content_hash(kept.as_deref().unwrap_or(bytes));
+        self.readback_digest(bytes.len() as u64, hash as u64);
+        self.option(kept.as_deref(), Self::bytes);
     }
 
     /// Writes the start of a readback. Its optional bytes come next.
@@ -165,12 +202,5 @@ impl Encoder {
     pub fn payload(&mut self, position: usize, len: u64) {
         self.u64(len << 1 | 1);
         self.count(position);
-    }
-
-    fn share(&mut self, bytes: &[u8]) -> bool {
-        let Some(offset) = self.sink.and_then(|sink| sink.store(bytes)) else { return false };
-        self.payload(self.payloads.len() / 8, bytes.len() as u64);
-        self.payloads.extend_from_slice(&offset.to_le_bytes());
-        true
     }
 }

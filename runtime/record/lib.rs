@@ -11,13 +11,16 @@ pub mod format;
 mod os;
 mod recent;
 mod recorder;
+mod source;
 #[cfg(feature = "state")]
 pub mod state;
 
 pub use decode::{Blob, DecodeError, Decoder, MAX_DEPTH, Payloads, Readback};
 pub use encode::Encoder;
 pub use format::ADAPTER;
+pub use os::is_being_recorded;
 pub use recent::Recent;
 pub use recorder::{
-    Affinity, Builder, Description, KEEP_RESULTS_VARIABLE, Recorder, TRACE_VARIABLE, trace_paths,
+    Affinity, Builder, Description, KEEP_RESULTS_VARIABLE, RUN_VARIABLE, Recorder, TRACE_VARIABLE,
+    Turn, end_process, give_up_turn, trace_paths,
 };

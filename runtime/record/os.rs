@@ -1,16 +1,62 @@
 //! The few things that the recorder asks of the operating system beyond `std`.
 
+pub(crate) use exit::last_at_exit;
+pub use platform::is_being_recorded;
 pub(crate) use platform::*;
 
-/// Has `hook` run when the process exits.
-pub(crate) fn at_exit(hook: extern "C" fn()) {
-    #[cfg(any(unix, windows))]
-    // SAFETY: `hook` is a function, so it outlives the process's code.
-    unsafe {
-        libc::atexit(hook);
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod exit {
+    use std::ffi::{c_int, c_void};
+    use std::sync::OnceLock;
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+    static HOOK: OnceLock<fn(Option<i32>)> = OnceLock::new();
+
+    /// Has `hook` run with the status after all the program's exit handlers and destructors.
+    ///
+    /// Exit handlers run newest first, and the oldest runs the destructors of every library. So a
+    /// handler that one of those destructors adds is the last.
+    pub(crate) fn last_at_exit(hook: fn(Option<i32>)) {
+        HOOK.get_or_init(|| hook);
+        arrive();
     }
-    #[cfg(not(any(unix, windows)))]
-    let _ = hook;
+
+    #[used]
+    #[unsafe(link_section = ".fini_array")]
+    static DESTRUCTOR: extern "C" fn() = arrive;
+
+    /// Whichever comes second, the hook or the destructor, adds the handler.
+    extern "C" fn arrive() {
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+        extern "C" fn handler(status: c_int, _: *mut c_void) {
+            HOOK.get().into_iter().for_each(|hook| hook(Some(status)));
+        }
+        static HAS_ARRIVED: AtomicBool = AtomicBool::new(false);
+        if HAS_ARRIVED.swap(true, SeqCst) {
+            // SAFETY: The handler has this signature, and code that records is never unloaded.
+            unsafe { on_exit(handler, std::ptr::null_mut()) };
+        }
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod exit {
+    static HOOK: std::sync::OnceLock<fn(Option<i32>)> = std::sync::OnceLock::new();
+
+    /// Has `hook` run when the process exits. This system does not tell it the status.
+    pub(crate) fn last_at_exit(hook: fn(Option<i32>)) {
+        HOOK.get_or_init(|| hook);
+        #[cfg(any(unix, windows))]
+        {
+            extern "C" fn handler() {
+                HOOK.get().into_iter().for_each(|hook| hook(None));
+            }
+            // SAFETY: The handler is a function, so it outlives the process's code.
+            unsafe { libc::atexit(handler) };
+        }
+    }
 }
 
 /// Tells the file system of a coming write, which makes a large one faster.
@@ -27,9 +73,10 @@ pub(crate) fn preallocate(file: &std::fs::File, offset: u64, len: u64) {
 
 #[cfg(unix)]
 mod platform {
-    use std::fs::Metadata;
+    use std::fs::{File, Metadata, TryLockError};
     use std::io;
     use std::mem::MaybeUninit;
+    use std::os::fd::{AsRawFd, FromRawFd};
     use std::os::unix::fs::MetadataExt;
 
     use memmap2::MmapRaw;
@@ -51,13 +98,56 @@ mod platform {
         Ok(())
     }
 
-    /// Leaves the program's signals to the program's own threads.
-    pub(crate) fn block_signals() {
-        let mut all = MaybeUninit::uninit();
-        // SAFETY: `sigfillset` initialises the set before it is read.
+    /// Runs `spawn` so that the thread which it starts gets none of the program's signals.
+    pub(crate) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+        let (mut all, mut usual) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        // SAFETY: Each set is written before it is read.
         unsafe {
             libc::sigfillset(all.as_mut_ptr());
-            libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
+            libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), usual.as_mut_ptr());
+            let spawned = spawn();
+            libc::pthread_sigmask(libc::SIG_SETMASK, usual.as_ptr(), std::ptr::null_mut());
+            spawned
+        }
+    }
+
+    /// Whether stderr is a pipe that nobody reads, so that writing would kill the program.
+    pub(crate) fn is_stderr_broken() -> bool {
+        let mut stderr = libc::pollfd { fd: libc::STDERR_FILENO, events: 0, revents: 0 };
+        // SAFETY: It is given one valid entry, and does not wait.
+        unsafe { libc::poll(&mut stderr, 1, 0) > 0 }
+    }
+
+    /// Marks a trace as being recorded for as long as it is open or mapped. It moves to a high
+    /// descriptor, so that the program's own files get the numbers that they would without it.
+    pub(crate) fn hold(file: File) -> File {
+        let _ = file.try_lock_shared();
+        // SAFETY: The descriptor is open, and nothing else owns its copy.
+        unsafe {
+            let lowest = libc::sysconf(libc::_SC_OPEN_MAX).clamp(0, 1024) as i32 * 7 / 8;
+            match libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, lowest) {
+                ..0 => file,
+                high => File::from_raw_fd(high),
+            }
+        }
+    }
+
+    /// Whether some process still records to this trace.
+    pub fn is_being_recorded(file: &File) -> bool {
+        matches!(file.try_lock().map(|()| file.unlock()), Err(TryLockError::WouldBlock))
+    }
+
+    /// Keeps the shared library that holds this code from being unloaded, if one does.
+    pub(crate) fn stay_loaded() {
+        // SAFETY: `dladdr` fills the struct with a name that ends in a NUL, and nothing is loaded.
+        unsafe {
+            let mut info = std::mem::zeroed();
+            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+            if libc::dladdr(stay_loaded as *const _, &mut info) != 0
+                && libc::dlopen(info.dli_fname, flags).is_null()
+            {
+                libc::dlerror();
+            }
         }
     }
 
@@ -76,15 +166,17 @@ mod platform {
         }
     }
 
-    /// Whether both describe one file.
-    pub(crate) fn same_file(a: &Metadata, b: &Metadata) -> bool {
-        (a.dev(), a.ino()) == (b.dev(), b.ino())
+    /// What tells a file from all others.
+    pub(crate) type FileId = (u64, u64);
+
+    pub(crate) fn file_id(metadata: &Metadata) -> FileId {
+        (metadata.dev(), metadata.ino())
     }
 }
 
 #[cfg(not(unix))]
 mod platform {
-    use std::fs::Metadata;
+    use std::fs::{File, Metadata};
 
     pub(crate) fn at_fork(_: extern "C" fn()) {}
 
@@ -92,13 +184,32 @@ mod platform {
         Ok(())
     }
 
-    pub(crate) fn block_signals() {}
+    pub(crate) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+        spawn()
+    }
+
+    pub(crate) fn is_stderr_broken() -> bool {
+        false
+    }
+
+    pub(crate) fn hold(file: File) -> File {
+        file
+    }
+
+    /// Whether some process still records to this trace, which this system cannot tell.
+    pub fn is_being_recorded(_: &File) -> bool {
+        false
+    }
+
+    pub(crate) fn stay_loaded() {}
 
     pub(crate) unsafe fn detach(_: &memmap2::MmapRaw) -> bool {
         false
     }
 
-    pub(crate) fn same_file(a: &Metadata, b: &Metadata) -> bool {
-        (a.len(), a.created().ok()) == (b.len(), b.created().ok())
+    pub(crate) type FileId = Option<std::time::SystemTime>;
+
+    pub(crate) fn file_id(metadata: &Metadata) -> FileId {
+        metadata.created().ok()
     }
 }

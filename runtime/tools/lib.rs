@@ -29,6 +29,6 @@ pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};
 pub use output::Staged;
 pub use replay::{ImageLayout, Layout, Objects, Outputs, PixelFormat, Replayer, Saved};
-pub use trace::{Call, Calls, Ending, Trace, TraceWriter};
+pub use trace::{Call, Calls, Ending, Exit, Panic, Trace, TraceWriter, conclude};
 pub use value::Value;
 pub use {anyhow, clap};

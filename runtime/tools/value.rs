@@ -64,7 +64,8 @@ impl<'a> Value<'a> {
         match self {
             Self::Void => {}
             Self::Bool(value) => out.bool(*value),
-            Self::Uint(value) | Self::Handle(value) => out.u64(*value),
+            Self::Uint(value) => out.u64(*value),
+            Self::Handle(id) => out.handle(*id),
             Self::Int(value) => out.i64(*value),
             Self::F32(value) => out.f32(*value),
             Self::F64(value) => out.f64(*value),

@@ -12,7 +12,7 @@ use crate::ran::trials;
 
 pub fn all() -> Vec<Trial> {
     trials![
-        two_hundred_kills_lose_no_call,
+        a_thousand_kills_lose_no_call,
         a_crashed_trace_is_small_and_replays,
         a_full_disk_stops_the_recording_and_not_the_program,
         an_unwritable_place_stops_the_recording_and_not_the_program,
@@ -21,7 +21,7 @@ pub fn all() -> Vec<Trial> {
 }
 
 /// How many calls each thread of the program `count` has in its trace, which must have no hole.
-fn calls_by_thread(trace: &Trace) -> [u64; 4] {
+pub fn calls_by_thread(trace: &Trace) -> [u64; 4] {
     let (mut counts, mut calls) = ([0; 4], trace.calls());
     while let Some(call) = calls.next_call().unwrap() {
         let count = &mut counts[call.receiver as usize - 1];
@@ -34,10 +34,10 @@ fn calls_by_thread(trace: &Trace) -> [u64; 4] {
     counts
 }
 
-fn two_hundred_kills_lose_no_call() {
+fn a_thousand_kills_lose_no_call() {
     let mut random = fastrand::Rng::with_seed(5);
-    for round in 0..200 {
-        let (folder, threads) = (Folder::new(), round % 4 + 1);
+    for round in 0..1000 {
+        let (folder, threads) = (Folder::new(), [1, 4][round % 2]);
         let counters = counters(&folder.path(""));
         let mut child = folder.command(&format!("program count {threads}")).spawn().unwrap();
         // From the first call to well after the rings have grown and wrapped.

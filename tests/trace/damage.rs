@@ -119,11 +119,11 @@ fn no_flipped_byte_is_misread() {
 fn what_is_no_trace_gets_a_clear_error() {
     let folder = Folder::with(|library| _ = library.create("cell"));
     let mut newer = folder.read("a.trace");
-    newer[12] = 2;
+    newer[12] = 3;
     let files: [(&[u8], _); 3] = [
         (b"", "the file is empty"),
         (b"{\"not\": \"a trace\"}", "it is not an apic trace"),
-        (&newer, "it has format version 2, and this tool reads version 1"),
+        (&newer, "it has format version 3, and this tool reads versions up to 2"),
     ];
     for (bytes, message) in files {
         std::fs::write(folder.path("b"), bytes).unwrap();

@@ -8,6 +8,7 @@ mod commands;
 mod crafted;
 mod crashes;
 mod damage;
+mod endings;
 mod folder;
 mod forge;
 mod migration;
@@ -17,7 +18,9 @@ mod ran;
 mod recording;
 mod replaying;
 mod shrinking;
+mod storing;
 mod toy;
+mod turns;
 
 use std::process::ExitCode;
 
@@ -40,10 +43,13 @@ fn main() -> ExitCode {
         crafted::all,
         crashes::all,
         damage::all,
+        endings::all,
         migration::all,
         recording::all,
         replaying::all,
         shrinking::all,
+        storing::all,
+        turns::all,
     ];
     libtest_mimic::run(&Arguments::from_args(), areas.iter().flat_map(|all| all()).collect())
         .exit_code()

@@ -38,6 +38,7 @@ pub fn run(name: &str, arguments: &[&str]) -> ExitCode {
                 std::thread::yield_now();
             }
         }
+        "ending" => crate::endings::run(arguments[0]),
         "fork" => fork(start().unwrap()),
         _ => panic!("no program is called {name}"),
     }
@@ -74,7 +75,11 @@ pub fn counters(folder: &Path) -> &'static [AtomicU64; 4] {
 
 /// The data of the call with this number, if it has any: inline, repeated, or stored apart.
 pub fn data_of(number: u64) -> Option<Vec<u8>> {
-    let fresh = |len: usize| number.to_le_bytes().repeat(len / 8);
+    let fresh = |len: usize| {
+        let mut noise = vec![0; len];
+        fastrand::Rng::with_seed(number).fill(&mut noise);
+        noise
+    };
     match number % 1000 {
         100 => Some(vec![9; 2000]),
         300 => Some(fresh(24_000)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use apic::model::{Api, Builtin, Param, Type, TypeId};
+use apic::model::{Api, Builtin, Known, Param, Type, TypeId};
 
 use crate::wheel::{ROOT, shell};
 
@@ -85,7 +85,7 @@ fn a_c_compiler_agrees_with_every_layout_value_and_signature() {
     for it in api.callbacks.values() {
         checks.push(format!("SAME({}, {})", it.decl.name, function(&api, &it.params, it.result)));
     }
-    for (_, it) in api.commands().filter(|(_, it)| !it.decl.annotations.has("synthetic")) {
+    for (_, it) in api.commands().filter(|(_, it)| !it.decl.annotations.has(Known::Synthetic)) {
         checks.push(format!(
             "SAME(__typeof__(&{}), {})",
             it.decl.name,

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use apic::model::Api;
+use apic::model::{Api, Known};
 use apic_tools::schema::Type;
 use libtest_mimic::Trial;
 
@@ -101,7 +101,7 @@ fn every_backend_method_is_described_and_most_need_no_glue() {
                 command.unwrap_or_else(|| panic!("the description lacks {method} of wgpu {major}"));
             if stand_in.is_none() {
                 described += 1;
-                with_glue.extend(command.decl.annotations.has("glue").then_some(method));
+                with_glue.extend(command.decl.annotations.has(Known::Glue).then_some(method));
             }
         }
         println!("wgpu {major}: {} of {described} described methods have glue", with_glue.len());
@@ -175,7 +175,7 @@ fn every_command_is_recorded_by_some_program() {
     }
     let api = description();
     let queries =
-        api.functions.iter().filter(|(_, function)| function.decl.annotations.has("query"));
+        api.functions.iter().filter(|(_, function)| function.decl.annotations.has(Known::Query));
     seen.extend(queries.map(|(_, function)| api.qualified_name(function)));
     unseen.retain(|name| !seen.contains(name));
     assert!(unseen.is_empty(), "no program calls {unseen:?}");

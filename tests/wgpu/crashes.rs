@@ -83,8 +83,8 @@ fn each_instance_and_run_gets_a_private_file() {
 fn program_runs_on_when_the_trace_cannot_grow() {
     let plain = run(&mut command(&example("cubes"))).exits(0);
     let recorded = Recorded::empty();
-    // Each of the three frames takes 768 KiB before it is compressed.
-    let limited = [&["prlimit", "--fsize=500000"], &example("cubes")[..]].concat();
+    // The three frames take about 120 KiB.
+    let limited = [&["prlimit", "--fsize=60000"], &example("cubes")[..]].concat();
     let ran = recorded.record(&["--keep-results"], &limited).exits(0).says("incomplete");
     assert_eq!(ran.stdout, plain.stdout);
     recorded.tool(&["dump", "app.trace"]).says("incomplete");

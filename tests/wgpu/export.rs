@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use apic::model::Known;
 use apic_tools::schema::Type;
 use apic_tools::{Blob, Value};
 use libtest_mimic::Trial;
@@ -136,10 +137,10 @@ fn egui_errors_show_again() {
 /// Export leaves out what equals the description's default, so that must be wgpu's.
 fn defaults_are_wgpus(major: &str) {
     let api = apic::load(Path::new(DESCRIPTION), &Default::default()).unwrap().api;
-    let marked = api.classes.iter().filter(|(_, class)| class.decl.annotations.has("default"));
+    let marked = api.classes.iter().filter(|(_, class)| class.decl.annotations.has(Known::Default));
     let mut unseen: BTreeSet<_> = marked.map(|(_, class)| class).map(|it| &*it.decl.name).collect();
     let overridden = api.classes.iter().flat_map(|(_, class)| &class.fields).filter_map(|field| {
-        Some((&*field.decl.name, field.decl.annotations.get("default")?.int(0)? as u64))
+        Some((&*field.decl.name, field.decl.annotations.get(Known::NativeDefault)?.int(0)? as u64))
     });
     let overridden: Vec<_> = overridden.filter(|_| major != "30").collect();
 

@@ -1,14 +1,18 @@
 //! Blocks: runs of records in their final order.
 
-use super::segment::{Kind, Packed};
+use super::segment::{Codec, Kind, Packed};
+use super::shift::{RECENT, shift_ids};
 use super::{copy_short, first_words, put_varint, take_varint};
 
 const NEW_RECEIVER: u64 = 1;
 const NEW_THREAD: u64 = 2;
 const HAS_PAYLOADS: u64 = 4;
 const OUTCOME: u64 = 8;
-const RESERVED: u64 = 16;
+const OLD_RECEIVER: u64 = 16;
 const FLAG_BITS: u32 = 5;
+
+/// Ids are shifted in a block that has a new receiver in this many calls. It takes time to read.
+const SHIFT_FROM: u64 = 256;
 
 /// A call, or the outcome of one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +21,7 @@ pub struct Record<'a> {
     pub is_outcome: bool,
     pub thread: u32,
     pub receiver: u64,
-    /// The file positions of the payloads that the arguments refer to, eight bytes each.
+    /// The numbers of the payloads that the arguments refer to, eight bytes each.
     pub payloads: &'a [u8],
     pub args: &'a [u8],
 }
@@ -55,6 +59,8 @@ pub struct BlockInfo {
     pub id_limit: u64,
     /// Holds the command of each record.
     pub commands: CommandSet,
+    /// Whether the stored records have been through [`shift_ids`].
+    pub is_shifted: bool,
 }
 
 impl BlockInfo {
@@ -63,15 +69,17 @@ impl BlockInfo {
         let [a, b, c, d, e, f, id_limit, commands @ ..] = first_words::<11>(fields)?;
         let counts = |calls, presents, readbacks| Counts { calls, presents, readbacks };
         let commands = CommandSet(commands);
-        Some(Self { start: counts(a, b, c), end: counts(d, e, f), id_limit, commands })
+        let is_shifted = fields.get(11 * 8) == Some(&1);
+        Some(Self { start: counts(a, b, c), end: counts(d, e, f), id_limit, commands, is_shifted })
     }
 
     /// A block with this header and these records.
     pub fn pack<'a>(&self, records: &'a [u8]) -> Packed<'a> {
-        let mut packed = Packed::compressed(Kind::BLOCK, records);
+        let mut packed = Packed::compressed(Kind::BLOCK, Codec::Zstd, records);
         let counts = [self.start, self.end].map(|at| [at.calls, at.presents, at.readbacks]);
         let words = counts.as_flattened().iter().chain([&self.id_limit]).chain(&self.commands.0);
         packed.header.fields = words.flat_map(|word| word.to_le_bytes()).collect();
+        packed.header.fields.push(self.is_shifted.into());
         packed
     }
 }
@@ -112,6 +120,11 @@ pub struct BlockBuilder {
     bytes: Vec<u8>,
     thread: u32,
     receiver: u64,
+    /// The last receiver that was not old.
+    anchor: u64,
+    /// The highest receiver, and how often that has changed.
+    newest: u64,
+    new_receivers: u64,
 }
 
 impl BlockBuilder {
@@ -133,6 +146,16 @@ impl BlockBuilder {
     /// The header of the current block.
     pub fn info(&self, id_limit: u64) -> BlockInfo {
         BlockInfo { id_limit, ..self.info }
+    }
+
+    /// The current block as a segment. Its records are spoilt until [`Self::next_block`].
+    pub fn pack(&mut self, id_limit: u64) -> Packed<'_> {
+        let is_shifted =
+            self.new_receivers > (self.info.end.calls - self.info.start.calls) / SHIFT_FROM;
+        if is_shifted {
+            shift_ids(&mut self.bytes);
+        }
+        BlockInfo { is_shifted, ..self.info(id_limit) }.pack(&self.bytes)
     }
 
     /// Adds a record.
@@ -160,18 +183,27 @@ impl BlockBuilder {
 
     fn push_head(&mut self, record: Record) {
         let flag = |flag, is_set| if is_set { flag } else { 0 };
+        let is_old = self.newest.saturating_sub(record.receiver) > RECENT;
         let head = u64::from(record.command) << FLAG_BITS
-            | flag(NEW_RECEIVER, record.receiver != self.receiver)
+            | flag(
+                if is_old { OLD_RECEIVER } else { NEW_RECEIVER },
+                record.receiver != self.receiver,
+            )
             | flag(NEW_THREAD, record.thread != self.thread)
             | flag(HAS_PAYLOADS, !record.payloads.is_empty())
             | flag(OUTCOME, record.is_outcome);
         put_varint(&mut self.bytes, head);
         if head & NEW_RECEIVER != 0 {
-            // A difference, since ids only grow and would otherwise never repeat for LZ4.
-            let step = record.receiver.wrapping_sub(self.receiver) as i64;
+            // A difference, since ids only grow and would otherwise never repeat.
+            let step = record.receiver.wrapping_sub(self.anchor) as i64;
             put_varint(&mut self.bytes, ((step << 1) ^ (step >> 63)) as u64);
-            self.receiver = record.receiver;
+            self.anchor = record.receiver;
+            self.new_receivers += u64::from(record.receiver > self.newest);
+            self.newest = self.newest.max(record.receiver);
+        } else if head & OLD_RECEIVER != 0 {
+            put_varint(&mut self.bytes, record.receiver);
         }
+        self.receiver = record.receiver;
         if head & NEW_THREAD != 0 {
             put_varint(&mut self.bytes, record.thread.into());
             self.thread = record.thread;
@@ -187,7 +219,8 @@ impl BlockBuilder {
         self.info.start = self.info.end;
         self.info.commands = CommandSet::default();
         self.bytes.clear();
-        (self.thread, self.receiver) = (0, 0);
+        (self.thread, self.receiver, self.anchor) = (0, 0, 0);
+        (self.newest, self.new_receivers) = (0, 0);
     }
 }
 
@@ -197,6 +230,7 @@ pub struct BlockCursor {
     position: usize,
     thread: u32,
     receiver: u64,
+    anchor: u64,
 }
 
 impl BlockCursor {
@@ -216,11 +250,14 @@ impl BlockCursor {
     #[inline(always)]
     pub fn read<'a>(&mut self, records: &'a [u8]) -> Option<Record<'a>> {
         let rest = &mut records.get(self.position..)?;
-        let head = take_varint(rest).filter(|head| head & RESERVED == 0)?;
+        let head = take_varint(rest)?;
         let command = u16::try_from(head >> FLAG_BITS).ok()?;
         if head & NEW_RECEIVER != 0 {
             let zigzag = take_varint(rest)?;
-            self.receiver = self.receiver.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg());
+            self.anchor = self.anchor.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg());
+            self.receiver = self.anchor;
+        } else if head & OLD_RECEIVER != 0 {
+            self.receiver = take_varint(rest)?;
         }
         if head & NEW_THREAD != 0 {
             self.thread = take_varint(rest)?.try_into().ok()?;

@@ -12,12 +12,18 @@ pub const ALIGN: u64 = 64;
 /// The size of the state, which the ring follows.
 pub const STATE_SIZE: usize = 128;
 
-/// The word of the state that counts the bytes ever written. It has a cache line to itself.
+/// The word of the state that counts the bytes ever written. Only the lane's thread writes to its
+/// cache line.
 pub const HEAD: usize = 0;
+/// The word of the state that is 1 while the lane's thread is in the library.
+pub const INSIDE: usize = 1;
 /// The word of the state that holds the lane's thread number.
 pub const THREAD: usize = 8;
 /// The word of the state that counts the trace's lanes.
 pub const LANES: usize = 9;
+
+/// The word of the first lane's state that holds one more than the status of an exiting process.
+pub const EXIT: usize = 14;
 
 /// The first of the two words that say which position is reached by this many blocks.
 pub const fn checkpoint(blocks: u64) -> usize {
@@ -35,7 +41,7 @@ const OUTCOME: u64 = 1 << 48;
 /// The header that sends a reader to the start of the ring.
 pub const WRAP: [u64; 3] = [0, 0, u64::MAX];
 
-/// The header of an entry whose payload positions and arguments each fill less than 64 KiB.
+/// The header of an entry whose payload numbers and arguments each fill less than 64 KiB.
 #[inline]
 pub fn entry_header(key: u64, record: &Record) -> [u64; 3] {
     let sizes = (record.args.len() as u64) << 16 | (record.payloads.len() as u64) << 32;
@@ -60,6 +66,16 @@ impl<'a> Pending<'a> {
     /// How many bytes have not been merged.
     pub fn left(&self) -> usize {
         self.parts[0].len() + self.parts[1].len()
+    }
+
+    /// The key of the last entry.
+    pub fn last_key(mut self) -> Option<u64> {
+        let next = || {
+            let (key, _, size) = self.peek()?;
+            self.parts[0] = &self.parts[0][size..];
+            Some(key)
+        };
+        std::iter::from_fn(next).last()
     }
 
     /// The next entry's key, record and size.

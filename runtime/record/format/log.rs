@@ -2,9 +2,10 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::segment::{Kind, Packed, Segment};
+use super::descriptor::Descriptor;
+use super::segment::{Codec, Kind, Packed, Segment};
 use super::{FIRST_SEGMENT, MAGIC, VERSION};
 use crate::os;
 
@@ -22,22 +23,47 @@ pub fn create_private(path: &Path) -> io::Result<File> {
 /// A trace file that is being written.
 #[derive(Debug)]
 pub struct Log {
-    file: File,
+    descriptor: Descriptor,
     end: u64,
 }
 
 impl Log {
     /// Starts a trace of this schema in an empty file.
     pub fn start(file: File, schema: &str) -> io::Result<Self> {
-        let mut log = Self { file, end: FIRST_SEGMENT };
+        Self::begin(Descriptor::own(file))?.with_schema(schema)
+    }
+
+    /// Like [`Self::start`], inside a program that may close any descriptor.
+    pub(crate) fn start_guarded(file: File, path: PathBuf, schema: &str) -> io::Result<Self> {
+        Self::begin(Descriptor::guarded(file, path)?)?.with_schema(schema)
+    }
+
+    /// Goes on with a trace from `end`, and drops what follows that.
+    pub fn resume(file: File, end: u64) -> io::Result<Self> {
+        file.set_len(end)?;
+        Ok(Self { descriptor: Descriptor::own(file), end })
+    }
+
+    /// Starts a trace whose first segment is still to come.
+    pub(super) fn begin(descriptor: Descriptor) -> io::Result<Self> {
+        let mut log = Self { descriptor, end: FIRST_SEGMENT };
         log.write_at(0, [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat(), &[])?;
-        log.append(&Packed::compressed(Kind::SCHEMA, schema.as_bytes()))?;
         Ok(log)
     }
 
+    fn with_schema(mut self, schema: &str) -> io::Result<Self> {
+        self.append(&Packed::compressed(Kind::SCHEMA, Codec::Zstd, schema.as_bytes()))?;
+        Ok(self)
+    }
+
     /// The file.
-    pub fn file(&self) -> &File {
-        &self.file
+    pub fn file(&mut self) -> io::Result<&File> {
+        self.descriptor.get()
+    }
+
+    /// Gives the program its descriptor back until the file is next written.
+    pub(crate) fn release(&mut self) {
+        self.descriptor.release();
     }
 
     /// The length of the file.
@@ -50,7 +76,7 @@ impl Log {
         let segment = Segment { offset: self.end, header: packed.header.clone() };
         if let Err(error) = self.replace(self.end, packed) {
             // Readers ignore a torn last segment, so this may fail too.
-            let _ = self.file.set_len(self.end);
+            let _ = self.file().and_then(|file| file.set_len(segment.offset));
             return Err(error);
         }
         self.end = segment.end();
@@ -68,8 +94,13 @@ impl Log {
     }
 
     /// Writes `head` and then `body` at `offset`.
-    pub(crate) fn write_at(&self, offset: u64, mut head: Vec<u8>, body: &[u8]) -> io::Result<()> {
-        let mut file = &self.file;
+    pub(super) fn write_at(
+        &mut self,
+        offset: u64,
+        mut head: Vec<u8>,
+        body: &[u8],
+    ) -> io::Result<()> {
+        let mut file = self.file()?;
         let len = (head.len() + body.len()) as u64;
         os::check_size_limit(offset + len)?;
         file.seek(SeekFrom::Start(offset))?;

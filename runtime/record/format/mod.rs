@@ -3,15 +3,19 @@
 //! The recorder and the trace tools share this module. Generated code needs none of it.
 
 pub mod block;
+mod descriptor;
 pub mod lane;
 pub mod log;
+pub mod payload;
 pub mod segment;
+pub mod shift;
+pub mod tidy;
 
 /// The first bytes of every trace. The version follows as four bytes.
 pub const MAGIC: &[u8; 12] = b"\x89apictrace\r\n";
 
-/// The format version that this code writes and reads.
-pub const VERSION: u32 = 1;
+/// The format version that this code writes. It reads each one from 1 up to this.
+pub const VERSION: u32 = 2;
 
 /// Where the first segment starts.
 pub const FIRST_SEGMENT: u64 = 16;
@@ -21,6 +25,21 @@ pub const INCOMPLETE: &str = "incomplete";
 
 /// The key of the notes that name the adapters that the program used.
 pub const ADAPTER: &str = "adapter";
+
+/// The key of the note that says how the program ended: `status N`, `signal N` or `unknown`.
+pub const EXIT: &str = "exit";
+
+/// The key of the notes that each hold a panic: its place, and on the next lines its message.
+pub const PANIC: &str = "panic";
+
+/// The key of the notes that each name a thread that was inside a call when the program died.
+pub const INSIDE: &str = "inside";
+
+/// The key of the note by which a `record` command knows its own traces.
+pub const RUN: &str = "run";
+
+/// The key of the note that holds the id of the process that a `record` command started it in.
+pub const PROCESS: &str = "process";
 
 /// The hash that identifies payloads. Its low half is the checksum of segments and readbacks.
 pub fn content_hash(bytes: &[u8]) -> u128 {

@@ -14,8 +14,14 @@ pub const MAX_BODY: u64 = 64 << 20;
 /// The size of a header without its kind's own fields.
 pub const FIXED_HEADER: usize = 32;
 
-/// LZ4 cannot expand data by more than this.
-const MAX_RATIO: u64 = 255;
+/// How a body is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Plain = 0,
+    Lz4 = 1,
+    /// Slower than LZ4, but it finds a repeat from further back, such as that of a whole frame.
+    Zstd = 2,
+}
 
 /// What a segment holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +46,7 @@ impl Kind {
 #[derive(Clone, Debug)]
 pub struct Header {
     pub kind: Kind,
-    pub compressed: bool,
+    pub codec: Codec,
     pub stored_len: u64,
     pub raw_len: u64,
     /// Of the body as it is stored.
@@ -58,7 +64,7 @@ impl Header {
     /// The bytes of this header at `offset`, which its check covers too.
     pub fn encode(&self, offset: u64) -> Vec<u8> {
         let mut bytes = vec![0; 4];
-        bytes.extend([self.kind.0, self.compressed.into(), self.fields.len() as u8, 0]);
+        bytes.extend([self.kind.0, self.codec as u8, self.fields.len() as u8, 0]);
         bytes.extend([self.stored_len, self.raw_len, self.checksum].map(u64::to_le_bytes).concat());
         bytes.extend(&self.fields);
         let check = xxh3_64_with_seed(&bytes[4..], offset) as u32;
@@ -77,27 +83,25 @@ impl<'a> Packed<'a> {
     /// A segment that stores `body` as it is.
     pub fn plain(kind: Kind, body: impl Into<Cow<'a, [u8]>>) -> Self {
         let body = body.into();
-        let hash = content_hash(&body);
-        Self::hashed(kind, body, hash)
-    }
-
-    /// Like [`Self::plain`], for a body whose hash is known.
-    pub fn hashed(kind: Kind, body: Cow<'a, [u8]>, hash: u128) -> Self {
-        let (len, checksum) = (body.len() as u64, hash as u64);
-        let fields = Vec::new();
-        let header =
-            Header { kind, compressed: false, stored_len: len, raw_len: len, checksum, fields };
+        let (len, checksum) = (body.len() as u64, content_hash(&body) as u64);
+        let (codec, fields) = (Codec::Plain, Vec::new());
+        let header = Header { kind, codec, stored_len: len, raw_len: len, checksum, fields };
         Self { header, body }
     }
 
     /// A segment that stores `body` compressed, unless that gains nothing.
-    pub fn compressed(kind: Kind, body: &'a [u8]) -> Self {
-        let smaller = (body.len() as u64 <= MAX_BODY)
-            .then(|| lz4_flex::block::compress(body))
-            .filter(|smaller| smaller.len() < body.len());
-        let Some(smaller) = smaller else { return Self::plain(kind, body) };
+    pub fn compressed(kind: Kind, codec: Codec, body: &'a [u8]) -> Self {
+        let smaller = match codec {
+            _ if body.len() as u64 > MAX_BODY => None,
+            Codec::Plain => None,
+            Codec::Lz4 => Some(lz4_flex::block::compress(body)),
+            Codec::Zstd => zrip::compress(body, 1).ok(),
+        };
+        let Some(smaller) = smaller.filter(|smaller| smaller.len() < body.len()) else {
+            return Self::plain(kind, body);
+        };
         let mut packed = Self::plain(kind, smaller);
-        packed.header.compressed = true;
+        packed.header.codec = codec;
         packed.header.raw_len = body.len() as u64;
         packed
     }
@@ -136,17 +140,19 @@ impl Segment {
         if xxh3_64_with_seed(&bytes[4..], offset) as u32 != lead as u32 {
             return Err(damaged(offset, "a header fails its checksum"));
         }
-        let compressed = codec == 1;
-        let possible = if compressed {
-            raw_len <= MAX_BODY.min(stored_len.saturating_mul(MAX_RATIO)) && stored_len < raw_len
-        } else {
-            raw_len == stored_len && (raw_len <= MAX_BODY || Kind(kind) == Kind::PAYLOAD)
+        let codec = [Codec::Plain, Codec::Lz4, Codec::Zstd].get(usize::from(codec)).copied();
+        let is_possible = match codec {
+            None => false,
+            Some(Codec::Plain) => {
+                raw_len == stored_len && (raw_len <= MAX_BODY || Kind(kind) == Kind::PAYLOAD)
+            }
+            Some(_) => raw_len <= MAX_BODY && stored_len < raw_len,
         };
-        if !Kind(kind).is_optional() && (codec > 1 || reserved != 0 || !possible) {
+        if !Kind(kind).is_optional() && (reserved != 0 || !is_possible) {
             return Err(damaged(offset, "a segment has an unknown encoding or an impossible size"));
         }
-        let fields = bytes[FIXED_HEADER..].to_vec();
-        let header = Header { kind: Kind(kind), compressed, stored_len, raw_len, checksum, fields };
+        let (codec, fields) = (codec.unwrap_or(Codec::Plain), bytes[FIXED_HEADER..].to_vec());
+        let header = Header { kind: Kind(kind), codec, stored_len, raw_len, checksum, fields };
         Ok((stored_len <= left - header.size()).then_some(Self { offset, header }))
     }
 
@@ -160,33 +166,44 @@ impl Segment {
         self.body_offset() + self.header.stored_len
     }
 
-    /// The body as it is stored, with no check.
-    pub fn unchecked(&self, mut file: &File) -> io::Result<Vec<u8>> {
-        let len = self.header.stored_len;
-        let mut body = Vec::new();
-        body.try_reserve_exact(usize::try_from(len).map_err(io::Error::other)?)?;
-        file.seek(SeekFrom::Start(self.body_offset()))?;
-        file.take(len).read_to_end(&mut body)?;
-        Ok(body)
-    }
-
     /// The body as it is stored.
     pub fn stored(&self, file: &File) -> io::Result<Vec<u8>> {
-        let body = self.unchecked(file)?;
-        if content_hash(&body) as u64 != self.header.checksum {
-            return Err(damaged(self.offset, "a segment fails its checksum"));
-        }
-        Ok(body)
+        let mut body = Vec::new();
+        self.append_stored(file, &mut body).map(|()| body)
     }
 
     /// The body, decompressed.
     pub fn body(&self, file: &File) -> io::Result<Vec<u8>> {
-        let stored = self.stored(file)?;
-        if !self.header.compressed {
-            return Ok(stored);
+        let mut body = Vec::new();
+        self.append_body(file, &mut body).map(|()| body)
+    }
+
+    /// Adds the body to `out`, decompressed.
+    pub fn append_body(&self, file: &File, out: &mut Vec<u8>) -> io::Result<()> {
+        let start = out.len();
+        if self.header.codec == Codec::Plain {
+            return self.append_stored(file, out);
         }
-        let len = self.header.raw_len.min(MAX_BODY) as usize;
-        let body = lz4_flex::block::decompress(&stored, len).ok().filter(|body| body.len() == len);
-        body.ok_or_else(|| damaged(self.offset, "a segment does not decompress"))
+        let (stored, len) = (self.stored(file)?, self.header.raw_len.min(MAX_BODY) as usize);
+        out.resize(start + len, 0);
+        let written = match self.header.codec {
+            Codec::Zstd => zrip::decompress_to_slice(&stored, &mut out[start..]).ok(),
+            _ => lz4_flex::block::decompress_into(&stored, &mut out[start..]).ok(),
+        };
+        if written != Some(len) {
+            return Err(damaged(self.offset, "a segment does not decompress"));
+        }
+        Ok(())
+    }
+
+    fn append_stored(&self, mut file: &File, out: &mut Vec<u8>) -> io::Result<()> {
+        let (start, len) = (out.len(), self.header.stored_len);
+        out.try_reserve_exact(usize::try_from(len).map_err(io::Error::other)?)?;
+        file.seek(SeekFrom::Start(self.body_offset()))?;
+        file.take(len).read_to_end(out)?;
+        if content_hash(&out[start..]) as u64 != self.header.checksum {
+            return Err(damaged(self.offset, "a segment fails its checksum"));
+        }
+        Ok(())
     }
 }

@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use super::session::Session;
 use super::{Description, Recorder, process, warn};
 use crate::format::log::create_private;
+use crate::format::{PROCESS, RUN};
 
 /// The environment variable that names the trace.
 pub const TRACE_VARIABLE: &str = "APIC_TRACE";
 
 /// The environment variable that keeps the bytes of readbacks, unless it is empty or `0`.
 pub const KEEP_RESULTS_VARIABLE: &str = "APIC_KEEP_RESULTS";
+
+/// The environment variable by which a `record` command marks the traces of its program.
+pub const RUN_VARIABLE: &str = "APIC_RUN";
 
 /// The files that recordings to `path` take in turn: `a.trace`, `a.1.trace`, `a.2.trace`.
 pub fn trace_paths(path: &Path) -> impl Iterator<Item = PathBuf> {
@@ -31,17 +35,19 @@ pub struct Builder {
     description: &'static Description,
     path: PathBuf,
     keep_results: bool,
+    run: Option<String>,
 }
 
 impl Builder {
     pub(super) fn new(description: &'static Description, path: PathBuf) -> Self {
-        Self { description, path, keep_results: false }
+        Self { description, path, keep_results: false, run: None }
     }
 
     pub(super) fn from_env(description: &'static Description) -> Option<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let keep = variable(KEEP_RESULTS_VARIABLE).is_some_and(|value| value != "0");
-        Some(Self::new(description, variable(TRACE_VARIABLE)?.into()).keep_results(keep))
+        let run = variable(RUN_VARIABLE).and_then(|run| run.into_string().ok());
+        Some(Self { description, path: variable(TRACE_VARIABLE)?.into(), keep_results: keep, run })
     }
 
     /// Keeps the bytes of readbacks and not only their hashes.
@@ -59,10 +65,15 @@ impl Builder {
     fn open(&self) -> io::Result<Recorder> {
         // The program may change its directory before the trace is finished.
         let wanted = std::path::absolute(&self.path)?;
+        process::make_room()?;
         let (path, file) = create_beside(&wanted)?;
         let session = Session::start(self.description, path.clone(), file, self.keep_results)
             .inspect_err(|_| drop(fs::remove_file(&path)))?;
-        if path != wanted {
+        if let Some(run) = &self.run {
+            session.note(RUN, run);
+            session.note(PROCESS, &session.process.to_string());
+        } else if path != wanted {
+            // Under `record`, that command says where each trace went.
             warn(format_args!("{} exists; recording to {}", wanted.display(), path.display()));
         }
         Ok(Recorder(process::register(session)))

@@ -3,8 +3,9 @@
 use std::io;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use super::ring::{self, Consumer, LARGE_RING, Producer, SMALL_RING};
+use super::ring::{self, Consumer, LARGE_RING, Producer, TINY_RING};
 use super::session::{Session, lock};
 use crate::format::block::{BlockBuilder, Counts, FrameMarks, Record};
 use crate::format::lane;
@@ -15,7 +16,10 @@ use crate::os;
 const BLOCK_SIZE: usize = 1 << 20;
 
 /// How many lanes get a large ring.
-const LARGE_LANES: usize = 4;
+const LARGE_LANES: usize = 8;
+
+/// How long the background thread stays without work.
+const IDLE: Duration = Duration::from_secs(2);
 
 /// Owns the reading ends of the lanes, and writes the blocks.
 pub(super) struct Merger {
@@ -23,6 +27,7 @@ pub(super) struct Merger {
     block: BlockBuilder,
     blocks: u64,
     threads: u32,
+    large_lanes: usize,
 }
 
 impl Merger {
@@ -32,23 +37,35 @@ impl Merger {
             block: BlockBuilder::new(marks, Counts::default()),
             blocks: 0,
             threads: 0,
+            large_lanes: 0,
         }
     }
 
-    /// A small lane for a new thread, which keeps the trace of an early crash small.
+    /// A tiny lane for a new thread, which keeps the trace of an early crash small.
     pub fn add_lane(&mut self, session: &Session) -> io::Result<Producer> {
         self.threads += 1;
-        self.add(session, self.threads, SMALL_RING)
+        self.add(session, self.threads, TINY_RING)
     }
 
     /// A large lane for a busy thread, if one may still be added and the disk has room for it.
     pub fn add_large_lane(&mut self, session: &Session, thread: u32) -> Option<Producer> {
-        let large_lanes = self.lanes.len().saturating_sub(self.threads as usize);
-        let producer =
-            (large_lanes < LARGE_LANES).then(|| self.add(session, thread, LARGE_RING))?.ok()?;
+        self.large_lanes += 1;
+        (self.large_lanes <= LARGE_LANES)
+            .then(|| self.add_next_lane(session, thread, LARGE_RING))?
+            .ok()
+    }
+
+    /// A lane for a thread that has outgrown its own.
+    pub fn add_next_lane(
+        &mut self,
+        session: &Session,
+        thread: u32,
+        capacity: usize,
+    ) -> io::Result<Producer> {
+        let producer = self.add(session, thread, capacity)?;
         // The thread's next call must sort after all those in its old lane.
         session.clock.fetch_add(1, AcqRel);
-        Some(producer)
+        Ok(producer)
     }
 
     fn add(&mut self, session: &Session, thread: u32, capacity: usize) -> io::Result<Producer> {
@@ -56,6 +73,7 @@ impl Merger {
         let (producer, mut consumer) = session.with_log(|log| ring::add(log, thread, capacity))?;
         consumer.checkpoint(self.blocks, 0);
         consumer.release(self.blocks);
+        session.first_lane.get_or_init(|| consumer.ring);
         self.lanes.push(consumer);
         self.lanes.iter().for_each(|lane| lane.set_lane_count(count));
         Ok(producer)
@@ -104,8 +122,7 @@ impl Merger {
         }
         let left: Vec<_> = pending.iter().map(lane::Pending::left).collect();
         lanes.iter_mut().zip(left).for_each(|(lane, left)| lane.checkpoint(*blocks + 1, left));
-        let packed = block.info(session.next_id.load(Relaxed)).pack(block.records());
-        if let Err(error) = session.append(&packed) {
+        if let Err(error) = session.append(&block.pack(session.next_id.load(Relaxed))) {
             // Stopping under the lock makes this the error that the user is told of.
             let kind = error.kind();
             session.or_stop::<()>(Err(error));
@@ -121,20 +138,25 @@ impl Merger {
 /// Asks the background thread to drain the lanes. Without one, their producers do.
 pub(super) fn wake(session: &'static Session) {
     session.drain_wanted.store(true, Relaxed);
-    let drainer = session.drainer.get_or_init(|| {
+    let mut drainer = lock(&session.drainer);
+    if drainer.is_none() {
         let builder = thread::Builder::new().name("apic-record".into());
-        Some(builder.spawn(move || run(session)).ok()?.thread().clone())
-    });
+        let spawned = os::without_signals(|| builder.spawn(move || run(session)));
+        *drainer = spawned.ok().map(|handle| handle.thread().clone());
+    }
     drainer.iter().for_each(thread::Thread::unpark);
 }
 
 fn run(session: &Session) {
-    os::block_signals();
-    while session.is_recording() {
-        if session.drain_wanted.swap(false, Relaxed) {
+    loop {
+        while session.drain_wanted.swap(false, Relaxed) && session.is_recording() {
             session.or_stop(lock(&session.merger).drain(session));
-        } else {
-            thread::park();
+        }
+        let since = Instant::now();
+        thread::park_timeout(IDLE);
+        let mut drainer = lock(&session.drainer);
+        if !session.drain_wanted.load(Relaxed) && since.elapsed() >= IDLE {
+            return *drainer = None;
         }
     }
 }

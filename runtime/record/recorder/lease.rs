@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use super::ring::{MAX_ENTRY, Producer};
+use super::ring::{MAX_ENTRY, Producer, Ring, SMALL_RING};
 use super::session::{Session, lock};
 use super::{Affinity, drain};
 use crate::Encoder;
@@ -65,10 +65,24 @@ fn find_or_start(session: &'static Session, mut rest: Option<Box<Lease>>) -> Opt
     Some(lease)
 }
 
+/// The ring that this thread writes to.
+#[inline]
+pub(super) fn ring(session: &'static Session) -> Option<&'static Ring> {
+    let lease = take(session)?;
+    let ring = lease.producer.as_ref().map(|producer| producer.ring);
+    put_back(lease);
+    ring
+}
+
 /// Publishes what the lease's encoder holds as the arguments of `record`.
 #[inline(always)]
 pub(super) fn commit(mut lease: Box<Lease>, record: Record, order: Order) {
     lease.publish(record, order);
+    put_back(lease);
+}
+
+#[inline(always)]
+fn put_back(lease: Box<Lease>) {
     // A thread that is ending can keep nothing, and leases a lane for each record.
     let _ = LEASES.try_with(|leases| leases.set(Some(lease)));
 }
@@ -99,7 +113,10 @@ impl Lease {
         let (thread, payloads, args) = (producer.thread(), &*encoder.payloads, &*encoder.args);
         let record = Record { thread, payloads, args, ..record };
         let size = ENTRY_HEADER + payloads.len() + args.len();
-        if size > MAX_ENTRY {
+        if !session.is_recording() {
+            // Its payloads may not have been stored.
+            session.miss_call();
+        } else if size > MAX_ENTRY {
             session.or_stop(lock(&session.merger).write_alone(session, record));
             *encoder = Encoder::with_sink(*session, session.keep_results);
         } else if producer.has_room(size)
@@ -124,7 +141,9 @@ fn key(session: &Session, thread: u32, order: Order) -> u64 {
 
 #[cold]
 fn make_room(session: &'static Session, producer: &mut Producer, size: usize) -> io::Result<()> {
-    if producer.is_due() {
+    if producer.has_filled_tiny_ring(size) {
+        *producer = lock(&session.merger).add_next_lane(session, producer.thread(), SMALL_RING)?;
+    } else if producer.is_due() {
         if producer.has_outgrown_ring()
             && let Some(larger) = lock(&session.merger).add_large_lane(session, producer.thread())
         {

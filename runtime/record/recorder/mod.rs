@@ -8,23 +8,27 @@ mod builder;
 mod close;
 mod drain;
 mod lease;
+mod panics;
 mod payloads;
 mod process;
 mod ring;
 mod session;
+mod turns;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub use builder::{Builder, KEEP_RESULTS_VARIABLE, TRACE_VARIABLE, trace_paths};
+pub use builder::{Builder, KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
 use lease::Order;
+pub use process::end_process;
 use session::Session;
 #[cfg(feature = "c")]
 pub(crate) use session::lock;
+pub use turns::{Turn, give_up_turn};
 
-use crate::Encoder;
 use crate::format::INCOMPLETE;
 use crate::format::block::Record;
+use crate::{Encoder, os};
 
 /// What the recorder must know of an API.
 #[derive(Debug)]
@@ -98,12 +102,51 @@ impl Recorder {
     #[inline]
     fn record(&self, record: Record, order: Order, write: impl FnOnce(&mut Encoder)) {
         if !self.is_recording() {
-            return self.0.explain_silence();
+            return self.miss_call();
         }
         if let Some(mut lease) = lease::take(self.0) {
             write(lease.encoder());
             lease::commit(lease, record, order);
         }
+    }
+
+    /// Says, until the turn ends, that a crash now would be one inside a call.
+    #[inline]
+    pub fn enter(&self) -> Turn {
+        // A `longjmp` may have skipped the end of the last one.
+        give_up_turn();
+        Turn::begin(self.lane())
+    }
+
+    #[inline]
+    fn lane(&self) -> Option<&'static ring::Ring> {
+        self.is_recording().then(|| lease::ring(self.0))?
+    }
+
+    /// Like [`Self::enter`], once no other thread works on the queue with this key. Record such
+    /// work and make the real call within the turn, so that both happen in one order.
+    pub fn take_turn(&self, key: u64) -> Turn {
+        give_up_turn();
+        let gates = &self.0.gates;
+        if self.is_recording() && !gates[(key % gates.len() as u64) as usize].enter() {
+            self.mark_incomplete(
+                "a call on a queue did not return, so later ones may be out of order",
+            );
+        }
+        Turn::begin(self.lane())
+    }
+
+    /// Reports a call that is about to be made while [`Self::is_recording`] is false.
+    #[cold]
+    pub fn miss_call(&self) {
+        self.0.miss_call();
+    }
+
+    /// For a recorder that is linked into a Rust program or plug-in: notes its panics, and keeps
+    /// the plug-in loaded, since the trace is finished at exit.
+    pub fn settle_in(&self) {
+        panics::watch();
+        os::stay_loaded();
     }
 
     /// Adds a fact about the recording, such as a library's version. Repeats are ignored.
@@ -156,6 +199,8 @@ impl std::fmt::Debug for Recorder {
 
 /// Writes a line to stderr, which `eprintln!` would panic over if it is closed.
 pub(crate) fn warn(message: std::fmt::Arguments) {
-    let _ =
-        std::io::Write::write_all(&mut std::io::stderr(), format!("apic: {message}\n").as_ref());
+    if !os::is_stderr_broken() {
+        let line = format!("apic: {message}\n");
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_ref());
+    }
 }

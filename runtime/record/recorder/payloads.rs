@@ -1,39 +1,168 @@
-//! Storing each large payload once.
+//! Storing only what is new in the program's data.
+//!
+//! The recorder keeps no copy of that data, only a hash of each chunk of the latest parts.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::session::{Session, lock};
 use crate::Recent;
 use crate::encode::PayloadSink;
 use crate::format::content_hash;
-use crate::format::segment::{Kind, Packed};
+use crate::format::payload::{CHUNK, Chunks, MAX_PATCHES, PART, PayloadInfo, Recipe};
+use crate::format::segment::{Codec, Kind, Packed};
+use crate::source::Source;
 
 /// Below this size, the system calls for a segment cost far more than copying into a lane.
 /// Such a payload gets its own segment only when it comes a second time.
 const ALWAYS_APART: usize = 16 << 10;
 
-/// The hashes of recent payloads.
+/// The chunks by which a part finds earlier ones that are like it. No stride hits them all.
+const PROBES: [usize; 7] = [0, 5, 14, 37, 102, 173, 251];
+
+/// These keep the hash of a list of numbers apart from that of data with the same bytes.
+const JOINED: u128 = 1;
+const CHUNKED: u128 = 2;
+
+/// What is remembered of recent payloads.
 #[derive(Default)]
 pub(super) struct Known {
-    /// With their positions in the file.
+    /// Their numbers, by hash.
     stored: Recent<u128, u64, 50_000>,
     seen_once: Recent<u64, (), 14_000>,
+    /// By the position and hash of a probed chunk. The budget is in bytes of hashes.
+    bases: Recent<(usize, u64), Arc<Base>, { 8 << 20 }>,
+}
+
+/// A stored part, which a later one may patch.
+struct Base {
+    number: u64,
+    hashes: Vec<u64>,
+    /// How many chunks have been replaced since a part was stored whole.
+    replaced: usize,
+}
+
+impl Known {
+    /// The stored part that differs least from this one, if a patch to it is worth while.
+    fn closest(&mut self, hashes: &[u64]) -> Option<(Arc<Base>, Chunks)> {
+        let mut bases: Vec<_> = probes(hashes).filter_map(|probe| self.bases.get(probe)).collect();
+        bases.dedup_by_key(|base| base.number);
+        let patches = bases.into_iter().map(|base| {
+            let differs = |&position: &usize| base.hashes.get(position) != Some(&hashes[position]);
+            let changed: Chunks = (0..hashes.len()).filter(differs).collect();
+            (base, changed)
+        });
+        patches.min_by_key(|(_, changed)| changed.count()).filter(|(base, changed)| {
+            changed.count() <= hashes.len() / 2 && base.replaced + changed.count() < MAX_PATCHES
+        })
+    }
+
+    fn add_base(&mut self, base: Base) {
+        let weight = size_of_val(&*base.hashes) / probes(&base.hashes).count().max(1) + 64;
+        let base = Arc::new(base);
+        probes(&base.hashes).for_each(|probe| self.bases.insert(probe, base.clone(), weight));
+    }
+}
+
+fn probes(hashes: &[u64]) -> impl Iterator<Item = (usize, u64)> {
+    PROBES.into_iter().map_while(|position| Some((position, *hashes.get(position)?)))
+}
+
+fn to_bytes(words: &[u64]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
 impl PayloadSink for Session {
-    fn store(&self, bytes: &[u8]) -> Option<u64> {
+    fn store(&self, mut source: Source, room: u64, scratch: &mut Vec<u8>) -> Option<u64> {
+        scratch.clear();
+        let stored = if source.left() <= PART {
+            source.read(PART, scratch);
+            if scratch.len() < ALWAYS_APART {
+                return self.store_small(scratch);
+            }
+            self.store_part(scratch)
+        } else {
+            self.store_joined(source, room, scratch)
+        };
+        self.or_stop(stored)
+    }
+}
+
+impl Session {
+    fn store_small(&self, bytes: &[u8]) -> Option<u64> {
         let hash = content_hash(bytes);
         {
             let mut known = lock(&self.known_payloads);
-            if let Some(offset) = known.stored.get(hash) {
-                return Some(offset);
+            if let Some(number) = known.stored.get(hash) {
+                return Some(number);
             }
-            if bytes.len() < ALWAYS_APART && known.seen_once.get(hash as u64).is_none() {
+            if known.seen_once.get(hash as u64).is_none() {
                 known.seen_once.insert(hash as u64, (), 1);
                 return None;
             }
         }
-        let appended = self.append(&Packed::hashed(Kind::PAYLOAD, bytes.into(), hash));
-        let offset = self.or_stop(appended)?.offset;
-        lock(&self.known_payloads).stored.insert(hash, offset, 1);
-        Some(offset)
+        self.or_stop(self.add_known(hash, Recipe::Whole, bytes))
+    }
+
+    /// Past `room` bytes nothing is made smaller, since a reader would refuse to expand it.
+    fn store_joined(&self, mut source: Source, room: u64, part: &mut Vec<u8>) -> io::Result<u64> {
+        let (len, mut numbers, mut zeros) = (source.left() as u64, Vec::new(), None);
+        while source.left() > 0 {
+            let has_room = ((numbers.len() + 1) * PART) as u64 <= room;
+            part.clear();
+            numbers.push(if has_room && source.skip_gap(PART) {
+                *zeros.insert(zeros.map_or_else(|| self.store_part(&vec![0; PART]), Ok)?)
+            } else {
+                source.read(PART, part);
+                match has_room {
+                    true => self.store_part(part)?,
+                    false => self.add(Recipe::Whole, Packed::plain(Kind::PAYLOAD, &**part))?,
+                }
+            });
+        }
+        let hash = content_hash(&to_bytes(&numbers)) ^ JOINED;
+        if let Some(number) = lock(&self.known_payloads).stored.get(hash) {
+            return Ok(number);
+        }
+        self.add_known(hash, Recipe::Joined { len }, &to_bytes(&numbers))
+    }
+
+    fn store_part(&self, bytes: &[u8]) -> io::Result<u64> {
+        let hashes: Vec<_> = bytes.chunks(CHUNK).map(xxh3_64).collect();
+        let hash = content_hash(&to_bytes(&hashes)) ^ CHUNKED;
+        let closest = {
+            let mut known = lock(&self.known_payloads);
+            if let Some(number) = known.stored.get(hash) {
+                return Ok(number);
+            }
+            known.closest(&hashes)
+        };
+        let (number, replaced) = match closest {
+            Some((base, changed)) => {
+                let chunks = changed.iter().filter_map(|at| bytes.chunks(CHUNK).nth(at));
+                let body = chunks.collect::<Vec<_>>().concat();
+                let recipe = Recipe::Patch { len: bytes.len() as u64, base: base.number, changed };
+                (self.add_known(hash, recipe, &body)?, base.replaced + changed.count().max(1))
+            }
+            None => (self.add_known(hash, Recipe::Whole, bytes)?, 0),
+        };
+        lock(&self.known_payloads).add_base(Base { number, hashes, replaced });
+        Ok(number)
+    }
+
+    fn add_known(&self, hash: u128, recipe: Recipe, body: &[u8]) -> io::Result<u64> {
+        // The calling thread waits for this, and LZ4 is the quickest to give up on noise.
+        let number = self.add(recipe, Packed::compressed(Kind::PAYLOAD, Codec::Lz4, body))?;
+        lock(&self.known_payloads).stored.insert(hash, number, 1);
+        Ok(number)
+    }
+
+    fn add(&self, recipe: Recipe, packed: Packed) -> io::Result<u64> {
+        let number = self.next_payload.fetch_add(1, Relaxed);
+        self.append(&PayloadInfo { number, recipe }.label(packed))?;
+        Ok(number)
     }
 }

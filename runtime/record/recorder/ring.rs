@@ -14,14 +14,17 @@ use crate::format::log::Log;
 use crate::format::segment::{FIXED_HEADER, Kind, Packed, Segment};
 use crate::os;
 
-/// The largest entry. The smallest ring has room for it wherever its head stands.
+/// The largest entry. A small ring has room for it wherever its head stands.
 pub(super) const MAX_ENTRY: usize = 32 << 10;
+/// What each thread starts with, since a program may have thousands that make few calls. It never
+/// wraps: the thread moves on when it is full.
+pub(super) const TINY_RING: usize = 8 << 10;
 pub(super) const SMALL_RING: usize = 4 * MAX_ENTRY;
 pub(super) const LARGE_RING: usize = 1 << 20;
 
 const CLAIM_AHEAD: usize = 1024;
 
-struct Ring {
+pub(super) struct Ring {
     map: MmapRaw,
     capacity: usize,
     thread: u32,
@@ -30,6 +33,17 @@ struct Ring {
 }
 
 impl Ring {
+    /// Says in the file whether the lane's thread is in the library.
+    #[inline]
+    pub fn set_inside(&self, is_inside: bool) {
+        self.store(lane::INSIDE, is_inside.into());
+    }
+
+    /// Says in the file that the process is ending with this status.
+    pub fn set_exit(&self, status: u8) {
+        self.store(lane::EXIT, u64::from(status) + 1);
+    }
+
     #[inline]
     fn word(&self, index: usize) -> &AtomicU64 {
         // SAFETY: The state is aligned, lives as long as `self` and is only used through atomics.
@@ -54,7 +68,7 @@ pub(super) fn add(log: &mut Log, thread: u32, capacity: usize) -> io::Result<(Pr
     let state = body.next_multiple_of(lane::ALIGN);
     let zeros = vec![0; (state - body) as usize + STATE_SIZE + capacity];
     let segment = log.append(&Packed::plain(Kind::LANE, zeros))?;
-    let map = MmapOptions::new().offset(state).len(STATE_SIZE + capacity).map_raw(log.file())?;
+    let map = MmapOptions::new().offset(state).len(STATE_SIZE + capacity).map_raw(log.file()?)?;
     // One system call is cheaper than a fault for each page. Older kernels refuse it.
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::PopulateWrite);
@@ -67,7 +81,7 @@ pub(super) fn add(log: &mut Log, thread: u32, capacity: usize) -> io::Result<(Pr
 
 /// The writing end of a lane.
 pub(super) struct Producer {
-    ring: &'static Ring,
+    pub ring: &'static Ring,
     /// How many bytes were ever written, and where that falls in the ring.
     head: u64,
     index: usize,
@@ -86,6 +100,11 @@ impl Producer {
     #[inline]
     pub fn has_room(&self, size: usize) -> bool {
         size <= self.room
+    }
+
+    /// Whether this is a thread's first ring, and an entry does not fit in what is left of it.
+    pub fn has_filled_tiny_ring(&self, size: usize) -> bool {
+        self.ring.capacity == TINY_RING && self.index + size > TINY_RING
     }
 
     /// Looks again for room for an entry of at most [`MAX_ENTRY`] bytes.
@@ -107,7 +126,8 @@ impl Producer {
 
     /// Whether enough has been written since the last time to be worth a block.
     pub fn is_due(&mut self) -> bool {
-        let is_due = self.head - self.announced >= self.ring.capacity as u64 * 3 / 8;
+        let is_due =
+            self.head - self.announced >= self.ring.capacity.max(SMALL_RING) as u64 * 3 / 8;
         if is_due {
             self.announced = self.head;
         }
@@ -162,7 +182,7 @@ fn claim(_line: *const u8) {
 
 /// The reading end of a lane.
 pub(super) struct Consumer {
-    ring: &'static Ring,
+    pub ring: &'static Ring,
     pub segment: Segment,
     tail: u64,
     /// Where the tail will be once the block that is being written is safe.

@@ -11,18 +11,25 @@ use std::thread::Thread;
 
 use super::drain::Merger;
 use super::payloads::Known;
-use super::ring::Producer;
-use super::{Description, warn};
+use super::ring::{Producer, Ring};
+use super::turns::Gate;
+use super::{Description, close, process, warn};
 use crate::format::INCOMPLETE;
 use crate::format::block::FrameMarks;
 use crate::format::log::Log;
 use crate::format::segment::{Kind, Packed, Segment};
 
-const RECORDING: u8 = 0;
-const ENDED: u8 = 1;
-/// In the child of a fork, before and after it has been told that it is not recorded.
-const INHERITED: u8 = 2;
-const INHERITED_AND_TOLD: u8 = 3;
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    Recording,
+    /// The program finished the trace, or the trace says why it stops.
+    Ended,
+    /// The trace was finished because the process is ending.
+    Exited,
+    /// In the child of a fork, before and after it has been told that it is not recorded.
+    Inherited,
+    InheritedAndTold,
+}
 
 /// The room set aside for saying why recording stopped, when the file can no longer grow.
 const LAST_WORDS: usize = 160;
@@ -46,12 +53,15 @@ impl<T> std::ops::Deref for Apart<T> {
 /// Locks are taken in the order of the fields.
 pub(super) struct Session {
     state: AtomicU8,
-    pub description: &'static Description,
     pub path: PathBuf,
     pub keep_results: bool,
+    pub process: u32,
     /// Orders the calls of different threads.
     pub clock: Apart<AtomicU64>,
     pub next_id: Apart<AtomicU64>,
+    pub next_payload: AtomicU64,
+    /// Queues share these by their keys.
+    pub gates: [Apart<Gate>; 7],
     pub merger: Apart<Mutex<Merger>>,
     /// `None` once nothing more may be written.
     pub log: Mutex<Option<Log>>,
@@ -60,9 +70,12 @@ pub(super) struct Session {
     pub idle: Mutex<Vec<Producer>>,
     notes: Mutex<HashSet<(String, String)>>,
     last_words_offset: u64,
-    /// The background thread, which starts when a lane first fills.
-    pub drainer: OnceLock<Option<Thread>>,
+    /// The background thread, which runs while lanes keep filling.
+    pub drainer: Mutex<Option<Thread>>,
     pub drain_wanted: AtomicBool,
+    /// The clock at the last [`Self::rest`].
+    rested_at: AtomicU64,
+    pub first_lane: OnceLock<&'static Ring>,
     pub next: OnceLock<&'static Session>,
 }
 
@@ -73,62 +86,89 @@ impl Session {
         file: File,
         keep_results: bool,
     ) -> io::Result<Self> {
-        let mut log = Log::start(file, description.schema)?;
+        let mut log = Log::start_guarded(file, path.clone(), description.schema)?;
         let last_words = log.append(&Packed::plain(Kind::PADDING, vec![0; LAST_WORDS]))?;
         let marks = FrameMarks::new(description.presents, description.readbacks);
         Ok(Self {
-            state: AtomicU8::new(RECORDING),
-            description,
+            state: AtomicU8::new(State::Recording as u8),
             path,
             keep_results,
+            process: std::process::id(),
             clock: Apart(AtomicU64::new(0)),
             next_id: Apart(AtomicU64::new(1)),
+            next_payload: AtomicU64::new(0),
+            gates: std::array::from_fn(|_| Apart(Gate::default())),
             merger: Apart(Mutex::new(Merger::new(marks))),
             log: Mutex::new(Some(log)),
             known_payloads: Apart(Mutex::default()),
             idle: Mutex::default(),
             notes: Mutex::default(),
             last_words_offset: last_words.offset,
-            drainer: OnceLock::new(),
+            drainer: Mutex::default(),
             drain_wanted: AtomicBool::new(false),
+            rested_at: AtomicU64::new(0),
+            first_lane: OnceLock::new(),
             next: OnceLock::new(),
         })
     }
 
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.state.load(Relaxed) == RECORDING
+        self.is(State::Recording)
     }
 
     pub fn is_inherited(&self) -> bool {
-        self.state.load(Relaxed) >= INHERITED
+        self.is(State::Inherited) || self.is(State::InheritedAndTold)
+    }
+
+    #[inline]
+    fn is(&self, state: State) -> bool {
+        self.state.load(Relaxed) == state as u8
     }
 
     /// Ends the recording, and says whether this call was the one that did.
-    pub fn end(&self) -> bool {
-        let ended = self.change_state(RECORDING, ENDED);
-        if ended && let Some(Some(drainer)) = self.drainer.get() {
-            drainer.unpark();
-        }
-        ended
+    pub fn end(&self, how: State) -> bool {
+        self.change_state(State::Recording, how)
     }
 
     /// Keeps the child of a fork away from its parent's file and locks.
     pub fn disown(&self) {
-        self.change_state(RECORDING, INHERITED);
+        self.change_state(State::Recording, State::Inherited);
     }
 
-    /// Tells the child of a fork, once, why its calls go unrecorded.
+    /// Closes the file until it is next written. If no call has come since the last time, it also
+    /// frees the memory that finds repeated data.
+    pub fn rest(&self) {
+        if !self.is_recording() {
+            return;
+        }
+        if let Ok(mut log) = self.log.try_lock() {
+            log.iter_mut().for_each(Log::release);
+        }
+        let now = self.clock.load(Relaxed);
+        if self.rested_at.swap(now, Relaxed) == now {
+            *lock(&self.known_payloads) = Known::default();
+        }
+    }
+
+    /// Deals with a call that comes when nothing more can be recorded.
     #[cold]
-    pub fn explain_silence(&self) {
-        if self.state.load(Relaxed) == INHERITED && self.change_state(INHERITED, INHERITED_AND_TOLD)
+    pub fn miss_call(&self) {
+        if self.is(State::Exited) && self.process == std::process::id() {
+            process::wait_for_the_end();
+            if self.change_state(State::Exited, State::Ended) {
+                // A trace that cannot be opened here was not finished either, and shows that.
+                let _ = close::note_late_call(self);
+            }
+        } else if self.is(State::Inherited)
+            && self.change_state(State::Inherited, State::InheritedAndTold)
         {
             warn(format_args!("calls on objects inherited through a fork are not recorded"));
         }
     }
 
-    fn change_state(&self, from: u8, to: u8) -> bool {
-        self.state.compare_exchange(from, to, AcqRel, Acquire).is_ok()
+    fn change_state(&self, from: State, to: State) -> bool {
+        self.state.compare_exchange(from as u8, to as u8, AcqRel, Acquire).is_ok()
     }
 
     /// Runs `write` on the file, unless that has been closed.
@@ -146,7 +186,7 @@ impl Session {
             Ok(value) => return Some(value),
             Err(error) => error,
         };
-        if self.end() {
+        if self.end(State::Ended) {
             let path = self.path.display();
             warn(format_args!("recording stopped, so {path} is incomplete: {error}"));
             let room = LAST_WORDS - INCOMPLETE.len() - 1;

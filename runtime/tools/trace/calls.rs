@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use apic_record::format::block::{BlockCursor, BlockInfo, Record};
+use apic_record::format::shift::shift_ids;
 use apic_record::{Blob, DecodeError, Decoder, Encoder};
 
 use super::payloads::CallPayloads;
@@ -77,7 +78,7 @@ impl<'a> Call<'a> {
 
     /// Whether any of the call's data is stored apart from [`Self::args`].
     pub fn has_payloads(&self) -> bool {
-        self.payloads.offsets().next().is_some()
+        self.payloads.numbers().next().is_some()
     }
 }
 
@@ -219,7 +220,13 @@ impl<'t> Calls<'t> {
                 return Ok(false);
             };
             self.records = match &block.records {
-                Records::Stored(segment) => segment.body(file).with_context(unreadable)?.into(),
+                Records::Stored(segment) => {
+                    let mut records = segment.body(file).with_context(unreadable)?;
+                    if block.info.is_shifted {
+                        shift_ids(&mut records);
+                    }
+                    records.into()
+                }
                 Records::Recovered(records) => records.into(),
             };
             (self.cursor, self.info) = (BlockCursor::default(), block.info);

@@ -1,6 +1,7 @@
 //! Reading a trace file, which may be unfinished, damaged or crafted.
 
 mod calls;
+mod exit;
 mod layout;
 mod migrate;
 mod payloads;
@@ -15,8 +16,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use apic_record::format::block::{BlockInfo, Counts, FrameMarks};
 use apic_record::format::segment::{Kind, Segment};
-use apic_record::format::{FIRST_SEGMENT, INCOMPLETE};
+use apic_record::format::{EXIT, FIRST_SEGMENT, INCOMPLETE};
 pub use calls::{Call, Calls};
+pub use exit::{Exit, Panic, conclude};
 use migrate::Migration;
 use scan::Contents;
 pub use writer::TraceWriter;
@@ -26,7 +28,7 @@ use crate::schema::{Role, Schema};
 /// How a trace's file ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// The recorder finished it.
+    /// The program exited, or finished the trace itself.
     Finished,
     /// The program crashed, was killed or still runs. Every call that had begun is there.
     Unfinished,
@@ -108,17 +110,31 @@ impl Trace {
         &self.contents.ending
     }
 
+    /// Whether a program was still writing the file when it was opened.
+    pub fn is_live(&self) -> bool {
+        self.contents.is_live && *self.ending() != Ending::Finished
+    }
+
     /// What a user must know before trusting the trace to be whole, a sentence each.
     pub fn caveats(&self) -> Vec<String> {
         let reasons = self.notes().filter(|note| note.0 == INCOMPLETE);
         let mut caveats: Vec<_> =
             reasons.map(|note| format!("is incomplete: {}", note.1)).collect();
         let calls = self.call_count();
+        let held = format!("it holds the {calls} calls that had begun");
         match self.ending() {
-            Ending::Unfinished if caveats.is_empty() => caveats.push(format!(
-                "was not finished, as after a crash; it holds the {calls} calls that had begun"
-            )),
-            Ending::Unfinished => caveats.push(format!("was not finished; it holds {calls} calls")),
+            Ending::Unfinished if self.is_live() && self.note(EXIT).is_none() => {
+                caveats.push(format!(
+                    "is not finished: its program still runs; it holds {calls} calls"
+                ));
+            }
+            Ending::Unfinished if !caveats.is_empty() => {
+                caveats.push(format!("was not finished; it holds {calls} calls"));
+            }
+            Ending::Unfinished => caveats.push(match self.exit() {
+                Some(exit) => format!("was not finished: the program ended by {exit}; {held}"),
+                None => format!("was not finished, as after a crash; {held}"),
+            }),
             Ending::Truncated => {
                 caveats.push(format!("is truncated; only its first {calls} calls are whole"));
             }

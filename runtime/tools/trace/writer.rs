@@ -4,18 +4,22 @@ use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use apic_record::Recent;
-use apic_record::format::INCOMPLETE;
 use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::log::Log;
-use apic_record::format::segment::{Kind, MAX_BODY, Packed};
+use apic_record::format::payload::{PayloadInfo, Recipe};
+use apic_record::format::segment::{Codec, Kind, MAX_BODY, Packed};
+use apic_record::format::{EXIT, INCOMPLETE, INSIDE, PANIC, PROCESS, RUN, words};
+use foldhash::HashSet;
 
 use super::{Call, Ending, Trace, frame_marks};
 use crate::output::unwritable;
 use crate::{Staged, Value};
 
-/// Smaller blocks make seeking faster, and LZ4 gains nothing from larger ones.
-const BLOCK_SIZE: usize = 256 << 10;
+/// Smaller blocks make seeking faster, and larger ones compress little better.
+const BLOCK_SIZE: usize = 1 << 20;
+
+/// The notes on how the program ended, which hold only for a trace that has its last call.
+const ENDING_NOTES: [&str; 3] = [EXIT, PANIC, INSIDE];
 
 /// A new trace, made of calls that are copied from another with their ids and notes.
 ///
@@ -27,8 +31,9 @@ pub struct TraceWriter<'t> {
     log: Log,
     block: BlockBuilder,
     id_limit: u64,
-    /// Where payloads of the source have been copied to.
-    moved: Recent<u64, u64, 500_000>,
+    /// The payloads that have been copied. They keep their numbers.
+    copied: HashSet<u64>,
+    has_last_call: bool,
 }
 
 impl<'t> TraceWriter<'t> {
@@ -39,7 +44,8 @@ impl<'t> TraceWriter<'t> {
             let mut log = Log::start(file, source.schema_json())?;
             let cut = (*source.ending() == Ending::Truncated)
                 .then_some((INCOMPLETE, "it was made from a truncated trace"));
-            for (key, value) in source.notes().chain(cut) {
+            let lasts = |key| ![RUN, PROCESS].contains(&key) && !ENDING_NOTES.contains(&key);
+            for (key, value) in source.notes().filter(|note| lasts(note.0)).chain(cut) {
                 log.append(&Packed::note(key, value))?;
             }
             let block = BlockBuilder::new(frame_marks(source.schema()), Counts::default());
@@ -49,7 +55,8 @@ impl<'t> TraceWriter<'t> {
                 log,
                 block,
                 id_limit: 0,
-                moved: Recent::default(),
+                copied: HashSet::default(),
+                has_last_call: false,
             })
         };
         start().with_context(|| unwritable(path.as_ref()))
@@ -68,16 +75,26 @@ impl<'t> TraceWriter<'t> {
 
     /// Ends the trace and moves it into place.
     pub fn finish(mut self) -> Result<()> {
-        let finished = self.flush().and_then(|()| self.log.finish());
+        let finished = self.flush().and_then(|()| self.end());
         finished.with_context(|| unwritable(self.staged.path()))?;
         self.staged.commit()
     }
 
+    fn end(&mut self) -> io::Result<()> {
+        let ending = self.source.notes().filter(|note| ENDING_NOTES.contains(&note.0));
+        for (key, value) in ending.filter(|_| self.has_last_call) {
+            self.log.append(&Packed::note(key, value))?;
+        }
+        self.log.finish()
+    }
+
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
-        for offset in call.payloads.offsets() {
-            payloads.extend(self.copy_payload(offset)?.to_le_bytes());
+        for number in call.payloads.numbers() {
+            self.copy_payload(number, true)?;
+            payloads.extend(number.to_le_bytes());
         }
+        self.has_last_call |= call.index + 1 == self.source.call_count();
         let size = call.args.len() + payloads.len();
         if size as u64 > MAX_BODY - 64 {
             return Err(io::Error::other("a call has over 64 MiB of arguments"));
@@ -98,25 +115,38 @@ impl<'t> TraceWriter<'t> {
         Ok(())
     }
 
-    fn copy_payload(&mut self, offset: u64) -> io::Result<u64> {
-        if let Some(moved) = self.moved.get(offset) {
-            return Ok(moved);
+    /// A patch whose base is not copied becomes whole, so no data of a dropped call comes along.
+    fn copy_payload(&mut self, number: u64, may_be_joined: bool) -> io::Result<()> {
+        if self.copied.contains(&number) {
+            return Ok(());
         }
-        let segment = self.source.payload_segment(offset)?;
-        let stored = segment.stored(&self.source.file)?;
-        let packed = if segment.header.compressed {
-            Packed { header: segment.header, body: stored.as_slice().into() }
-        } else {
-            Packed::compressed(Kind::PAYLOAD, &stored)
+        let (source, (segment, mut recipe)) = (self.source, self.source.payload(number)?);
+        let (stored, patched);
+        let packed = match recipe {
+            Recipe::Patch { base, .. } if !self.copied.contains(&base) => {
+                (recipe, patched) = (Recipe::Whole, source.patched(number)?);
+                Packed::compressed(Kind::PAYLOAD, Codec::Lz4, &patched)
+            }
+            _ => {
+                if matches!(recipe, Recipe::Joined { .. }) && may_be_joined {
+                    let parts = segment.body(&source.file)?;
+                    words(&parts).try_for_each(|part| self.copy_payload(part, false))?;
+                }
+                stored = segment.stored(&source.file)?;
+                match segment.header.codec {
+                    Codec::Plain => Packed::compressed(Kind::PAYLOAD, Codec::Lz4, &stored),
+                    _ => Packed { header: segment.header, body: stored.as_slice().into() },
+                }
+            }
         };
-        let moved = self.log.append(&packed)?.offset;
-        self.moved.insert(offset, moved, 1);
-        Ok(moved)
+        self.log.append(&PayloadInfo { number, recipe }.label(packed))?;
+        self.copied.insert(number);
+        Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         if !self.block.records().is_empty() {
-            self.log.append(&self.block.info(self.id_limit).pack(self.block.records()))?;
+            self.log.append(&self.block.pack(self.id_limit))?;
             self.block.next_block();
         }
         Ok(())

@@ -1,10 +1,11 @@
 //! Real objects, each with what the layer must remember to stand in for it.
 
+use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::LayoutCache;
+use super::{DeviceKey, LayoutCache};
 use crate::shared::Submissions;
 
 /// Locks `mutex` even after a panic, which is how wgpu reports errors by default.
@@ -51,6 +52,9 @@ impl<T> DerefMut for Present<'_, T> {
 fn used_up() -> ! {
     unreachable!("the call that uses an object up also takes the program's handle to it")
 }
+
+/// The devices that have been destroyed or lost. Any thread's poll may free their buffers.
+pub static GONE_DEVICES: Mutex<BTreeSet<DeviceKey>> = Mutex::new(BTreeSet::new());
 
 #[derive(Debug)]
 pub struct Device {

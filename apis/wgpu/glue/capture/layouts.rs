@@ -8,23 +8,20 @@ use std::sync::Mutex;
 
 use wgpu::custom::DispatchBindGroupLayout;
 
-use super::{Tag, Wrapped, lock};
+use super::{DeviceKey, Tag, Wrapped, lock};
 use crate::objects;
 
 /// How many different layouts a device holds on to.
 const HELD: usize = 256;
 
-/// By the trace's path and the device's id.
-type Key = (&'static std::path::Path, u64);
-
-static LAYOUTS: Mutex<BTreeMap<Key, VecDeque<DispatchBindGroupLayout>>> =
+static LAYOUTS: Mutex<BTreeMap<DeviceKey, VecDeque<DispatchBindGroupLayout>>> =
     Mutex::new(BTreeMap::new());
 
 pub type NewBindGroupLayout = DispatchBindGroupLayout;
 
 pub fn new_bind_group_layout(tag: Tag, real: wgpu::BindGroupLayout) -> NewBindGroupLayout {
     let mut devices = lock(&LAYOUTS);
-    let Some(held) = devices.get_mut(&key(&tag)) else {
+    let Some(held) = devices.get_mut(&tag.device_key()) else {
         return objects::BindGroupLayout::wrap(tag, real);
     };
     let known = held.iter().position(|layout| *layout.real() == real);
@@ -37,14 +34,14 @@ pub fn new_bind_group_layout(tag: Tag, real: wgpu::BindGroupLayout) -> NewBindGr
 
 /// A device's place in the cache, which it gives up when it is dropped.
 #[derive(Debug)]
-pub struct LayoutCache(Key);
+pub struct LayoutCache(DeviceKey);
 
 impl LayoutCache {
     pub fn of(device: &Tag) -> Self {
         if cfg!(not(wgpu = "30")) {
-            lock(&LAYOUTS).insert(key(device), VecDeque::new());
+            lock(&LAYOUTS).insert(device.device_key(), VecDeque::new());
         }
-        Self(key(device))
+        Self(device.device_key())
     }
 }
 
@@ -53,8 +50,4 @@ impl Drop for LayoutCache {
         let held = lock(&LAYOUTS).remove(&self.0);
         drop(held);
     }
-}
-
-fn key(tag: &Tag) -> Key {
-    (tag.recorder.path(), tag.device)
 }

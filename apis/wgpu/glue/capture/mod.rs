@@ -4,13 +4,15 @@ mod handles;
 mod kept;
 mod layouts;
 mod tag;
+mod texels;
 pub mod write;
 
 pub(crate) use handles::shared_handle;
 pub use handles::{Dispatch, Wrapped, foreign, keep};
 pub use kept::*;
 pub use layouts::{LayoutCache, NewBindGroupLayout, new_bind_group_layout};
-pub use tag::{Subject, Tag, met_unknown};
+pub use tag::{DeviceKey, Subject, Tag, met_unknown};
+pub use texels::uploaded_rows;
 
 pub use crate::shared::RenderBundleEncoder;
 use crate::{calls, command, objects};
@@ -23,6 +25,7 @@ pub fn new_blas(tag: Tag, real: wgpu::Blas) -> NewBlas {
 }
 
 pub fn attach(real: wgpu::Instance, recorder: apic_record::Recorder) -> wgpu::Instance {
+    recorder.settle_in();
     recorder.note("wgpu", command::MAJOR);
     let tag = calls::create_instance(Subject::nothing(recorder));
     wgpu::Instance::from_custom(objects::Instance::new(tag, real))

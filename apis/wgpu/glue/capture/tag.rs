@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
-use apic_record::{Affinity, Encoder, Recorder};
+use apic_record::{Affinity, Encoder, Recorder, Turn};
 
 /// An object that calls can be recorded on, even by a callback that outlives it.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,9 @@ pub struct Subject {
     /// The id of the device that it comes from, or 0.
     pub device: u64,
 }
+
+/// The trace's path and the device's id.
+pub type DeviceKey = (&'static std::path::Path, u64);
 
 impl Subject {
     /// The receiver of a command that has none.
@@ -28,6 +31,23 @@ impl Subject {
     #[inline]
     pub fn record(&self, command: u16, write: impl FnOnce(&mut Encoder)) {
         self.recorder.call(command, self.id, write);
+    }
+
+    /// Held during a call, so that the trace can say whether a crash was inside it.
+    #[inline]
+    pub fn enter(&self) -> Turn {
+        self.recorder.enter()
+    }
+
+    /// Like [`Self::enter`], for a call whose order among those on the device's queue matters.
+    #[inline]
+    pub fn take_turn(&self) -> Turn {
+        self.recorder.take_turn(self.device)
+    }
+
+    /// Tells its device from those of every recording.
+    pub fn device_key(&self) -> DeviceKey {
+        (self.recorder.path(), self.device)
     }
 
     /// The tag of an object that a call on this one is about to create.

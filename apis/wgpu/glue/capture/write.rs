@@ -7,6 +7,9 @@ use crate::objects;
 
 pub fn features(out: &mut Encoder, features: &wgpu::Features) {
     let names: Vec<_> = features.iter_names().map(|(name, _)| name).collect();
+    if !wgpu::Features::all().contains(*features) {
+        super::met_unknown("feature");
+    }
     out.list(names, Encoder::string);
 }
 

@@ -17,10 +17,12 @@ impl BufferInterface for Buffer {
 
     fn map_async(&self, mode: wgpu::MapMode, range: Range<u64>, callback: BufferMapCallback) {
         let buffer = *self.tag;
+        let _turn = buffer.take_turn();
         calls::buffer_map_async(buffer, mode, range.clone());
         self.real.is_for_reading.store(mode == wgpu::MapMode::Read, Relaxed);
         self.real.map_async(mode, range, move |result| {
             calls::buffer_map_finished(buffer, result.is_ok());
+            apic_record::give_up_turn();
             callback(result);
         });
     }
@@ -66,19 +68,27 @@ impl Memory {
         Ok(Self { bytes, source: (Arc::downgrade(opener), range) })
     }
 
+    /// Shows `read` the bytes, unless they are gone.
+    ///
     /// wgpu 30 frees the memory of a buffer that is dropped or destroyed, whatever views are open.
+    /// Destroying it or its device takes a turn, so neither can begin while the bytes are read.
     #[cfg(wgpu = "30")]
-    fn is_mapped(&self) -> bool {
+    fn if_mapped(&self, subject: Subject, read: impl FnOnce(&[u8])) {
+        let _turn = subject.take_turn();
         let (buffer, range) = &self.source;
-        let reopens = |buffer: &Mutex<wgpu::Buffer>| {
-            glue::lock(buffer).get_mapped_range_mut(range.clone()).is_ok()
-        };
-        buffer.upgrade().as_deref().is_some_and(reopens)
+        let Some(buffer) = buffer.upgrade() else { return };
+        if !glue::lock(&glue::GONE_DEVICES).contains(&subject.device_key())
+            && glue::lock(&buffer).get_mapped_range_mut(range.clone()).is_ok()
+        {
+            // SAFETY: it is mapped, and the program cannot unmap it until this view is gone.
+            read(unsafe { self.bytes.as_ref() });
+        }
     }
 
     #[cfg(not(wgpu = "30"))]
-    fn is_mapped(&self) -> bool {
-        true
+    fn if_mapped(&self, _: Subject, read: impl FnOnce(&[u8])) {
+        // SAFETY: the real view keeps the memory mapped.
+        read(unsafe { self.bytes.as_ref() });
     }
 
     #[cfg(not(wgpu = "30"))]
@@ -110,12 +120,12 @@ impl BufferMappedRangeInterface for View {
     }
 
     unsafe fn read_slice(&self) -> &[u8] {
-        // SAFETY: the memory is mapped, and wgpu calls this only on a view that nothing writes to.
-        let bytes = unsafe { self.memory.bytes.as_ref() };
+        let Self { buffer, offset, .. } = *self;
         if self.is_unread.load(Relaxed) && self.is_unread.swap(false, Relaxed) {
-            calls::buffer_read_mapped(self.buffer, self.offset, bytes);
+            self.memory.if_mapped(buffer, |bytes| calls::buffer_read_mapped(buffer, offset, bytes));
         }
-        bytes
+        // SAFETY: the memory is mapped, and wgpu calls this only on a view that nothing writes to.
+        unsafe { self.memory.bytes.as_ref() }
     }
 
     unsafe fn write_slice(&mut self) -> wgpu::WriteOnly<'_, [u8]> {
@@ -127,10 +137,10 @@ impl BufferMappedRangeInterface for View {
 
 impl Drop for View {
     fn drop(&mut self) {
-        if self.is_written && self.memory.is_mapped() {
-            // SAFETY: it is mapped, and the program cannot unmap it until this view is gone.
-            let bytes = unsafe { self.memory.bytes.as_ref() };
-            calls::buffer_write_mapped(self.buffer, self.offset, bytes);
+        let Self { buffer, offset, .. } = *self;
+        if self.is_written && buffer.recorder.is_recording() {
+            self.memory
+                .if_mapped(buffer, |bytes| calls::buffer_write_mapped(buffer, offset, bytes));
         }
     }
 }

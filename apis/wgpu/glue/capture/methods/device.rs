@@ -19,6 +19,7 @@ impl DeviceInterface for Device {
     }
 
     fn create_buffer(&self, desc: &wgpu::BufferDescriptor<'_>) -> DispatchBuffer {
+        let _turn = self.tag.enter();
         let tag = calls::device_create_buffer(*self.tag, desc);
         let buffer = glue::Buffer {
             real: self.real.maker_of(tag.id()).create_buffer(desc),
@@ -30,6 +31,7 @@ impl DeviceInterface for Device {
     }
 
     fn poll(&self, how: wgpu::wgt::PollType<u64>) -> Result<wgpu::PollStatus, wgpu::PollError> {
+        let _turn = self.tag.enter();
         let wgpu::wgt::PollType::Wait { submission_index, timeout } = how else {
             calls::device_poll(*self.tag, false, 0);
             return self.real.poll(wgpu::PollType::Poll);
@@ -45,13 +47,14 @@ impl DeviceInterface for Device {
 
     fn set_device_lost_callback(&self, callback: BoxDeviceLostCallback) {
         calls::device_set_device_lost_callback(*self.tag);
-        let once = Mutex::new(Some(callback));
-        self.real.set_device_lost_callback(move |reason, message| {
-            let callback = lock(&once).take();
-            if let Some(callback) = callback {
-                callback(reason, message);
-            }
-        });
+        report_loss(*self.tag, &self.real, Some(callback));
+    }
+
+    fn destroy(&self) {
+        let _turn = self.tag.take_turn();
+        calls::device_destroy(*self.tag);
+        lock(&glue::GONE_DEVICES).insert(self.tag.device_key());
+        self.real.destroy();
     }
 
     fn on_uncaptured_error(&self, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
@@ -97,12 +100,27 @@ pub fn report_errors(
 ) {
     real.on_uncaptured_error(Arc::new(move |error| {
         record_error(device, &error, false);
+        apic_record::give_up_turn();
         let Some(handler) = &handler else {
             log::error!("Handling wgpu errors as fatal by default");
             panic!("wgpu error: {error}\n");
         };
         handler(error);
     }));
+}
+
+/// Records the loss of the device, and then tells `callback`.
+pub fn report_loss(device: Subject, real: &wgpu::Device, callback: Option<BoxDeviceLostCallback>) {
+    let once = Mutex::new(callback);
+    real.set_device_lost_callback(move |reason, message| {
+        lock(&glue::GONE_DEVICES).insert(device.device_key());
+        calls::device_lost(device, reason, &message);
+        let callback = lock(&once).take();
+        if let Some(callback) = callback {
+            apic_record::give_up_turn();
+            callback(reason, message);
+        }
+    });
 }
 
 fn record_error(device: Subject, error: &wgpu::Error, caught: bool) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::custom::*;
 
 use super::super::*;
-use super::device::report_errors;
+use super::device::{report_errors, report_loss};
 use crate::calls;
 
 impl InstanceInterface for Instance {
@@ -44,6 +44,7 @@ impl InstanceInterface for Instance {
     }
 
     fn poll_all_devices(&self, force_wait: bool) -> bool {
+        let _turn = self.tag.enter();
         calls::instance_poll_all_devices(*self.tag, force_wait);
         self.real.poll_all(force_wait)
     }
@@ -66,10 +67,12 @@ impl AdapterInterface for Adapter {
         recorder.note(apic_record::ADAPTER, &shared::describe(&self.real.get_info()));
         let adapter = recorder.keeps_results().then(|| self.real.clone());
         let tag = calls::adapter_request_device(*self.tag, desc).of_device();
+        tag.report_unknown();
         let request = self.real.request_device(desc);
         Box::pin(async move {
             let (real, queue) = request.await?;
             report_errors(*tag, &real, None);
+            report_loss(*tag, &real, None);
             let submissions = Arc::default();
             let queue = glue::Queue { real: queue, submissions: Arc::clone(&submissions) };
             let queue = Queue::wrap(calls::device_queue(*tag), queue);

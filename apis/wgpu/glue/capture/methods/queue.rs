@@ -7,8 +7,8 @@ use wgpu::custom::*;
 
 use super::super::*;
 use super::surface::Frame;
-use crate::calls;
 use crate::glue::lock;
+use crate::{calls, command, write};
 
 thread_local! {
     /// wgpu validates a staged write and then asks for its memory, where the public API does both
@@ -21,6 +21,23 @@ thread_local! {
 impl QueueInterface for Queue {
     queue_methods!();
 
+    fn write_texture(
+        &self,
+        texture: wgpu::TexelCopyTextureInfo<'_>,
+        data: &[u8],
+        layout: wgpu::TexelCopyBufferLayout,
+        size: wgpu::Extent3d,
+    ) {
+        let _turn = self.tag.take_turn();
+        self.tag.record(command::QUEUE_WRITE_TEXTURE, |out| {
+            write::texel_copy_texture_info(out, &texture);
+            out.bytes_within(data, &mut glue::uploaded_rows(&texture, &layout, &size, data.len()));
+            write::texel_copy_buffer_layout(out, &layout);
+            write::extent3d(out, &size);
+        });
+        self.real.write_texture(real::texel_copy_texture_info(&texture), data, layout, size);
+    }
+
     fn validate_write_buffer(
         &self,
         buffer: &DispatchBuffer,
@@ -28,7 +45,9 @@ impl QueueInterface for Queue {
         size: wgpu::BufferSize,
     ) -> Option<()> {
         let tag = calls::queue_write_buffer_with(*self.tag, buffer.id(), offset, size);
-        let view = self.real.write_buffer_with(buffer.real(), offset, size)?;
+        let mut view = self.real.write_buffer_with(buffer.real(), offset, size)?;
+        // What the program leaves unwritten would otherwise be whatever the memory last held.
+        view.slice(..).fill(0);
         let view = QueueWriteBuffer::wrap(tag, glue::Locked::new(view));
         VALIDATED.with(|waiting| waiting.set(Some(view)));
         Some(())
@@ -60,6 +79,7 @@ impl QueueInterface for Queue {
 
     fn present(&self, frame: &DispatchSurfaceOutputDetail) {
         if let Some(texture) = Frame::take_to_present(frame, self) {
+            let _turn = self.tag.enter();
             self.real.present(texture);
         }
     }
@@ -71,6 +91,7 @@ impl QueueInterface for Queue {
         damage: &[wgpu::wgt::Rect<u32>],
     ) {
         if let Some(texture) = Frame::take_to_present(frame, self) {
+            let _turn = self.tag.enter();
             self.real.present_with_damage(texture, damage);
         }
     }
@@ -84,6 +105,7 @@ impl Queue {
             commands.as_custom::<CommandBuffer>().unwrap_or_else(|| glue::foreign("CommandBuffer"))
         });
         let ids: Vec<_> = wrappers.clone().map(|wrapper| wrapper.tag.id()).collect();
+        let _turn = self.tag.take_turn();
         calls::queue_submit(*self.tag, &ids);
         let index = self.real.submit(wrappers.map(|wrapper| wrapper.real.take()));
         lock(&self.real.submissions).add(index)
@@ -92,6 +114,8 @@ impl Queue {
 
 fn write_staged(staged: &DispatchQueueWriteBuffer) {
     let staged: &QueueWriteBuffer = staged.as_custom().unwrap_or_else(|| glue::foreign("view"));
+    // Declared first, so that it lasts while the view is dropped.
+    let _turn = staged.tag.take_turn();
     let mut view = staged.real.take();
     // SAFETY: the view owns this memory until it is dropped, which is what uploads it.
     calls::queue_write_buffer_write(*staged.tag, unsafe { view.slice(..).as_raw_ptr().as_ref() });
