@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use crate::engine::{BUILT, RECORD, REPLAY, count, record, shell};
-use crate::shell::assert_has;
+use crate::shell::{Shell, assert_has};
 
 #[test]
 fn the_programs_calls_are_told_from_the_librarys_on_any_stack() {
@@ -90,4 +90,55 @@ fn each_signal_reaches_the_program_once() {
     shell.run(&format!("kill -12 {}", record.id()));
     assert_eq!(lines.collect::<Vec<_>>(), ["12"]);
     assert_eq!(record.wait().unwrap().code(), Some(3));
+}
+
+fn stats(shell: &Shell, trace: &str) -> String {
+    shell.run(&format!("engine-trace stats {trace} 2>&1"))
+}
+
+#[test]
+fn exit_handlers_are_recorded() {
+    assert_eq!(count(&record("program adds_at_exit").0, "t.trace", "engine_add"), 100);
+    let shell = shell();
+    assert_eq!(shell.try_run(&format!("{RECORD} program crashes_at_exit")).status, Some(137));
+    assert_eq!(count(&shell, "t.trace", "engine_raise"), 1);
+    assert_has(&stats(&shell, "t.trace"), "signal 9");
+}
+
+#[test]
+fn a_process_that_skips_its_exit_handlers_still_ends_its_trace() {
+    let (shell, messages) = record("program leaves_from_a_child");
+    assert!(!messages.contains("warning"), "{messages}");
+    assert_eq!(count(&shell, "t.trace", "engine_add"), 100);
+    assert_has(&stats(&shell, "t.trace"), "status 0");
+    assert_has(&stats(&shell, "t.1.trace"), "status 7");
+}
+
+#[test]
+fn a_process_that_becomes_another_program_ends_its_trace() {
+    let (shell, messages) = record("program executes");
+    assert!(!messages.contains("warning"), "{messages}");
+    assert_eq!(count(&shell, "t.trace", "engine_add"), 100);
+}
+
+#[test]
+fn two_recordings_under_one_name_report_their_own_files() {
+    let shell = shell();
+    shell.run(&format!(
+        "mkfifo ready go
+        {RECORD} sh -c 'echo >ready; read line <go; program adds' 2>slow.txt &
+        read line <ready; {RECORD} program adds 2>fast.txt; echo >go; wait $!"
+    ));
+    assert_eq!(
+        shell.run("grep -o 't[.1]*trace' fast.txt slow.txt"),
+        "fast.txt:t.trace\nslow.txt:t.1.trace\n"
+    );
+}
+
+#[test]
+fn a_file_that_takes_a_closed_descriptor_is_left_alone() {
+    let (shell, messages) = record("program closes_descriptors");
+    assert!(!messages.contains("warning"), "{messages}");
+    assert_eq!(shell.run("cat mine.*"), "my data\n".repeat(8));
+    assert_eq!(count(&shell, "t.trace", "engine_add"), 50_000);
 }

@@ -1,7 +1,7 @@
 //! Recording changes nothing for the program, and keeps only what it gave to the library.
 
 use crate::shell::{Shell, assert_has};
-use crate::wheel::with_program;
+use crate::wheel::{shell, with_program};
 
 /// Records one case to `t.trace`. It must print what it does without the recorder.
 fn record(case: &str) -> Shell {
@@ -41,6 +41,28 @@ fn only_a_textures_rows_are_recorded() {
     let expected = parts.map(|(byte, count)| format!("0{byte}").repeat(count)).concat();
     assert_eq!(calls[0]["args"]["data"]["hex"], expected);
     assert_has(&shell.run("webgpu-trace replay t.trace"), "1 readback matched");
+}
+
+#[test]
+fn size_follows_what_changed() {
+    for (case, most) in [("remaps", 256 << 10), ("crowds", 128 << 10)] {
+        let shell = record(case);
+        let size = shell.path("t.trace").metadata().map(|it| it.len());
+        assert!(size.as_ref().is_ok_and(|size| *size < most), "{case}: {size:?}");
+    }
+}
+
+#[test]
+fn threads_that_race_for_the_queue_replay_as_they_ran() {
+    assert_has(&record("races").run("webgpu-trace replay t.trace"), "400 readbacks matched");
+}
+
+#[test]
+fn a_trace_of_format_1_loses_its_folder_when_trimmed() {
+    let shell = shell();
+    let old = "$PROGRAMS/../format-1/compute.trace";
+    shell.run(&format!("grep -q /libwgpu {old}; webgpu-trace trim {old} --call 3 -o t.trace"));
+    assert_eq!(shell.run("grep -ao '.libwgpu' t.trace"), "=libwgpu\n");
 }
 
 #[test]

@@ -142,6 +142,7 @@ pub(super) unsafe fn run<A: Arguments, R>(mut args: A, userdata: usize) -> R {
     keeping_errno(|| {
         let _inside = Side::RECORDER.enter();
         slot.report(bytes);
+        crate::give_up_turn();
     });
     if function == 0 {
         return result;

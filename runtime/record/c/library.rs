@@ -14,9 +14,6 @@ use crate::state::{Fields, Value};
 /// The environment variable that names the library to forward to, in place of the program's own.
 pub const LIBRARY_VARIABLE: &str = "APIC_LIBRARY";
 
-/// The key of the note that gives the library's file name, without its folder.
-pub const LIBRARY_NOTE: &str = "library";
-
 /// The real functions, each looked up when it is first needed.
 pub struct Library {
     interface: &'static Interface,

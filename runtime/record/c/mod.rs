@@ -14,10 +14,11 @@ mod linker;
 mod observer;
 mod writer;
 
+pub use crate::format::LIBRARY as LIBRARY_NOTE;
 pub use abi::*;
 pub use bodies::{Bodies, Pack, Rest, load, rest, store, with_pointer};
 pub use hook::{Hooks, Listener};
 pub use interface::{Callback, Command, Form, Interface, Kind, Member, Shape, Type};
-pub use library::{LIBRARY_NOTE, LIBRARY_VARIABLE, Library};
+pub use library::{LIBRARY_VARIABLE, Library};
 pub use observer::{Observed, Observer, Regions};
 pub use writer::{CallbackSite, Ids, Inputs, Origin, Writer};

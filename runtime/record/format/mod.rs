@@ -26,6 +26,12 @@ pub const INCOMPLETE: &str = "incomplete";
 /// The key of the notes that name the adapters that the program used.
 pub const ADAPTER: &str = "adapter";
 
+/// The key of the notes that each give the file name of a C library, without its folder.
+pub const LIBRARY: &str = "library";
+
+/// The key of the note that lists, with spaces between, the described functions that it lacks.
+pub const ABSENT: &str = "absent";
+
 /// The key of the note that says how the program ended: `status N`, `signal N` or `unknown`.
 pub const EXIT: &str = "exit";
 

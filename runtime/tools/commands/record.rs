@@ -1,17 +1,19 @@
 //! `record`: running a program with capture on.
 
 use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use apic_record::{KEEP_RESULTS_VARIABLE, TRACE_VARIABLE, trace_paths};
+use apic_record::format::{PROCESS, RUN};
+use apic_record::{KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
 use indicatif::HumanBytes;
 
 use crate::launch::{Launcher, code_of, signal_of, with_launcher};
 use crate::progress::{say, with_caveats};
 use crate::show::counted;
-use crate::{Api, Trace};
+use crate::{Api, Exit, Trace};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,14 +41,11 @@ fn record<A: Api>(
     let output = &options.output;
     let absolute =
         writable(output).with_context(|| format!("cannot write {}", output.display()))?;
-    let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
-    // A gap in the numbers gets filled first, so look a little beyond it.
-    let taken = trace_paths(output).take_while(exists).count();
-    let earlier: Vec<_> = trace_paths(output).take(taken + 1024).filter(exists).collect();
+    let run = Run::new(output);
 
     let (name, arguments) = options.program.split_first().context("no program was given")?;
     let mut program = Command::new(name);
-    program.args(arguments).env(TRACE_VARIABLE, absolute);
+    program.args(arguments).env(TRACE_VARIABLE, absolute).env(RUN_VARIABLE, &run.token);
     if options.keep_results {
         program.env(KEEP_RESULTS_VARIABLE, "1");
     }
@@ -59,7 +58,7 @@ fn record<A: Api>(
     let (status, has_survivors) = (code_of(status), launcher.has_survivors());
 
     let mut calls = 0;
-    for path in trace_paths(output).take_while(exists).filter(|path| !earlier.contains(path)) {
+    for path in run.conclude(launcher) {
         match Trace::open_as_recorded(&path).map(with_caveats) {
             Ok(trace) => {
                 calls += trace.call_count();
@@ -75,6 +74,7 @@ fn record<A: Api>(
             output.display()
         ));
         launcher.outlast(status)?;
+        run.conclude(launcher);
     } else if calls == 0 {
         say(format_args!(
             "error: nothing was recorded: {} made no call through a capture layer. \
@@ -85,6 +85,48 @@ fn record<A: Api>(
         return Ok(status.max(1));
     }
     Ok(status)
+}
+
+/// The traces of one `record`, among those that others write under the same name.
+struct Run<'a> {
+    output: &'a Path,
+    token: String,
+    earlier: Vec<PathBuf>,
+}
+
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+impl<'a> Run<'a> {
+    fn new(output: &'a Path) -> Self {
+        // A gap in the numbers gets filled first, so look a little beyond it.
+        let taken = trace_paths(output).take_while(|it| exists(it)).count();
+        let earlier = trace_paths(output).take(taken + 1024).filter(|it| exists(it)).collect();
+        let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
+        Self { output, token, earlier }
+    }
+
+    /// Finishes the traces whose processes could not, and gives the paths of all.
+    fn conclude(&self, launcher: &Launcher) -> Vec<PathBuf> {
+        let is_own = |path: &PathBuf| {
+            // Reporting it says what is wrong with it.
+            let Ok(trace) = Trace::open_as_recorded(path) else { return true };
+            if trace.note(RUN).is_some_and(|token| token != self.token) {
+                return false;
+            }
+            let status = trace.note(PROCESS).and_then(|id| launcher.status_of(id.parse().ok()?));
+            let exit = status.and_then(|status| {
+                status.code().map(Exit::Status).or(signal_of(status).map(Exit::Signal))
+            });
+            if let Err(error) = crate::conclude(path, exit) {
+                say(format_args!("warning: {error:#}"));
+            }
+            true
+        };
+        let paths = trace_paths(self.output).take_while(|it| exists(it));
+        paths.filter(|path| !self.earlier.contains(path)).filter(is_own).collect()
+    }
 }
 
 /// The absolute path, once it is clear that a file can be made there.

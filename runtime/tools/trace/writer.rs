@@ -8,7 +8,7 @@ use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::log::Log;
 use apic_record::format::payload::{PayloadInfo, Recipe};
 use apic_record::format::segment::{Codec, Kind, MAX_BODY, Packed};
-use apic_record::format::{EXIT, INCOMPLETE, INSIDE, PANIC, PROCESS, RUN, words};
+use apic_record::format::{EXIT, INCOMPLETE, INSIDE, LIBRARY, PANIC, PROCESS, RUN, words};
 use foldhash::HashSet;
 
 use super::{Call, Ending, Trace, frame_marks};
@@ -46,7 +46,9 @@ impl<'t> TraceWriter<'t> {
                 .then_some((INCOMPLETE, "it was made from a truncated trace"));
             let lasts = |key| ![RUN, PROCESS].contains(&key) && !ENDING_NOTES.contains(&key);
             for (key, value) in source.notes().filter(|note| lasts(note.0)).chain(cut) {
-                log.append(&Packed::note(key, value))?;
+                // Traces of format 1 have the library's folder too.
+                let file = value.rsplit('/').next().filter(|_| key == LIBRARY);
+                log.append(&Packed::note(key, file.unwrap_or(value)))?;
             }
             let block = BlockBuilder::new(frame_marks(source.schema()), Counts::default());
             io::Result::Ok(Self {

@@ -90,6 +90,18 @@ static void leaves_from_a_child(void) {
     add_100();
 }
 
+static void executes(void) {
+    add_100();
+    execlp("true", "true", NULL);
+}
+
+static void closes_descriptors(void) {
+    closefrom(3);
+    for (char name[] = "mine.0"; name[5] < '8'; name[5]++) fputs("my data\n", fopen(name, "w"));
+    fflush(NULL);
+    for (int i = 0; i < 500; i++) add_100();
+}
+
 int main(int count, char **arguments) {
     struct { const char *name; void (*run)(void); } cases[] = {
         {"adds", add_100},
@@ -102,6 +114,8 @@ int main(int count, char **arguments) {
         {"crashes_at_exit", adds_at_exit},
         {"asks_often", asks_often},
         {"binds_deeply", binds_deeply},
+        {"executes", executes},
+        {"closes_descriptors", closes_descriptors},
         {"leaves_from_a_child", leaves_from_a_child},
     };
     // Registered before the first call, so that they run after any handler of the recorder's.

@@ -113,6 +113,7 @@ impl Interposer {
 
     /// `_exit`, which runs no exit handler, but still ends the trace.
     pub fn exit(&'static self, status: c_int) -> ! {
+        crate::end_process(status);
         leave(status)
     }
 }

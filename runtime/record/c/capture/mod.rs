@@ -22,7 +22,7 @@ use super::abi::{Arguments, bytes_of};
 pub use super::linker::take_error;
 use super::{Command, LIBRARY_VARIABLE, Library, Pack};
 use crate::recorder::warn;
-use crate::{Encoder, Recorder};
+use crate::{Encoder, Recorder, Turn};
 
 /// Hand-written capture for the commands marked `@glue`.
 pub trait Glue: Send + Sync {
@@ -97,8 +97,9 @@ impl Interposer {
         unsafe {
             let function = self.before(command, bytes_of(&mut args), &mut visit, &mut pending);
             let mut result = args.call(function);
-            if let Some(pending) = pending {
-                Self::after(pending, bytes_of(&mut args), bytes_of(&mut result));
+            if let Some((session, pending, turn)) = pending {
+                drop(turn);
+                Self::after((session, pending), bytes_of(&mut args), bytes_of(&mut result));
             }
             result
         }
@@ -133,11 +134,15 @@ impl Interposer {
         index: u16,
         args: &mut [u8],
         visit: &mut Visit,
-        pending: &mut Option<(&'static Session, Pending)>,
+        pending: &mut Option<(&'static Session, Pending, Turn)>,
     ) -> usize {
         self.prepare(index, visit, |session| {
             self.check_deep_binding();
-            *pending = Some((session, session.before(index, args)))
+            let turn = match self.library.interface().command(index).is_ordered {
+                true => session.recorder.take_turn(0),
+                false => session.recorder.enter(),
+            };
+            *pending = Some((session, session.before(index, args), turn));
         })
     }
 
@@ -181,7 +186,10 @@ impl Interposer {
         let anchor = anchor.unwrap_or(std::ptr::from_mut(visit) as usize);
         let caller = stack::caller(self.library, visit.from, anchor);
         match caller {
-            Caller::Program => visit.from = Side::PROGRAM,
+            Caller::Program => {
+                visit.from = Side::PROGRAM;
+                crate::give_up_turn();
+            }
             Caller::Unknown => self.mark(&format!(
                 "a pool that the library started calls `{}`, perhaps for the program",
                 self.library.interface().command(index).name()
@@ -231,6 +239,7 @@ impl Interposer {
         let mut session = self.session.get_or_init(start).as_ref()?;
         while !session.recorder.is_recording() {
             if !session.recorder.is_inherited() {
+                session.recorder.miss_call();
                 return None;
             }
             session = session.successor.get_or_init(|| start().map(Box::new)).as_deref()?;
