@@ -10,6 +10,7 @@ use super::custom::{Sources, read_overrides};
 use super::names::Case;
 use super::runtime::embedded_files;
 use super::{Error, Output, tags, text};
+use crate::lower::lay_out;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
@@ -121,6 +122,9 @@ fn register_filters(tera: &mut Tera) {
             Ok(all.find(is_wanted).cloned().unwrap_or_else(Value::none))
         },
     );
+    tera.register_filter("lay_out", |code: &str, args: Kwargs, _: &State| -> TeraResult<String> {
+        Ok(lay_out(code, args.get::<u8>("depth")?.unwrap_or(0).into(), ""))
+    });
     tera.register_filter("doc", |text: &str, args: Kwargs, _: &State| -> TeraResult<String> {
         Ok(text::doc_comment(text, args.get::<u8>("indent")?.unwrap_or(0).into()))
     });

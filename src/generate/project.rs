@@ -117,7 +117,7 @@ impl Job<'_> {
 
     /// Adds what every stand-alone project has: the run-time crates, and settings for rustfmt.
     pub fn add_scaffold(&mut self, runtimes: &[Runtime]) -> Result<(), Error> {
-        runtimes.iter().try_for_each(|runtime| runtime.add_to(&mut self.output))?;
+        runtimes.iter().try_for_each(|runtime| runtime.add_to(&mut self.output, &self.host))?;
         self.emit("shared/rustfmt.toml.tera", "rustfmt.toml", &self.context())
     }
 }

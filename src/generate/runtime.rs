@@ -1,8 +1,9 @@
 //! The run-time crates, embedded so that generated projects need no registry copy of them.
 
 use include_dir::{Dir, DirEntry};
+use tera::Context;
 
-use super::{Error, Output};
+use super::{Error, Host, Output};
 
 #[cfg(feature = "runtime")]
 static RUNTIME: Option<Dir> = Some(include_dir::include_dir!("$CARGO_MANIFEST_DIR/runtime"));
@@ -12,7 +13,7 @@ static RUNTIME: Option<Dir> = None;
 /// A crate that generated code links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
-    /// `apic-record`: value encoding, the recorder and, with the feature `state`, the model's types.
+    /// `apic-record`: value encoding, the recorder and, with its feature `state`, the model.
     Record,
     /// `apic-tools`: the reader and the trace command line. It needs [`Runtime::Record`].
     Tools,
@@ -31,7 +32,7 @@ impl Runtime {
     }
 
     /// Adds the package to `output`, if the compiler has the feature `runtime`.
-    pub fn add_to(self, output: &mut Output) -> Result<(), Error> {
+    pub fn add_to(self, output: &mut Output, host: &Host) -> Result<(), Error> {
         let Some(sources) = &RUNTIME else { return Ok(()) };
         let package = self.package();
         let folder = package.trim_start_matches("apic-");
@@ -41,14 +42,12 @@ impl Runtime {
         // `cargo package` drops `crates/`, so the tables come from a copy that a test keeps equal.
         let tables = sources.get_file(format!("dependencies/{package}.toml"));
         let tables = tables.and_then(|file| file.contents_utf8()).unwrap_or_default();
-        let version = env!("CARGO_PKG_VERSION");
-        let kind = if self == Self::Embed { "proc-macro = true\n" } else { "" };
-        let manifest = format!(
-            "# Written by apic. Do not edit.\n[package]\nname = \"{package}\"\n\
-             version = \"{version}\"\nedition = \"2024\"\npublish = false\n\n\
-             [lib]\n{kind}test = false\ndoctest = false\n\n{tables}"
-        );
-        output.add(&format!("{package}/Cargo.toml"), manifest)
+        let mut context = Context::new();
+        context.insert("name", package);
+        context.insert("version", env!("CARGO_PKG_VERSION"));
+        context.insert("is_macro", &(self == Self::Embed));
+        context.insert("tables", tables);
+        host.emit("shared/runtime.toml.tera", &format!("{package}/Cargo.toml"), &context, output)
     }
 }
 

@@ -306,9 +306,13 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// `text` with its declarations spelt out, indented from `depth` levels.
-    pub fn finish(&self, text: &str, depth: usize) -> String {
-        let text = self.moves.resolve(text);
+    /// `text` as a file holds it, from `depth` levels in. Its first lines come from `origin`.
+    pub fn finish(&self, text: &str, depth: usize, origin: &str) -> String {
+        lay_out(&self.spelt_out(&self.moves.resolve(text)), depth, origin)
+    }
+
+    /// `text` with each pattern as the use of its variable has decided.
+    pub fn spelt_out(&self, text: &str) -> String {
         let mut spelt = String::with_capacity(text.len());
         for (position, piece) in text.split(DECLARATION).enumerate() {
             let number = if position % 2 == 1 { piece.parse::<usize>().ok() } else { None };
@@ -319,6 +323,6 @@ impl<'a> Body<'a> {
                 Some(var) => ["_", &var.name],
             });
         }
-        lay_out(&spelt, depth)
+        spelt
     }
 }

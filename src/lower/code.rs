@@ -61,12 +61,22 @@ pub struct Code {
     pub inner: Option<Box<Code>>,
     /// Which use it is, if it is a whole variable.
     pub variable: Option<Use>,
+    /// Whether it may end in `as T`, after which a `<` would open type arguments.
+    pub ends_in_cast: bool,
 }
 
 impl Code {
     pub fn new(text: String, rank: Rank) -> Self {
-        let form = Form::Value;
-        Self { text, rank, form, is_settled: false, inferred: None, inner: None, variable: None }
+        Self {
+            text,
+            rank,
+            form: Form::Value,
+            is_settled: false,
+            inferred: None,
+            inner: None,
+            variable: None,
+            ends_in_cast: rank == Rank::Cast,
+        }
     }
 
     pub fn atom(text: String) -> Self {
@@ -158,8 +168,9 @@ impl Code {
     pub fn infix(self, operator: &str, rank: Rank, right: Self) -> Self {
         let is_settled = self.is_settled && right.is_settled;
         let (left, mut right) = (self.dereferenced(), right.dereferenced());
-        // Comparisons do not chain, and in `a as T < b` the `<` would open type arguments.
-        let opens_arguments = operator.starts_with('<') && left.text.contains(" as ");
+        let opens_arguments = operator.starts_with('<') && left.ends_in_cast;
+        let ends_in_cast = right.ends_in_cast;
+        // Comparisons do not chain.
         let is_unchained = rank == Rank::Comparison && left.rank == rank;
         let left = if opens_arguments || is_unchained || rank.obscures(left.rank) {
             left.at_least(Rank::Prefix)
@@ -169,7 +180,7 @@ impl Code {
         right.text = right.inferred.take().unwrap_or(right.text);
         let is_grouped = right.rank == rank || rank.obscures(right.rank);
         let right = right.at_least(if is_grouped { Rank::Prefix } else { rank });
-        Self::new([&left, operator, &right].join(" "), rank).settled(is_settled)
+        Self { ends_in_cast, is_settled, ..Self::new([&left, operator, &right].join(" "), rank) }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Commands, subroutines, externs and initial values as whole Rust items.
 
+use serde::Serialize;
+
 use super::Program;
 use super::body::{Body, Surroundings};
-use super::code::{Code, braced, list};
+use super::code::Code;
 use super::fence::Timing;
-use super::source_map::marked;
 use crate::analyze::uses::{components, globals_read};
 use crate::generate::text::string_literal;
 use crate::model::{
@@ -18,6 +19,22 @@ pub struct Signature {
     pub result: Option<TypeId>,
     /// Whether it takes `externs`.
     pub has_externs: bool,
+}
+
+/// A method of `State` or of `Externs`. It takes `&mut self` first.
+#[derive(Debug, Serialize)]
+pub struct Method {
+    pub name: String,
+    /// The pattern and the type of each.
+    pub params: Vec<(String, String)>,
+    pub returns: String,
+    pub is_public: bool,
+    /// The rustc lints that the description's own logic would set off.
+    pub allowed: Vec<&'static str>,
+    /// Ends a line, to tie it to the description's.
+    pub origin: String,
+    /// Whole lines, indented for their place.
+    pub body: String,
 }
 
 impl Program<'_> {
@@ -42,7 +59,7 @@ impl Program<'_> {
     }
 
     /// The method that runs a whole command or subroutine, or that declares an extern.
-    pub fn method(&self, id: FunctionId) -> String {
+    pub fn method(&self, id: FunctionId) -> Method {
         let (function, signature) = (&self.api[id], self.signature(id));
         let is_extern = function.kind == FunctionKind::Extern;
         let mut body = self.body(id);
@@ -80,11 +97,11 @@ impl Program<'_> {
         });
         let signature = Signature { has_externs: signature.has_externs && !is_extern, ..signature };
         let returns = body.result_type(function.result);
-        body.item(self.symbols.function(id), signature, &returns, &lines)
+        body.method(function, self.symbols.function(id), signature, returns, &lines)
     }
 
     /// The method that runs a command up to its fence, and returns the rest.
-    pub fn first_half(&self, id: FunctionId) -> String {
+    pub fn first_half(&self, id: FunctionId) -> Method {
         let (function, signature) = (&self.api[id], self.signature(id));
         let mut body = self.body(id);
         let (lines, ()) = body.scope(|body| {
@@ -98,12 +115,8 @@ impl Program<'_> {
         let rest =
             format!("impl FnOnce({}) -> {}", types.join(", "), body.result_type(function.result));
         let signature = Signature { result: None, ..signature };
-        body.item(
-            self.symbols.first_half(id),
-            signature,
-            &format!("rt::Result<{rest} + use<>>"),
-            &lines,
-        )
+        let returns = format!("rt::Result<{rest} + use<>>");
+        body.method(function, self.symbols.first_half(id), signature, returns, &lines)
     }
 
     /// A value for which [`RustTypes::is_constant`](super::RustTypes::is_constant) holds, to follow
@@ -112,7 +125,7 @@ impl Program<'_> {
         let mut body = Body::new(self, "self", value.span);
         let code = body.expr(value);
         let text = body.coerce(code, value.ty, ty).typed();
-        body.finish(&text, depth).trim().to_owned()
+        body.finish(&text, depth, "").trim().to_owned()
     }
 
     /// The body of `State::new`, which sets those of `globals` whose values are not constant.
@@ -136,13 +149,13 @@ impl Program<'_> {
             }
         });
         if lines.is_empty() {
-            return body.finish("Ok(rt::zero())", 2);
+            return body.finish("Ok(rt::zero())", 2, "");
         }
         if body.is_used(body.around.cx) {
             lines.insert(0, "let cx = &mut rt::Context::default();".to_owned());
         }
         lines.insert(0, "let mut state: Self = rt::zero();".to_owned());
-        body.finish(&(lines.join("\n") + "\nOk(state)"), 2)
+        body.finish(&(lines.join("\n") + "\nOk(state)"), 2, "")
     }
 
     fn body(&self, id: FunctionId) -> Body<'_> {
@@ -204,25 +217,28 @@ impl<'a> Body<'a> {
         result.into_iter().chain(vars.into_iter().flatten().map(|var| self.name(var))).collect()
     }
 
-    /// A finished method.
-    fn item(&self, name: &str, signature: Signature, returns: &str, lines: &[String]) -> String {
-        let Some((_, function)) = self.function else { return String::new() };
+    fn method(
+        &self,
+        function: &Function,
+        name: &str,
+        signature: Signature,
+        returns: String,
+        lines: &[String],
+    ) -> Method {
         let is_extern = function.kind == FunctionKind::Extern;
         let own = self.params.iter().zip(&function.params);
         let own = own.map(|(var, param)| (self.pattern(*var), &*self.program.types[param.ty].name));
         let all = own.chain(self.surrounding_params(self.around, signature, is_extern));
-        let mut params = vec!["&mut self".to_owned()];
-        params.extend(all.map(|(name, ty)| [&name, ty].join(": ")));
-
-        let visibility = if is_extern { "" } else { "pub " };
-        let text =
-            format!("{visibility}fn {name}({}) -> {returns} {}", list(&params), braced(lines));
-        let mut text = marked(text, &self.program.places.mark(function.decl.name_span, None));
-        if !self.allowed.is_empty() {
-            let lints: Vec<_> = self.allowed.iter().copied().collect();
-            text.insert_str(0, &format!("#[allow({})]\n", lints.join(", ")));
+        let origin = self.program.places.mark(function.decl.name_span, None);
+        Method {
+            name: name.to_owned(),
+            params: all.map(|(pattern, ty)| (self.spelt_out(&pattern), ty.to_owned())).collect(),
+            returns,
+            is_public: !is_extern,
+            allowed: self.allowed.iter().copied().collect(),
+            body: self.finish(&lines.join("\n"), 2, &origin),
+            origin,
         }
-        self.finish(&text, 1)
     }
 }
 

@@ -12,9 +12,9 @@ const INDENT: &str = "    ";
 const DEEPEST_BREAK: usize = 16;
 
 /// Indents `text` by its brackets, from `depth` levels, and gives each line without a mark that of
-/// the statement that it belongs to.
-pub fn lay_out(text: &str, depth: usize) -> String {
-    let mut page = Page { text: String::with_capacity(text.len() * 2), mark: "" };
+/// the statement that it belongs to, or before any statement `mark`.
+pub fn lay_out(text: &str, depth: usize, mark: &str) -> String {
+    let mut page = Page { text: String::with_capacity(text.len() * 2), mark };
     let mut open = Vec::new();
     for line in text.lines() {
         let (code, mark) = split_mark(line);
@@ -212,7 +212,7 @@ mod tests {
 
     /// Lays out `code` with 36 columns left, and without that margin.
     fn narrow(code: &str) -> Vec<String> {
-        let laid_out = lay_out(code, DEEPEST_BREAK);
+        let laid_out = lay_out(code, DEEPEST_BREAK, "");
         laid_out.lines().map(|line| line[DEEPEST_BREAK * INDENT.len()..].to_owned()).collect()
     }
 

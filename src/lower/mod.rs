@@ -24,7 +24,8 @@ mod types;
 mod unknown;
 
 pub use fence::Timing;
-pub use function::Signature;
+pub use function::{Method, Signature};
+pub use layout::lay_out;
 pub use source_map::{Places, SourceMap};
 pub use symbols::Symbols;
 pub use types::{RustType, RustTypes, scalar_name};

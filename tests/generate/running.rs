@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use apic::generate::runtime::Runtime;
-use apic::generate::{self, Options, Output};
+use apic::generate::{self, Host, Options, Output};
 use apic::interface::Schema;
 use apic::lower::Program;
 use apic::model::Api;
@@ -148,7 +148,7 @@ static TRANSCRIPTS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     }
 
     let Batch { mut output, modules, main } = batch;
-    Runtime::Record.add_to(&mut output).unwrap();
+    Runtime::Record.add_to(&mut output, &Host::new(&["shared"], None).unwrap()).unwrap();
     let manifest = "[package]\nname = 'batch'\nedition = '2024'\n[workspace]\n[dependencies]\n\
                     apic-record = { path = 'apic-record', features = ['state'] }\n";
     output.add("Cargo.toml", manifest).unwrap();

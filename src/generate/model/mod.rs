@@ -12,7 +12,7 @@ use super::text::doc_comment;
 use super::{Error, Job};
 use crate::analyze::uses::{Analysis, find_commands};
 use crate::interface::Schema;
-use crate::lower::{Program, SourceMap, Timing};
+use crate::lower::{self, Program, SourceMap, Timing};
 use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
 use crate::stack::side_by_side;
 
@@ -120,7 +120,8 @@ impl Selection {
 #[derive(Serialize)]
 struct Method {
     docs: String,
-    code: String,
+    #[serde(flatten)]
+    code: lower::Method,
 }
 
 impl Method {

@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
-use super::arguments::public_call;
+use super::arguments::PublicCall;
 use super::binding::*;
-use super::spell::{self, Converter, Handles, Operand, Speller};
-use super::wanted::Wanted;
-use super::{unwrap, write};
+use super::converter::Wanted;
+use super::expr::Operand;
+use super::spell::{self, Handles, Speller};
+use super::unwrap::{self, Unwrapper};
+use super::write::{self, Writer};
 
 #[derive(Serialize)]
 pub struct Layer {
@@ -14,8 +16,8 @@ pub struct Layer {
     /// The functions through which glue records.
     calls: Vec<Call>,
     constants: Vec<(String, u16)>,
-    writers: Vec<Converter>,
-    unwrappers: Vec<Converter>,
+    writers: Vec<Writer>,
+    unwrappers: Vec<Unwrapper>,
 }
 
 #[derive(Serialize)]
@@ -26,10 +28,8 @@ struct Wrapper {
     native: String,
     has_lifetime: bool,
     backend_handle: String,
-    /// The type of its `real` field.
+    /// The type in which it keeps the library's object.
     kept: String,
-    /// The type that `wrap` takes.
-    given: String,
     is_shared: bool,
     is_locked: bool,
     /// Whether the backend returns it. The first object of all is made from the public API.
@@ -38,7 +38,6 @@ struct Wrapper {
     is_pass: bool,
     /// Whether glue writes the trait's `impl`, and takes the generated methods from a macro.
     has_glue: bool,
-    glue_returns: bool,
     drop: String,
     methods: Vec<Method>,
 }
@@ -47,21 +46,44 @@ struct Wrapper {
 struct Method {
     name: String,
     is_unsafe: bool,
-    generics: &'static str,
-    receiver: &'static str,
-    params: Vec<String>,
+    /// The backend ties the items of several iterators to one lifetime.
+    has_lifetime: bool,
+    takes_mut: bool,
+    params: Vec<Param>,
     result: Option<String>,
-    /// Iterators that must be drained, since both the trace and the real call need their items.
-    collected: Vec<String>,
-    /// Statements that find each handle's wrapper once, for both the trace and the real call.
-    lookups: Vec<String>,
     record: Option<Record>,
     needs_arena: bool,
-    call: String,
-    call_is_unsafe: bool,
+    call: PublicCall,
     /// The wrapper of the object that it creates.
     creates: Option<String>,
     glue_returns: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Param {
+    name: String,
+    ty: String,
+    /// It must be drained, since both the trace and the real call need its items.
+    is_iterator: bool,
+    /// Whether it is a handle, perhaps an optional one, whose wrapper is found once for both.
+    has_wrapper: bool,
+    is_optional: bool,
+}
+
+impl Param {
+    fn new(param: &Member, ty: String) -> Self {
+        let (is_optional, held) = match &param.shape {
+            Shape::Optional(held) => (true, &**held),
+            shape => (false, shape),
+        };
+        Self {
+            name: param.local.clone(),
+            ty,
+            is_iterator: param.marks.iterator,
+            has_wrapper: matches!(held, Shape::Handle(_)) && !param.marks.public,
+            is_optional,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -69,7 +91,9 @@ struct Record {
     constant: String,
     /// Whether it needs ordering only among its receiver's calls.
     is_local: bool,
-    steps: Vec<String>,
+    /// The calls that write its arguments.
+    writes: Vec<String>,
+    has_result: bool,
     may_meet_unknown: bool,
 }
 
@@ -77,8 +101,7 @@ struct Record {
 struct Call {
     name: String,
     qualified: String,
-    docs: String,
-    params: Vec<String>,
+    params: Vec<Param>,
     record: Record,
     creates: Option<String>,
 }
@@ -113,8 +136,6 @@ impl Builder {
     fn wrapper(&mut self, object: &Object, commands: &[&Command]) -> Wrapper {
         let own = || commands.iter().filter(|command| command.belongs_to(object));
         let methods = || own().filter(|command| matches!(command.role, Role::Method | Role::Query));
-        let given = spell::kept(object, Side::Capture);
-        let is_locked = object.sharing == Sharing::Locked;
         let drop = own().find(|command| command.role == Role::Drop);
         Wrapper {
             name: object.name.clone(),
@@ -123,17 +144,15 @@ impl Builder {
             native: object.native.clone(),
             has_lifetime: object.has_lifetime,
             backend_handle: spell::backend_handle(object),
-            kept: if is_locked { format!("glue::Locked<{given}>") } else { given.clone() },
-            given,
+            kept: spell::kept(object, Side::Capture),
             is_shared: object.sharing == Sharing::Shared,
-            is_locked,
+            is_locked: object.sharing == Sharing::Locked,
             is_dispatched: commands.iter().any(|command| {
                 command.receiver.is_some()
                     && command.result_object().is_some_and(|result| result.name == object.name)
             }),
             is_pass: object.sharing == Sharing::Exclusive && !object.glue.capture,
             has_glue: object.glue.capture || methods().any(|command| command.glue.capture),
-            glue_returns: object.glue_returns,
             drop: drop.map(|command| self.constant(command)).unwrap_or_default(),
             methods: methods()
                 .filter(|c| !c.glue.capture)
@@ -143,13 +162,11 @@ impl Builder {
     }
 
     fn method(&mut self, command: &Command, object: &Object) -> Method {
-        // The backend ties the items of several iterators to one lifetime.
-        let iterators = || command.params.iter().filter(|param| param.marks.iterator);
-        let is_tied = iterators().count() > 1;
+        let is_tied = command.params.iter().filter(|param| param.marks.iterator).count() > 1;
         let param = |param: &Member| {
             let tied = is_tied && param.marks.iterator;
             let speller = if tied { Speller::tied } else { Speller::elided }(Handles::Backend);
-            format!("{}: {}", param.local, speller.shape(&param.shape, param.marks))
+            Param::new(param, speller.shape(&param.shape, param.marks))
         };
         let receiver = match object.sharing {
             Sharing::Locked if command.consumes => "self.real.take()",
@@ -162,8 +179,8 @@ impl Builder {
         Method {
             name: command.name.clone(),
             is_unsafe: command.backend_is_unsafe,
-            generics: if is_tied { "<'a>" } else { "" },
-            receiver: if command.takes_mut { "&mut self" } else { "&self" },
+            has_lifetime: is_tied,
+            takes_mut: command.takes_mut,
             params: command.params.iter().map(param).collect(),
             result: match (&command.result, created) {
                 (Shape::Void, _) => None,
@@ -173,19 +190,16 @@ impl Builder {
                 (_, Some(object)) => Some(spell::backend_handle(object)),
                 (shape, None) => Some(Speller::elided(Handles::Public).shape(shape, owned)),
             },
-            collected: iterators().map(|param| param.local.clone()).collect(),
-            lookups: command.params.iter().filter_map(lookup).collect(),
             record: (command.role == Role::Method).then(|| self.record(command, Handles::Backend)),
             needs_arena: command.params.iter().any(|param| param.facts().needs_arena),
             call: self.forward(command, receiver),
-            call_is_unsafe: command.call_is_unsafe,
             creates: created.map(|object| object.name.clone()),
             glue_returns: created.filter(|o| o.glue_returns).map(|object| object.snake.clone()),
         }
     }
 
-    fn forward(&mut self, command: &Command, receiver: &str) -> String {
-        let call = public_call(command, receiver, |param| {
+    fn forward(&mut self, command: &Command, receiver: &str) -> PublicCall {
+        PublicCall::new(command, Side::Capture, receiver.to_owned(), |param| {
             let at = Operand::place(&param.local);
             match (param.facts().has_handles, &param.shape) {
                 (false, _) if param.marks.copied => format!("{}.clone()", param.local),
@@ -194,23 +208,19 @@ impl Builder {
                 }
                 (false, _) => at.text,
                 (true, shape) => {
-                    let real = unwrap::value(shape, param.marks, &at, &mut self.unwrappers);
+                    let real = unwrap::value(shape, param.marks, &at, &mut self.unwrappers).text;
                     let is_lent = param.marks.borrowed && !param.marks.copied;
                     if is_lent { format!("&{real}") } else { real }
                 }
             }
-        });
-        match command.result_object() {
-            Some(object) if object.glue.capture => call + ".into()",
-            _ => call,
-        }
+        })
     }
 
     fn call(&mut self, command: &Command) -> Call {
         let recorded = command.params.iter().filter(|p| !matches!(p.shape, Shape::Callback { .. }));
         let params = recorded.map(|param| {
             let marks = Marks { iterator: false, ..param.marks };
-            format!("{}: {}", param.local, Speller::elided(Handles::Ids).shape(&param.shape, marks))
+            Param::new(param, Speller::elided(Handles::Ids).shape(&param.shape, marks))
         });
         let params = params.collect();
         // Glue forwards the call itself, and needs the converters for that.
@@ -220,7 +230,6 @@ impl Builder {
         Call {
             name: command.snake.clone(),
             qualified: command.qualified.clone(),
-            docs: command.docs.clone(),
             params,
             record: self.record(command, Handles::Ids),
             creates: command.result_object().map(|object| object.name.clone()),
@@ -231,13 +240,13 @@ impl Builder {
         let write = |param: &Member| {
             write::member(param, &Operand::place(&param.local), handles, &mut self.writers)
         };
-        let mut steps: Vec<_> = command.params.iter().flat_map(write).collect();
-        steps.extend(command.result_object().map(|_| "out.handle(tag.id());".to_owned()));
+        let writes = command.params.iter().flat_map(write).collect();
         let in_pass = command.receiver.as_ref().is_some_and(|r| r.sharing == Sharing::Exclusive);
         Record {
             constant: self.constant(command),
             is_local: in_pass && handles == Handles::Backend && command.result_object().is_none(),
-            steps,
+            writes,
+            has_result: command.result_object().is_some(),
             may_meet_unknown: command.params.iter().any(|param| param.facts().has_open_union),
         }
     }
@@ -246,17 +255,5 @@ impl Builder {
         let name = command.snake.to_uppercase();
         self.constants.push((name.clone(), command.index));
         name
-    }
-}
-
-fn lookup(param: &Member) -> Option<String> {
-    let local = &param.local;
-    match &param.shape {
-        _ if param.marks.public => None,
-        Shape::Handle(_) => Some(format!("let {local} = {local}.wrapper();")),
-        Shape::Optional(inner) if matches!(**inner, Shape::Handle(_)) => {
-            Some(format!("let {local} = {local}.map(Dispatch::wrapper);"))
-        }
-        _ => None,
     }
 }

@@ -8,13 +8,14 @@ mod arguments;
 mod bind;
 mod binding;
 mod capture;
+mod converter;
+mod expr;
 mod read;
 mod replay;
 mod spell;
 mod spelling;
 mod stand_in;
 mod unwrap;
-mod wanted;
 mod write;
 
 use std::collections::BTreeSet;

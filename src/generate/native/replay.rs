@@ -1,12 +1,12 @@
-//! The template context of the replayer: a table for each object type, and a function for each command.
+//! The template context of the replayer: a table for each object type, and a function per command.
 
 use serde::Serialize;
 
-use super::arguments::public_call;
+use super::arguments::PublicCall;
 use super::binding::*;
-use super::read;
-use super::spell::{self, Converter};
-use super::wanted::Wanted;
+use super::converter::Wanted;
+use super::read::{self, Reader, Reads};
+use super::spell;
 
 #[derive(Serialize)]
 pub struct Replayer {
@@ -21,7 +21,7 @@ pub struct Replayer {
     absent: Vec<(u16, String)>,
     /// Commands that are replayed only with `--trust`.
     trusted: Vec<(u16, String)>,
-    readers: Vec<Converter>,
+    readers: Vec<Reader>,
 }
 
 #[derive(Serialize)]
@@ -35,18 +35,33 @@ struct Call {
     index: u16,
     name: String,
     qualified: String,
-    params: Vec<&'static str>,
-    arguments: Vec<&'static str>,
+    has_receiver: bool,
+    /// Those that the trace holds.
+    params: Vec<Param>,
     needs_context: bool,
-    /// Statements that read the arguments.
-    reads: Vec<String>,
-    watch: Option<String>,
-    call: String,
-    call_is_unsafe: bool,
-    /// Whether glue decides what happens, and the pre-flight check may ask for the command by name.
+    /// Whether glue is shown the call first.
+    is_watched: bool,
+    action: Action,
+    /// Whether the pre-flight check may ask for the command by name.
     is_glue: bool,
     /// The table that takes the result.
     creates: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Param {
+    name: String,
+    read: String,
+    /// Whether glue gets a reference to it.
+    is_lent: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Action {
+    Forget { table: String },
+    Public(PublicCall),
+    Glue,
 }
 
 pub fn replayer(binding: &Binding) -> Replayer {
@@ -74,62 +89,40 @@ pub fn replayer(binding: &Binding) -> Replayer {
 }
 
 fn call(command: &Command, readers: &mut Wanted) -> Call {
+    let mut reads = Reads::new(readers);
     let is_callback = |param: &Member| matches!(param.shape, Shape::Callback { .. });
-    let recorded = || command.params.iter().filter(|param| !is_callback(param));
-    // An argument lives in a local, so it needs no place in the arena to be lent from.
-    let mut read = |param: &Member| {
-        let unborrowed =
-            Member { marks: Marks { borrowed: false, ..param.marks }, ..param.clone() };
-        read::member(&unborrowed, readers)
-    };
-    let mut reads: Vec<_> = recorded().map(|p| format!("let {} = {};", p.local, read(p))).collect();
-    reads.extend(command.result_object().map(|_| "let id = input.handle()?;".to_owned()));
-
-    let receiver = command.receiver.as_ref().map(|_| "receiver".to_owned());
-    let to_glue = |function: String, id: Option<&str>| {
-        let lent = recorded().map(|param| match param.shape {
-            Shape::Named(_) => format!("&{}", param.local),
-            Shape::List(_) if param.marks.iterator => format!("&{}", param.local),
-            _ => param.local.clone(),
-        });
-        let scene = "&mut scene!(self, outputs)".to_owned();
-        let all = [scene].into_iter().chain(receiver.clone()).chain(lent).chain(id.map(Into::into));
-        format!("glue::{function}({})?", all.collect::<Vec<_>>().join(", "))
-    };
-    let created = command.result_object();
-    let call = match &command.receiver {
-        Some(object) if command.role == Role::Drop => format!("{}.forget(receiver)", table(object)),
-        Some(object) if !command.glue.replay => {
-            let call =
-                public_call(command, &receiver_of(command, object), |param| match param.shape {
-                    Shape::Callback { .. } => read(param),
-                    _ => argument(param),
-                });
-            if created.is_some_and(|object| object.glue.replay) { call + ".into()" } else { call }
+    let param = |param: &Member| {
+        // An argument lives in a local, so it needs no place in the arena to be lent from.
+        let marks = Marks { borrowed: false, ..param.marks };
+        Param {
+            name: param.local.clone(),
+            read: reads.member(&Member { marks, ..param.clone() }),
+            is_lent: matches!(param.shape, Shape::Named(_))
+                || (matches!(param.shape, Shape::List(_)) && param.marks.iterator),
         }
-        _ => to_glue(command.snake.clone(), None),
     };
-    let inputs = [
-        (receiver.is_some(), ("receiver: u64", "receiver")),
-        (!reads.is_empty(), ("input: &mut Decoder<'_>", "input")),
-        (command.is_watched || command.glue.replay, ("outputs: &mut Outputs", "outputs")),
-    ];
-    let (params, arguments) =
-        inputs.into_iter().filter(|input| input.0).map(|input| input.1).unzip();
+    let params = command.params.iter().filter(|it| !is_callback(it)).map(param).collect();
+    let action = match &command.receiver {
+        Some(object) if command.role == Role::Drop => Action::Forget { table: table(object) },
+        Some(object) if !command.glue.replay => {
+            let argument =
+                |it: &Member| if is_callback(it) { reads.member(it) } else { argument(it) };
+            let receiver = receiver_of(command, object);
+            Action::Public(PublicCall::new(command, Side::Replay, receiver, argument))
+        }
+        _ => Action::Glue,
+    };
     Call {
         index: command.index,
         name: command.snake.clone(),
         qualified: command.qualified.clone(),
+        has_receiver: command.receiver.is_some(),
         params,
-        arguments,
-        needs_context: reads.iter().any(|code| read::mentions_context(code)),
-        reads,
-        watch: (command.is_watched)
-            .then(|| to_glue(format!("watch::{}", command.snake), created.map(|_| "id"))),
-        call,
-        call_is_unsafe: command.call_is_unsafe && !command.glue.replay,
+        needs_context: reads.uses_context,
+        is_watched: command.is_watched,
+        action,
         is_glue: command.glue.replay,
-        creates: created.map(table),
+        creates: command.result_object().map(table),
     }
 }
 

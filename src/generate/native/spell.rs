@@ -1,8 +1,6 @@
-//! Spells the library's types, and the expressions that hold their values.
+//! Spells the library's types in Rust.
 
-use serde::Serialize;
-
-use super::binding::{Kind, LIBRARY, Marks, Member, Named, Object, Shape, Side, Storage};
+use super::binding::{Kind, LIBRARY, Marks, Named, Object, Shape, Side, Storage};
 
 /// The form that handles take in a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,148 +103,24 @@ pub fn kept(object: &Object, side: Side) -> String {
     }
 }
 
-/// An expression that is a value, or a reference to one.
-#[derive(Clone)]
-pub struct Operand {
-    pub text: String,
-    pub is_reference: bool,
-}
-
-impl Operand {
-    pub fn place(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_reference: false }
-    }
-
-    pub fn behind(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_reference: true }
-    }
-
-    /// The field at `position` of the class or tuple that `value` refers to.
-    pub fn field(owner: &Named, position: usize, field: &Member) -> Self {
-        match owner.native {
-            Some(_) => Self::place(format!("value.{}", field.name)),
-            None => Self::place(format!("value.{position}")),
+/// Whether [`Speller::named`] gives the type a lifetime.
+pub fn borrows(named: &Named) -> bool {
+    match (&named.argument, &named.native, &named.kind) {
+        (_, None, Kind::Class(fields)) => {
+            fields.iter().any(|it| shape_borrows(&it.shape, it.marks))
         }
-    }
-
-    pub fn copied(&self) -> String {
-        if self.is_reference { format!("*{}", self.text) } else { self.text.clone() }
-    }
-
-    /// A reference that coerces to the one wanted. `is_pointer` says that the value is itself one.
-    pub fn borrowed(&self, is_pointer: bool) -> String {
-        if self.is_reference || is_pointer { self.text.clone() } else { format!("&{}", self.text) }
+        (Some(argument), ..) => shape_borrows(argument, Marks::default()),
+        _ => named.facts.lifetimes > 0,
     }
 }
 
-/// A generated function that converts one named type.
-#[derive(Serialize)]
-pub struct Converter {
-    pub name: String,
-    pub feature: Option<String>,
-    pub generics: &'static str,
-    pub params: Vec<String>,
-    pub result: Option<String>,
-    /// Statements that come first.
-    pub steps: Vec<String>,
-    /// What `arms` match on, if there are any.
-    pub scrutinee: Option<String>,
-    pub arms: Vec<Arm>,
-    /// The struct that `fields` make up, if it is returned.
-    pub literal: Option<String>,
-    pub fields: Vec<String>,
-    /// The function's value, where it is neither a match nor a struct.
-    pub tail: Option<String>,
-}
-
-impl Converter {
-    pub fn of(named: &Named) -> Self {
-        Self {
-            name: named.snake.clone(),
-            feature: named.feature.clone(),
-            generics: "",
-            params: Vec::new(),
-            result: None,
-            steps: Vec::new(),
-            scrutinee: None,
-            arms: Vec::new(),
-            literal: None,
-            fields: Vec::new(),
-            tail: None,
+fn shape_borrows(shape: &Shape, marks: Marks) -> bool {
+    match shape {
+        Shape::Named(named) => marks.borrowed || borrows(named),
+        Shape::Optional(inner) | Shape::Array(inner, _) => shape_borrows(inner, marks),
+        Shape::List(element) if marks.storage == Storage::Owned => {
+            shape_borrows(element, marks.of_elements())
         }
-    }
-}
-
-#[derive(Serialize)]
-pub struct Arm {
-    pub feature: Option<String>,
-    pub pattern: String,
-    pub steps: Vec<String>,
-    pub value: Option<String>,
-}
-
-impl Arm {
-    pub fn giving(pattern: impl Into<String>, value: impl Into<String>) -> Self {
-        Self {
-            feature: None,
-            pattern: pattern.into(),
-            steps: Vec::new(),
-            value: Some(value.into()),
-        }
-    }
-}
-
-/// The path to an entry or a variant.
-pub fn path_to(owner: &Named, name: &str) -> String {
-    format!("{}::{name}", owner.native.as_deref().unwrap_or_default())
-}
-
-/// The fields that a flattened variant holds itself.
-pub fn flattened(variant: &Member) -> Option<&[Member]> {
-    match &variant.shape {
-        Shape::Named(named) if variant.is_flattened => match &named.kind {
-            Kind::Class(fields) => Some(fields),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// A pattern for the variant, which binds its payload as `value`, or each of its fields.
-pub fn pattern(owner: &Named, variant: &Member) -> String {
-    let payload = if matches!(variant.shape, Shape::Void) { "" } else { "value" };
-    variant_of(owner, variant, payload.into(), |field| field.local.clone())
-}
-
-/// The variant, built from `payload` or from a value for each of its own fields.
-pub fn variant_of(
-    owner: &Named,
-    variant: &Member,
-    payload: String,
-    mut value: impl FnMut(&Member) -> String,
-) -> String {
-    let path = path_to(owner, &variant.name);
-    match flattened(variant) {
-        Some(fields) => {
-            let fields = fields.iter().filter(|field| field.is_present);
-            let fields: Vec<_> = fields.map(|field| initializer(field, &value(field))).collect();
-            format!("{path} {{ {} }}", fields.join(", "))
-        }
-        None if payload.is_empty() => path,
-        None => format!("{path}({payload})"),
-    }
-}
-
-/// `name: value`, or the name alone where they are the same.
-pub fn initializer(field: &Member, value: &str) -> String {
-    if field.name == value { value.into() } else { format!("{}: {value}", field.name) }
-}
-
-/// `|params| body`, or the function itself where the body only passes the parameters on to it.
-pub fn closure(params: &str, body: &str) -> String {
-    let callee = body.strip_suffix(&format!("({params})"));
-    match callee.filter(|callee| !callee.contains(['.', '(', ' '])) {
-        Some(callee) => callee.into(),
-        None => format!("|{params}| {body}"),
+        _ => shape.facts(marks).lifetimes > 0,
     }
 }

@@ -1,20 +1,44 @@
 //! Code that rebuilds the program's values with real handles in place of wrapped ones.
 
+use serde::Serialize;
+
 use super::binding::{Kind, Marks, Member, Named, Shape, Storage};
-use super::spell::{self, Arm, Converter, Handles, Operand, Speller};
-use super::wanted::Wanted;
+use super::converter::{Converter, Wanted};
+use super::expr::{Expr, Operand};
+use super::spell::{Handles, Speller};
+
+/// Each member has the expression for its new value.
+pub type Unwrapper = Converter<String, Unwrapping>;
+
+#[derive(Serialize)]
+pub struct Unwrapping {
+    wrapped_type: String,
+    real_type: String,
+    needs_arena: bool,
+    is_open: bool,
+}
+
+pub fn converter(named: &Named, wanted: &mut Wanted) -> Unwrapper {
+    let own = Unwrapping {
+        wrapped_type: Speller::tied(Handles::Backend).named(named),
+        real_type: Speller::tied(Handles::Public).named(named),
+        needs_arena: named.facts.needs_arena,
+        is_open: matches!(named.kind, Kind::Union { unknown: Some(_), .. }),
+    };
+    Converter::new(named, own, |it, at| member(it, &at, wanted))
+}
 
 /// An expression for the value with real handles. It must hold some.
-pub fn value(shape: &Shape, marks: Marks, at: &Operand, wanted: &mut Wanted) -> String {
+pub fn value(shape: &Shape, marks: Marks, at: &Operand, wanted: &mut Wanted) -> Expr {
     let text = &at.text;
-    let mut each = |shape, marks| {
-        spell::closure("item", &value(shape, marks, &Operand::behind("item"), wanted))
-    };
-    match shape {
+    let mut each =
+        |shape, marks| value(shape, marks, &Operand::behind("item"), wanted).closure("item");
+    Expr::from(match shape {
         Shape::Named(named) => {
             wanted.add(named);
             let arena = if named.facts.needs_arena { ", arena" } else { "" };
-            format!("real::{}({}{arena})", named.snake, at.borrowed(marks.borrowed))
+            let arguments = at.borrowed(marks.borrowed) + arena;
+            return Expr::call(format!("real::{}", named.snake), arguments);
         }
         Shape::Optional(inner) => format!("{text}.as_ref().map({})", each(inner, marks)),
         Shape::Array(element, _) => format!("{text}.each_ref().map({})", each(element, marks)),
@@ -27,54 +51,12 @@ pub fn value(shape: &Shape, marks: Marks, at: &Operand, wanted: &mut Wanted) -> 
             }
         }
         _ => format!("{text}.real()"),
-    }
-}
-
-pub fn converter(named: &Named, wanted: &mut Wanted) -> Converter {
-    let mut converter = Converter::of(named);
-    converter.generics = "<'a>";
-    converter.params.push(format!("value: &'a {}", Speller::tied(Handles::Backend).named(named)));
-    if named.facts.needs_arena {
-        converter.params.push("arena: &'a Bump".into());
-    }
-    converter.result = Some(Speller::tied(Handles::Public).named(named));
-    match &named.kind {
-        Kind::Class(fields) => {
-            let present = fields.iter().enumerate().filter(|(_, field)| field.is_present);
-            let values = present.map(|(position, field)| {
-                (field, member(field, &Operand::field(named, position, field), wanted))
-            });
-            if named.native.is_some() {
-                converter.literal = named.native.clone();
-                converter.fields = values.map(|(f, value)| spell::initializer(f, &value)).collect();
-            } else {
-                let values: Vec<_> = values.map(|(_, value)| value).collect();
-                converter.tail = Some(format!("({})", values.join(", ")));
-            }
-        }
-        Kind::Union { variants, unknown } => {
-            converter.scrutinee = Some("value".into());
-            for variant in variants.iter().filter(|variant| variant.is_present) {
-                let payload = match variant.shape {
-                    _ if variant.is_flattened => String::new(),
-                    Shape::Void => String::new(),
-                    _ => member(variant, &Operand::behind("value"), wanted),
-                };
-                let field = |field: &Member| member(field, &Operand::behind(&field.local), wanted);
-                let rebuilt = spell::variant_of(named, variant, payload, field);
-                let arm = Arm::giving(spell::pattern(named, variant), rebuilt);
-                converter.arms.push(Arm { feature: variant.feature.clone(), ..arm });
-            }
-            converter.arms.extend(unknown.as_ref().map(|_| Arm::giving("_", "value.clone()")));
-        }
-        Kind::Enum(_) | Kind::Flags(_) | Kind::Glue => {}
-    }
-    converter
+    })
 }
 
 fn member(member: &Member, at: &Operand, wanted: &mut Wanted) -> String {
     if member.facts().has_handles {
-        value(&member.shape, member.marks, at, wanted)
+        value(&member.shape, member.marks, at, wanted).text
     } else if is_surely_copy(&member.shape, member.marks) {
         at.copied()
     } else {

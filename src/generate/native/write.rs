@@ -1,18 +1,38 @@
 //! Code that writes the library's values to a trace.
 
-use super::binding::{Kind, Marks, Member, Named, Primitive, Shape, Storage};
-use super::spell::{self, Arm, Converter, Handles, Operand, Speller};
-use super::wanted::Wanted;
-use crate::generate::text::string_literal;
+use serde::Serialize;
 
-/// The statements that write a member to `out`.
+use super::binding::{Kind, Marks, Member, Named, Primitive, Shape, Storage};
+use super::converter::{Converter, Wanted};
+use super::expr::{Expr, Operand};
+use super::spell::{Handles, Speller};
+
+/// Each member has the calls that write it.
+pub type Writer = Converter<Vec<String>, Writing>;
+
+#[derive(Serialize)]
+pub struct Writing {
+    ty: String,
+    /// For an open union, the calls that stand for a variant that it does not list.
+    unknown: Option<Vec<String>>,
+}
+
+pub fn converter(named: &Named, wanted: &mut Wanted) -> Writer {
+    let unknown = match &named.kind {
+        Kind::Union { unknown, .. } => unknown.as_deref().map(primitives),
+        _ => None,
+    };
+    let own = Writing { ty: Speller::elided(Handles::Backend).named(named), unknown };
+    Converter::new(named, own, |it, at| member(it, &at, Handles::Backend, wanted))
+}
+
+/// The calls that write a member to `out`.
 pub fn member(member: &Member, at: &Operand, handles: Handles, wanted: &mut Wanted) -> Vec<String> {
     match &member.stand_in {
         Some(stand_in) if !member.is_present => primitives(&stand_in.default),
-        _ => value(&member.shape, member.marks, at, handles, wanted)
-            .map(|write| format!("{write};"))
-            .into_iter()
-            .collect(),
+        _ => Vec::from_iter(
+            value(&member.shape, member.marks, at, handles, wanted).map(|it| it.text),
+        ),
     }
 }
 
@@ -23,14 +43,14 @@ fn value(
     at: &Operand,
     handles: Handles,
     wanted: &mut Wanted,
-) -> Option<String> {
+) -> Option<Expr> {
     let text = &at.text;
     let contents = at.borrowed(marks.storage == Storage::Borrowed);
     let mut each = |shape, marks, item| {
         let write = value(shape, marks, &item, handles, wanted);
-        write.map_or_else(|| "|_, _| {}".into(), |write| spell::closure("out, item", &write))
+        write.map_or_else(|| "|_, _| {}".into(), |write| write.closure("out, item"))
     };
-    Some(match shape {
+    let call = match shape {
         Shape::Void | Shape::Opaque(_) | Shape::Callback { .. } => return None,
         Shape::Scalar(name) if marks.nonzero => format!("out.{name}({text}.get())"),
         Shape::Scalar(name) => format!("out.{name}({})", at.copied()),
@@ -46,7 +66,8 @@ fn value(
                 wanted.add(named);
                 "write"
             };
-            format!("{module}::{}(out, {})", named.snake, at.borrowed(marks.borrowed))
+            let arguments = format!("out, {}", at.borrowed(marks.borrowed));
+            return Some(Expr::call(format!("{module}::{}", named.snake), arguments));
         }
         Shape::Optional(inner) => {
             let write = each(inner, marks, Operand::behind("item"));
@@ -60,70 +81,13 @@ fn value(
             )
         }
         Shape::Array(element, _) => {
-            let write = value(element, marks, &Operand::behind("item"), handles, wanted)?;
+            let write = value(element, marks, &Operand::behind("item"), handles, wanted)?.text;
             format!("{text}.iter().for_each(|item| {write})")
         }
-    })
-}
-
-pub fn converter(named: &Named, wanted: &mut Wanted) -> Converter {
-    let native = Speller::elided(Handles::Backend).named(named);
-    let mut converter = Converter::of(named);
-    converter.params = vec!["out: &mut Encoder".into(), format!("value: &{native}")];
-    match &named.kind {
-        Kind::Enum(entries) => {
-            converter.scrutinee = Some("value".into());
-            converter.arms = (entries.iter().filter(|entry| entry.is_present))
-                .map(|entry| (spell::path_to(named, &entry.name), entry.value))
-                .map(|(path, value)| Arm::giving(path, format!("out.u64({value})")))
-                .collect();
-        }
-        Kind::Flags(entries) => {
-            converter.steps.push("let mut bits = 0;".into());
-            for entry in entries.iter().filter(|entry| entry.is_present) {
-                let (flag, bits) = (spell::path_to(named, &entry.name), entry.value);
-                converter.steps.push(format!("if value.contains({flag}) {{ bits |= {bits:#x}; }}"));
-            }
-            converter.steps.push("out.u64(bits);".into());
-        }
-        Kind::Class(fields) => {
-            for (position, field) in fields.iter().enumerate() {
-                let at = Operand::field(named, position, field);
-                converter.steps.extend(member(field, &at, Handles::Backend, wanted));
-            }
-        }
-        Kind::Union { variants, unknown } => {
-            converter.scrutinee = Some("value".into());
-            let present = variants.iter().enumerate().filter(|(_, variant)| variant.is_present);
-            converter.arms = present.map(|(at, variant)| arm(named, at, variant, wanted)).collect();
-            if let Some(zero) = unknown {
-                let mut steps =
-                    vec![format!("glue::met_unknown({});", string_literal(&named.name))];
-                steps.extend(primitives(zero));
-                converter.arms.push(Arm { feature: None, pattern: "_".into(), steps, value: None });
-            }
-        }
-        Kind::Glue => {}
-    }
-    converter
-}
-
-fn arm(owner: &Named, position: usize, variant: &Member, wanted: &mut Wanted) -> Arm {
-    let mut steps = vec![format!("out.variant({position});")];
-    let mut write =
-        |what, local: &str| member(what, &Operand::behind(local), Handles::Backend, wanted);
-    match spell::flattened(variant) {
-        Some(fields) => steps.extend(fields.iter().flat_map(|field| write(field, &field.local))),
-        None => steps.extend(write(variant, "value")),
-    }
-    let pattern = spell::pattern(owner, variant);
-    let feature = variant.feature.clone();
-    match &steps[..] {
-        [only] => Arm { feature, ..Arm::giving(pattern, only.trim_end_matches(';')) },
-        _ => Arm { feature, pattern, steps, value: None },
-    }
+    };
+    Some(call.into())
 }
 
 fn primitives(calls: &[Primitive]) -> Vec<String> {
-    calls.iter().map(|Primitive(method, argument)| format!("out.{method}({argument});")).collect()
+    calls.iter().map(|Primitive(method, argument)| format!("out.{method}({argument})")).collect()
 }
