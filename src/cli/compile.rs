@@ -29,7 +29,7 @@ impl Args {
         let Self { file, target, output, only, templates } = self;
         let parameters = session.settings.iter().cloned().collect();
         let options = Options { target, parameters, only, templates };
-        let loading = crate::Options { has_c_integers: target == Target::C, ..session.options() };
+        let loading = session.options_for(target);
         let project = match generate(session.load_with(&file, &loading)?, &options) {
             Err(Error::Description(problem)) => {
                 return session.report(&problem.sources, &[problem.diagnostic], Format::Text);

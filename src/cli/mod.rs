@@ -1,5 +1,6 @@
 //! The `apic` command line. Each command is a file with an `Args` that has a `run`.
 
+mod breaking;
 mod check;
 mod compile;
 mod completions;
@@ -41,6 +42,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Breaking breaking,
     Check check,
     Compile compile,
     Completions completions,

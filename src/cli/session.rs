@@ -7,7 +7,7 @@ use clap::{ColorChoice, ValueEnum};
 
 use super::{Failure, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, Renderer};
-use crate::generate::Output;
+use crate::generate::{Output, Target};
 use crate::load::imports;
 use crate::load::roots::{self, Imports};
 use crate::model::Api;
@@ -41,6 +41,11 @@ pub enum Format {
 impl Session {
     pub fn options(&self) -> Options {
         Options { search: self.search.clone(), ..Options::default() }
+    }
+
+    /// The options under which a description means what it does to `target`.
+    pub fn options_for(&self, target: Target) -> Options {
+        Options { has_c_integers: target == Target::C, ..self.options() }
     }
 
     /// The given files, and those in the given folders, without any that another of them imports.

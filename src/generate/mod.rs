@@ -7,13 +7,13 @@ mod error;
 mod host;
 pub mod model;
 pub mod names;
-mod native;
 mod output;
 mod parameters;
 mod project;
 pub mod runtime;
 mod tags;
 pub mod text;
+mod wgpu;
 mod writer;
 
 pub use custom::render_template;
@@ -21,7 +21,7 @@ pub use error::Error;
 pub use host::Host;
 pub use output::Output;
 pub use parameters::Parameters;
-pub use project::{Job, Options, Target, generate, run};
+pub use project::{Job, Options, Target, generate, run, schema};
 pub use writer::Written;
 
 pub use crate::diagnostic::Problem;

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::{Error, Host, Output, Parameters, c, description, model, names, native};
+use super::{Error, Host, Output, Parameters, c, description, model, names, wgpu};
+use crate::analyze::slice::Observers;
+use crate::interface::{Schema, wire};
 use crate::lower::inline;
 use crate::model::Api;
 
@@ -58,9 +60,24 @@ pub struct Job<'a> {
 pub fn generate(api: impl BorrowMut<Api>, options: &Options) -> Result<Output, Error> {
     run(api, options, |job| match options.target {
         Target::Model => model_project(job),
-        Target::Wgpu => native::project(job),
+        Target::Wgpu => wgpu::project(job),
         Target::C => c::project(job),
     })
+}
+
+/// The schema of the traces that the target's project records.
+pub fn schema(api: Api, target: Target) -> Result<wire::Schema, Error> {
+    let mut schema = wire::Schema::default();
+    run(api, &Options { target, ..Options::default() }, |Job { api, .. }| {
+        schema = if target == Target::C {
+            let commands: Vec<_> = api.commands().map(|(id, _)| id).collect();
+            Schema::in_memory(api, &commands, &Observers::new(api, &commands))?.0.wire
+        } else {
+            Schema::new(api)?.wire
+        };
+        Ok(())
+    })?;
+    Ok(schema)
 }
 
 /// Prepares a job, and lets `fill` add whichever files it wants.

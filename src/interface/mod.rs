@@ -3,6 +3,7 @@
 //! Annotations become typed facts here, and the facts become one [`Schema`]. A target reads those,
 //! and never an annotation.
 
+mod breaking;
 mod facts;
 mod layout;
 mod observed;
@@ -10,6 +11,7 @@ mod rust;
 mod schema;
 pub mod tables;
 
+pub use breaking::{Break, breaks};
 pub use facts::{CommandFacts, MemberFacts, Sides, TypeFacts};
 pub use rust::{Join, RustFacts, Sharing, Storage, Version};
 pub use schema::{Schema, wire};

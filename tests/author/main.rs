@@ -5,6 +5,7 @@
 
 mod annotations;
 mod apis;
+mod breaking;
 mod build;
 mod capabilities;
 #[path = "../support/chromium.rs"]

@@ -13,6 +13,8 @@ pub fn all() -> Vec<Trial> {
     trials![
         a_trace_replays_after_a_command_and_a_defaulted_field_are_gained,
         fields_and_flags_are_matched_by_name,
+        declared_renames_are_followed,
+        a_new_parameter_takes_its_default,
         what_cannot_be_carried_over_is_named,
     ]
 }
@@ -73,6 +75,36 @@ fn fields_and_flags_are_matched_by_name() {
         schema["types"][STYLE]["flags"]["entries"] = json!([["WIDE", 64], ["THIN", 2]]);
     });
     assert_eq!(shown(&schema).unwrap(), [1, 2, b'x', 64]);
+}
+
+fn declared_renames_are_followed() {
+    let schema = edited(|schema| {
+        let cell = schema["types"].as_array().unwrap().iter().position(|it| it["handle"] == "Cell");
+        schema["types"][cell.unwrap()]["handle"] = "Box".into();
+        schema["commands"][usize::from(SHOW)]["name"] = "Box.draw".into();
+        schema["commands"][usize::from(SHOW)]["params"][0]["name"] = "how".into();
+        schema["types"][STYLE]["flags"]["entries"] = json!([["BROAD", 64]]);
+        // The old name is given to a new field, which must not get the old value too.
+        look(schema)[0]["name"] = "manner".into();
+        look(schema).truncate(1);
+        look(schema).push(json!({"name": "style", "type": STYLE, "default": {"bits": 5}}));
+        schema["renames"] = json!([
+            {"among": "types", "from": "Cell", "to": "Box"},
+            {"among": "commands", "from": "Cell.show", "to": "Box.draw"},
+            {"among": {"params": "Box.draw"}, "from": "look", "to": "how"},
+            {"among": {"members": "Look"}, "from": "style", "to": "manner"},
+            {"among": {"members": "Style"}, "from": "WIDE", "to": "BROAD"},
+        ]);
+    });
+    assert_eq!(shown(&schema).unwrap(), [64, 5]);
+}
+
+fn a_new_parameter_takes_its_default() {
+    let schema = edited(|schema| {
+        let params = schema["commands"][usize::from(SHOW)]["params"].as_array_mut().unwrap();
+        params.insert(0, json!({"name": "first", "type": STYLE, "default": {"bits": 9}}));
+    });
+    assert_eq!(shown(&schema).unwrap(), [&[9], &*shown(SCHEMA).unwrap()].concat());
 }
 
 fn what_cannot_be_carried_over_is_named() {

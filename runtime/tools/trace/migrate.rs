@@ -1,11 +1,13 @@
-//! Reading calls that an older or newer description recorded, by matching names.
+//! Reading calls that an older or newer description recorded, by the rules of `schema::matching`.
 
-use std::mem::discriminant;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use apic_record::{Blob, DecodeError, Decoder, Encoder};
 use foldhash::{HashMap, HashSet};
 
 use crate::Value;
+use crate::schema::matching::{self, Conversion, Source, Versions};
 use crate::schema::{Command, Field, Literal, Schema, Type, TypeId};
 
 type Result<T> = std::result::Result<T, DecodeError>;
@@ -14,32 +16,31 @@ type Result<T> = std::result::Result<T, DecodeError>;
 enum Plan {
     /// Its bytes mean the same to this command.
     Same(u16),
-    Convert(u16),
+    /// With the sources of its record's fields, and of its outcome's.
+    Convert(u16, [Vec<Source>; 2]),
     Refuse(&'static str),
 }
+
+/// The conversion for each pair of an old and a new type that has come up.
+type Conversions = RefCell<HashMap<(TypeId, TypeId), Rc<Conversion>>>;
 
 pub(super) struct Migration {
     pub schema: Schema,
     pub json: String,
     plans: Vec<Plan>,
+    conversions: Conversions,
 }
 
 impl Migration {
     pub fn new(old: &Schema, json: &str) -> anyhow::Result<Self> {
-        let schema = Schema::parse(json.as_bytes())?;
-        let mut by_name: HashMap<_, _> = schema
-            .commands
-            .iter()
-            .zip(0..=u16::MAX)
-            .map(|(new, at)| (&new.name, (at, new)))
-            .collect();
-        let schemas = Schemas { old, new: &schema };
-        let plan = |from: &Command| match by_name.remove(&from.name) {
-            None => Plan::Refuse("it has no such command"),
-            Some((number, to)) => schemas.plan(from, to, number),
+        let (schema, conversions) = (Schema::parse(json.as_bytes())?, Conversions::default());
+        let versions = Versions { old, new: &schema };
+        let converter = Converter { versions, conversions: &conversions };
+        let plan = |(from, heir): (&Command, std::result::Result<usize, _>)| {
+            heir.map_or_else(Plan::Refuse, |number| converter.plan(from, number))
         };
-        let plans = old.commands.iter().map(plan).collect();
-        Ok(Self { schema, json: json.to_owned(), plans })
+        let plans = old.commands.iter().zip(versions.commands()).map(plan).collect();
+        Ok(Self { schema, json: json.to_owned(), plans, conversions })
     }
 
     /// The command's new number, and its arguments in the new layout.
@@ -52,84 +53,74 @@ impl Migration {
         mut args: Decoder<'a>,
         out: &'a mut Encoder,
     ) -> Result<(u16, &'a [u8])> {
-        match self.plans[usize::from(command)] {
-            Plan::Same(number) => Ok((number, args.rest())),
+        match &self.plans[usize::from(command)] {
+            Plan::Same(number) => Ok((*number, args.rest())),
             Plan::Refuse(why) => Err(DecodeError::new(why)),
-            Plan::Convert(number) => {
-                let from = &old.commands[usize::from(command)];
-                let to = &self.schema.commands[usize::from(number)];
+            Plan::Convert(number, sources) => {
+                let from = Vec::from_iter(old.commands[usize::from(command)].fields(is_outcome));
+                let to = self.schema.commands[usize::from(*number)].fields(is_outcome);
+                let values = Value::decode_fields(old, from.iter().copied(), &mut args)?;
+                args.finish()?;
                 out.clear();
-                Schemas { old, new: &self.schema }.record(from, to, is_outcome, &mut args, out)?;
-                Ok((number, out.as_bytes()))
+                let versions = Versions { old, new: &self.schema };
+                let converter = Converter { versions, conversions: &self.conversions };
+                let recorded = |at: usize| (&values[at], from[at].ty);
+                converter.fields(recorded, to.zip(&sources[usize::from(is_outcome)]), out)?;
+                Ok((*number, out.as_bytes()))
             }
         }
-    }
-}
-
-impl Schema {
-    /// Whether `value` is the field's default or, if it has none, its zero. The schema must be the
-    /// tool's own.
-    pub fn is_default(&self, field: &Field, value: &Value) -> bool {
-        let (mut default, mut given) = (Encoder::default(), Encoder::default());
-        value.encode(&mut given);
-        let literal = field.default.as_ref().unwrap_or(&Literal::Zero);
-        let written = Schemas { old: self, new: self }.literal(literal, field.ty, &mut default);
-        written.is_ok() && default.as_bytes() == given.as_bytes()
     }
 }
 
 #[derive(Clone, Copy)]
-struct Schemas<'s> {
-    old: &'s Schema,
-    new: &'s Schema,
+struct Converter<'s> {
+    versions: Versions<'s>,
+    conversions: &'s Conversions,
 }
 
-impl Schemas<'_> {
-    fn plan(self, from: &Command, to: &Command, number: u16) -> Plan {
-        let receivers = (from.receiver.as_ref(), to.receiver.as_ref());
-        if receivers.0.map(|this| &self.old[this.ty]) != receivers.1.map(|this| &self.new[this.ty])
-        {
-            return Plan::Refuse("the command's receiver has changed");
-        }
-        if from.outcome.is_some() != to.outcome.is_some() {
-            return Plan::Refuse("the command has gained or lost its outcome");
-        }
-        let mut pairs = Vec::new();
-        for of_outcome in [false, true] {
-            if !names(from.fields(of_outcome)).eq(names(to.fields(of_outcome))) {
-                return Plan::Convert(number);
-            }
-            pairs.extend(
-                from.fields(of_outcome).zip(to.fields(of_outcome)).map(|(a, b)| (a.ty, b.ty)),
-            );
-        }
-        if self.mean_the_same(pairs) { Plan::Same(number) } else { Plan::Convert(number) }
+impl Converter<'_> {
+    fn conversion(self, old: TypeId, new: TypeId) -> Rc<Conversion> {
+        let find = || Rc::new(self.versions.conversion(old, new));
+        self.conversions.borrow_mut().entry((old, new)).or_insert_with(find).clone()
+    }
+
+    fn plan(self, from: &Command, number: usize) -> Plan {
+        let to = &self.versions.new.commands[number];
+        let sources = [false, true].map(|of_outcome| self.versions.record(from, to, of_outcome));
+        let keeps_bytes = [false, true].into_iter().zip(&sources).all(|(of_outcome, sources)| {
+            let pairs = from.fields(of_outcome).zip(to.fields(of_outcome));
+            keeps_order(sources, from.fields(of_outcome).count())
+                && self.keep_bytes(pairs.map(|(old, new)| (old.ty, new.ty)).collect())
+        });
+        if keeps_bytes { Plan::Same(number as u16) } else { Plan::Convert(number as u16, sources) }
     }
 
     /// Whether bytes of each old type can be read as its new type, as they are.
-    fn mean_the_same(self, mut pairs: Vec<(TypeId, TypeId)>) -> bool {
+    fn keep_bytes(self, mut pairs: Vec<(TypeId, TypeId)>) -> bool {
+        let Versions { old, new } = self.versions;
         // Only a crafted schema has this many pairs, and converting is always right.
-        let limit = 16 * self.new.types.len();
+        let limit = 16 * new.types.len();
         let mut seen = HashSet::default();
         while let Some(pair) = pairs.pop() {
             if !seen.insert(pair) {
                 continue;
             }
-            let (from, to) = (&self.old[pair.0], &self.new[pair.1]);
-            let is_same = match (from, to) {
-                _ if seen.len() > limit || discriminant(from) != discriminant(to) => false,
-                (Type::Uint(from), Type::Uint(to)) | (Type::Int(from), Type::Int(to)) => from <= to,
-                (Type::Handle(from), Type::Handle(to)) => from == to,
-                (Type::Array(_, from), Type::Array(_, to)) => from == to,
-                (Type::Class { .. } | Type::Union { .. }, _) => {
-                    names(from.fields()).eq(names(to.fields()))
+            let (from, to) = (&old[pair.0], &new[pair.1]);
+            let is_same = match (&*self.conversion(pair.0, pair.1), from, to) {
+                (Conversion::Unchanged | Conversion::Parts, ..) => true,
+                (_, Type::Uint(from), Type::Uint(to)) | (_, Type::Int(from), Type::Int(to)) => {
+                    from <= to
                 }
-                _ => {
-                    from.entries().len() <= to.entries().len()
-                        && from.entries().iter().all(|entry| to.entries().contains(entry))
+                (Conversion::Entries(values), ..) => {
+                    values.iter().copied().eq(from.entries().iter().map(|entry| Some(entry.1)))
                 }
+                (Conversion::Variants(heirs), ..) => {
+                    heirs.iter().copied().eq((0..to.fields().len()).map(Some))
+                }
+                (Conversion::Fields(sources), ..) => keeps_order(sources, from.fields().len()),
+                _ => false,
             };
-            if !is_same {
+            if !is_same || seen.len() > limit {
                 return false;
             }
             pairs.extend(from.parts().zip(to.parts()));
@@ -137,101 +128,51 @@ impl Schemas<'_> {
         true
     }
 
-    fn record(
+    /// `recorded` gives the value and the type of the old field at a position.
+    fn fields<'v, 'f>(
         self,
-        from: &Command,
-        to: &Command,
-        is_outcome: bool,
-        args: &mut Decoder,
+        recorded: impl Fn(usize) -> (&'v Value<'v>, TypeId),
+        mut to: impl Iterator<Item = (&'f Field, &'f Source)>,
         out: &mut Encoder,
     ) -> Result<()> {
-        let values = Value::decode_fields(self.old, from.fields(is_outcome), args)?;
-        args.finish()?;
-        self.fields(from.fields(is_outcome).zip(&values), to.fields(is_outcome), out)
-    }
-
-    fn fields<'v>(
-        self,
-        from: impl Iterator<Item = (&'v Field, &'v Value<'v>)> + Clone,
-        to: impl IntoIterator<Item = &'v Field>,
-        out: &mut Encoder,
-    ) -> Result<()> {
-        to.into_iter().try_for_each(|field| {
-            let written = match from.clone().find(|(old, _)| old.name == field.name) {
-                Some((old, value)) => self.value(value, old.ty, field.ty, out),
-                None => match (&field.default, &self.new[field.ty]) {
-                    (Some(default), _) => self.literal(default, field.ty, out),
-                    (None, Type::Optional(_) | Type::Pointer(_) | Type::Callback(_)) => {
-                        self.literal(&Literal::Zero, field.ty, out)
-                    }
-                    (None, _) => Err(DecodeError::new("the trace lacks it, and it has no default")),
-                },
+        to.try_for_each(|(field, source)| {
+            let written = match source {
+                Source::Recorded(position) => {
+                    let (value, old) = recorded(*position);
+                    self.value(value, old, field.ty, out)
+                }
+                Source::Default(literal) => self.versions.new.write_literal(literal, field.ty, out),
+                Source::Missing => Err(DecodeError::new(matching::NO_DEFAULT)),
             };
             written.map_err(|error| DecodeError::new(format_args!("`{}`: {error}", field.name)))
         })
     }
 
     fn value(self, value: &Value, old: TypeId, new: TypeId, out: &mut Encoder) -> Result<()> {
-        let (from, to) = (&self.old[old], &self.new[new]);
-        let changed = || Err(DecodeError::new("its type has changed"));
-        let gone = |name: &str| DecodeError::new(format_args!("`{name}` no longer exists"));
-        let entry = |name: &str| {
-            to.entries().iter().find(|entry| entry.0 == name).map(|e| e.1).ok_or_else(|| gone(name))
-        };
-        // A C pointer has one form, or several of which the usual one comes first and has no name.
-        let usual = |ty: &Type| match ty {
-            Type::Union { variants, .. } => {
-                variants.first().filter(|it| it.name.is_empty()).map(|it| it.ty)
+        let (from, to) = (&self.versions.old[old], &self.versions.new[new]);
+        match (&*self.conversion(old, new), value) {
+            (Conversion::Unchanged, _) => value.encode(out),
+            (Conversion::Integer, Value::Uint(number)) => integer((*number).into(), to, out)?,
+            (Conversion::Integer, Value::Int(number)) => integer((*number).into(), to, out)?,
+            (Conversion::F32ToF64, Value::F32(number)) => out.f64((*number).into()),
+            (&Conversion::FromUsualForm(old), Value::Variant(0, payload))
+            | (&Conversion::FromOptional(old), Value::Optional(Some(payload))) => {
+                self.value(payload, old, new, out)?;
             }
-            _ => None,
-        };
-        match (usual(from), value, usual(to)) {
-            (Some(old), Value::Variant(0, value), None) => return self.value(value, old, new, out),
-            (None, _, Some(new)) => {
+            (&Conversion::ToUsualForm(new), _) => {
                 out.variant(0);
-                return self.value(value, old, new, out);
+                self.value(value, old, new, out)?;
             }
-            _ => {}
-        }
-        match (from, value, to) {
-            (Type::Optional(old), Value::Optional(Some(value)), _) => {
-                let Type::Optional(new) = to else { return self.value(value, *old, new, out) };
+            (&Conversion::ToOptional(new), _) => {
                 out.bool(true);
-                return self.value(value, *old, *new, out);
+                self.value(value, old, new, out)?;
             }
-            (_, Value::Optional(None), Type::Optional(_)) => out.bool(false),
-            (_, _, Type::Optional(new)) => {
-                out.bool(true);
-                return self.value(value, old, *new, out);
+            (Conversion::Parts, Value::Optional(payload)) => {
+                out.bool(payload.is_some());
+                let mut held = payload.iter().zip(from.parts().zip(to.parts()));
+                held.try_for_each(|(payload, (old, new))| self.value(payload, old, new, out))?;
             }
-            (Type::Uint(_), Value::Uint(number), _) => integer((*number).into(), to, out)?,
-            (_, Value::Int(number), _) => integer((*number).into(), to, out)?,
-            (_, Value::F32(number), Type::F64) => out.f64((*number).into()),
-            _ if discriminant(from) != discriminant(to) => return changed(),
-            (Type::Handle(_), ..) if from != to => return changed(),
-            (Type::Enum { .. }, Value::Uint(number), _) => {
-                // Aliases share a value, so any of its names will do.
-                let aliases = from.entries().iter().filter(|entry| entry.1 == *number);
-                out.u64(
-                    aliases.map(|old| entry(&old.0)).reduce(Result::or).unwrap_or(Ok(*number))?,
-                );
-            }
-            (Type::Flags { .. }, Value::Uint(bits), _) => {
-                let (names, unnamed) = from.flag_names(*bits);
-                out.u64(names.into_iter().try_fold(unnamed, |bits, name| Ok(bits | entry(name)?))?);
-            }
-            (Type::Class { fields, .. }, Value::Group(values), _) => {
-                return self.fields(fields.iter().zip(values), to.fields(), out);
-            }
-            (Type::Union { variants, .. }, Value::Variant(position, payload), _) => {
-                let old = &variants[*position as usize];
-                let found = to.fields().iter().zip(0..).find(|(new, _)| new.name == old.name);
-                let (new, position) = found.ok_or_else(|| gone(&old.name))?;
-                out.variant(position);
-                return self.value(payload, old.ty, new.ty, out);
-            }
-            (Type::Array(_, old), _, Type::Array(_, new)) if old != new => return changed(),
-            (_, Value::Group(_) | Value::List(_) | Value::Pointer(Some(_)), _) => {
+            (Conversion::Parts, _) => {
                 match value {
                     Value::List(items) => out.count(items.len()),
                     Value::Pointer(items) => out.pointer(items.as_ref().map(Vec::len)),
@@ -242,20 +183,45 @@ impl Schemas<'_> {
                 members
                     .try_for_each(|((_, old, member), new)| self.value(member, old, *new, out))?;
             }
-            _ => value.encode(out),
+            (Conversion::Entries(values), Value::Uint(number)) => {
+                out.u64(renumbered(*number, from, values)?);
+            }
+            (Conversion::Fields(sources), Value::Group(values)) => {
+                let recorded = |at: usize| (&values[at], from.fields()[at].ty);
+                self.fields(recorded, to.fields().iter().zip(sources), out)?;
+            }
+            (Conversion::Variants(heirs), Value::Variant(position, payload)) => {
+                let old = &from.fields()[*position as usize];
+                let heir = heirs[*position as usize].ok_or_else(|| gone(&old.name))?;
+                out.variant(heir as u32);
+                self.value(payload, old.ty, to.fields()[heir].ty, out)?;
+            }
+            _ => return Err(DecodeError::new(matching::CHANGED_TYPE)),
         }
         Ok(())
     }
+}
 
-    /// Writes a default of the new schema, which is the tool's own.
-    fn literal(self, literal: &Literal, ty: TypeId, out: &mut Encoder) -> Result<()> {
+impl Schema {
+    /// Whether `value` is the field's default or, if it has none, its zero. The schema must be the
+    /// tool's own.
+    pub fn is_default(&self, field: &Field, value: &Value) -> bool {
+        let (mut default, mut given) = (Encoder::default(), Encoder::default());
+        value.encode(&mut given);
+        let literal = field.default.as_ref().unwrap_or(&Literal::Zero);
+        let written = self.write_literal(literal, field.ty, &mut default);
+        written.is_ok() && default.as_bytes() == given.as_bytes()
+    }
+
+    /// Writes a default. The schema must be the tool's own.
+    fn write_literal(&self, literal: &Literal, ty: TypeId, out: &mut Encoder) -> Result<()> {
         let zero = &Literal::Zero;
         let (bits, items) = match literal {
             Literal::Bits(bits) | Literal::Float(bits) => (*bits, &[][..]),
             Literal::List(items) => (0, &items[..]),
             _ => (0, &[][..]),
         };
-        match (&self.new[ty], literal) {
+        match (&self[ty], literal) {
             (Type::Void | Type::Callback(_), _) => {}
             (Type::Bool, _) => out.bool(bits != 0),
             (Type::Int(_), _) => out.i64(bits as i64),
@@ -267,12 +233,12 @@ impl Schemas<'_> {
             (Type::Readback, _) => out.readback(&[]),
             (Type::Optional(inner), literal) if literal != zero => {
                 out.bool(true);
-                self.literal(literal, *inner, out)?;
+                self.write_literal(literal, *inner, out)?;
             }
             (Type::Class { fields, .. }, _) => {
                 for (at, field) in fields.iter().enumerate() {
                     let literal = items.get(at).or(field.default.as_ref());
-                    self.literal(literal.unwrap_or(zero), field.ty, out)?;
+                    self.write_literal(literal.unwrap_or(zero), field.ty, out)?;
                 }
             }
             (Type::Union { name, variants }, _) => {
@@ -283,13 +249,13 @@ impl Schemas<'_> {
                 let variant = variants.get(position as usize);
                 let variant = variant.ok_or_else(|| DecodeError::unknown(name, position))?;
                 out.variant(position);
-                self.literal(payload, variant.ty, out)?;
+                self.write_literal(payload, variant.ty, out)?;
             }
             (Type::Array(item, len), _) => (0..*len as usize)
-                .try_for_each(|at| self.literal(items.get(at).unwrap_or(zero), *item, out))?,
+                .try_for_each(|at| self.write_literal(items.get(at).unwrap_or(zero), *item, out))?,
             (Type::List(item), _) => {
                 out.count(items.len());
-                items.iter().try_for_each(|literal| self.literal(literal, *item, out))?;
+                items.iter().try_for_each(|literal| self.write_literal(literal, *item, out))?;
             }
             // Numbers, and everything whose zero is a single zero byte.
             _ => out.u64(bits),
@@ -298,17 +264,37 @@ impl Schemas<'_> {
     }
 }
 
-fn names<'f>(fields: impl IntoIterator<Item = &'f Field>) -> impl Iterator<Item = &'f str> {
-    fields.into_iter().map(|field| &*field.name)
+/// Whether the new fields are the `recorded` old ones, in the same order.
+fn keeps_order(sources: &[Source], recorded: usize) -> bool {
+    let is_in_place = |(at, source): (usize, &Source)| matches!(source, Source::Recorded(position) if *position == at);
+    sources.len() == recorded && sources.iter().enumerate().all(is_in_place)
+}
+
+/// An old enum's or set of flags' `number`, given the new `values` of its entries. What has no name
+/// stays as it is.
+fn renumbered(number: u64, from: &Type, values: &[Option<u64>]) -> Result<u64> {
+    let (names, unnamed) = match (from, from.entry_name(number)) {
+        (Type::Flags { .. }, _) => from.flag_names(number),
+        (_, Some(name)) => (vec![name], 0),
+        (_, None) => return Ok(number),
+    };
+    names.into_iter().try_fold(unnamed, |bits, name| {
+        let position = from.entries().iter().position(|entry| entry.0 == name);
+        Ok(bits | position.and_then(|at| values[at]).ok_or_else(|| gone(name))?)
+    })
+}
+
+fn gone(name: &str) -> DecodeError {
+    DecodeError::new(format_args!("`{name}` no longer exists"))
 }
 
 fn integer(number: i128, to: &Type, out: &mut Encoder) -> Result<()> {
-    match *to {
-        Type::Uint(bits @ 1..=64) if number >> bits == 0 => out.u64(number as u64),
-        Type::Int(bits @ 1..=64) if matches!(number >> (bits - 1), 0 | -1) => {
-            out.i64(number as i64)
+    match to {
+        _ if !matching::integer_range(to).is_some_and(|range| range.contains(&number)) => {
+            return Err(DecodeError::new(format_args!("{number} does not fit its new type")));
         }
-        _ => return Err(DecodeError::new(format_args!("{number} does not fit its new type"))),
+        Type::Uint(_) => out.u64(number as u64),
+        _ => out.i64(number as i64),
     }
     Ok(())
 }

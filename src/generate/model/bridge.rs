@@ -10,7 +10,7 @@ use crate::generate::names::{Case, Names};
 use crate::interface::{MemberFacts, Schema, handle_name, has_receiver, is_byte};
 use crate::lower::{Program, scalar_name};
 use crate::model::{
-    Builtin, Decl, Expr, ExprKind, Function, FunctionId, Node, StmtKind, Type, TypeId,
+    Api, Builtin, Decl, Expr, ExprKind, Function, FunctionId, Node, StmtKind, Type, TypeId,
 };
 
 /// An arm of `State::apply`.
@@ -133,13 +133,13 @@ impl<'a> Bridge<'a> {
             }
             _ => Vec::new(),
         };
+        let is_union = matches!(program.api[ty], Type::Union(_));
+        let reads_args = is_union || parts.iter().any(|&(part, _)| is_read(program.api, part));
         let member = |(index, (part, decl))| {
             Ok((program.symbols.member(ty, index), self.read(part, decl, Need::Everything)?))
         };
         let members: Vec<_> =
             parts.into_iter().enumerate().map(member).collect::<Result<_, Error>>()?;
-        let is_union = matches!(program.api[ty], Type::Union(_));
-        let reads_args = is_union || members.iter().any(|(_, read)| read.contains("args"));
         Ok(Reader { name, ty: &program.types[ty].name, is_union, reads_args, members })
     }
 
@@ -171,21 +171,26 @@ impl<'a> Bridge<'a> {
                 _ => "rt::Slice::unobserved(args.blob()?.size())".into(),
             },
             Type::Slice(element) => {
-                format!("rt::Slice::from(args.list({})?)", closure(&part(element)?))
+                format!(
+                    "rt::Slice::from(args.list({})?)",
+                    closure(api, &[element], &part(element)?)
+                )
             }
             Type::Array { element, .. } => {
-                format!("rt::decode::array(args, {})?", closure(&part(element)?))
+                format!("rt::decode::array(args, {})?", closure(api, &[element], &part(element)?))
             }
-            Type::Optional(held) => format!("args.option({})?", closure(&part(held)?)),
+            Type::Optional(held) => {
+                format!("args.option({})?", closure(api, &[held], &part(held)?))
+            }
             Type::Reference(held) => {
                 format!(
                     "args.option({})?.map_or_else(rt::zero, rt::Ref::new)",
-                    closure(&part(held)?)
+                    closure(api, &[held], &part(held)?)
                 )
             }
             Type::Map { key, value, .. } => {
                 let pair = format!("({}, {})", part(key)?, part(value)?);
-                format!("rt::Map::from(args.list({})?)", closure(&pair))
+                format!("rt::Map::from(args.list({})?)", closure(api, &[key, value], &pair))
             }
             Type::Pointer { .. } | Type::Pseudonym(_) | Type::Error => {
                 return Err(self.refuse(ty, decl));
@@ -215,7 +220,14 @@ impl<'a> Bridge<'a> {
     }
 }
 
-/// A closure that reads one element.
-fn closure(read: &str) -> String {
-    format!("|{}| rt::ok({read})", if read.contains("args") { "args" } else { "_" })
+/// Whether reading a value of `ty` looks at the record.
+fn is_read(api: &Api, ty: TypeId) -> bool {
+    !matches!(api.shape(ty), Type::Builtin(Builtin::Void) | Type::Callback(_))
+        || handle_name(api, ty).is_some()
+}
+
+/// A closure around `read`, which reads values of these types.
+fn closure(api: &Api, types: &[TypeId], read: &str) -> String {
+    let args = if types.iter().any(|&ty| is_read(api, ty)) { "args" } else { "_" };
+    format!("|{args}| rt::ok({read})")
 }

@@ -8,8 +8,9 @@ mod commands;
 mod literal;
 mod members;
 mod pointers;
+mod renames;
 mod types;
-#[path = "../../../runtime/tools/schema.rs"]
+#[path = "../../../runtime/tools/schema/mod.rs"]
 pub mod wire;
 
 use indexmap::{IndexMap, IndexSet};
@@ -122,6 +123,7 @@ impl<'a> Builder<'a> {
             self.callback(id)?;
             self.describe_pending()?;
         }
+        self.wire.renames = self.renames();
         self.tables.kinds = self.kinds.into_values().collect();
         Ok((Schema { wire: self.wire, commands: self.ids.to_vec() }, self.tables))
     }

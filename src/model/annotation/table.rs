@@ -117,7 +117,7 @@ annotations! {
         on Command | Class | Union | Enum | Pseudonym => C, Wgpu;
     /// It had these names before, so traces that use them still open.
     RenamedFrom "renamed_from" (name many: Text)
-        on Command | Parameter | Field | Variant | Entry | Pseudonym => C, Wgpu;
+        on Command | Parameter | Class | Field | Variant | Entry | Pseudonym => C, Wgpu;
 }
 
 "What a command means to the trace tools" {

@@ -1,6 +1,6 @@
 //! Spells the library's types in Rust.
 
-use super::binding::{Kind, LIBRARY, Marks, Named, Object, Shape, Side, Storage};
+use super::library::{Kind, LIBRARY, Marks, Named, Object, Shape, Side, Storage};
 
 /// The form that handles take in a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,13 +15,13 @@ pub enum Handles {
 
 /// Spells types with one form of handle and one lifetime.
 #[derive(Clone, Copy)]
-pub struct Speller {
+pub struct TypeWriter {
     pub handles: Handles,
     /// `None` leaves lifetimes to be inferred.
     pub lifetime: Option<&'static str>,
 }
 
-impl Speller {
+impl TypeWriter {
     pub fn elided(handles: Handles) -> Self {
         Self { handles, lifetime: None }
     }
@@ -103,7 +103,7 @@ pub fn kept(object: &Object, side: Side) -> String {
     }
 }
 
-/// Whether [`Speller::named`] gives the type a lifetime.
+/// Whether [`TypeWriter::named`] gives the type a lifetime.
 pub fn borrows(named: &Named) -> bool {
     match (&named.argument, &named.native, &named.kind) {
         (_, None, Kind::Class(fields)) => {

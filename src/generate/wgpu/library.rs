@@ -8,7 +8,7 @@ pub use crate::interface::{Join, Sharing, Sides as Glue, Storage};
 pub const LIBRARY: &str = "wgpu";
 
 /// Every object type and command, for one major version of the library.
-pub struct Binding {
+pub struct Library {
     pub objects: Vec<Rc<Object>>,
     pub commands: Vec<Command>,
 }
@@ -224,7 +224,6 @@ pub struct Command {
     pub public_name: String,
     /// The name of its generated functions, and of those that glue supplies.
     pub snake: String,
-    pub docs: String,
     pub index: u16,
     pub receiver: Option<Rc<Object>>,
     pub params: Vec<Member>,

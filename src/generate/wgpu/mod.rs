@@ -1,19 +1,19 @@
 //! The `wgpu` target: a capture layer and a replayer for each major version, and one trace tool.
 //!
-//! [`bind`] reads the description's annotations into a [`binding::Binding`]. The other modules turn
+//! [`from_model`] reads the description's annotations into a [`library::Library`]. The other modules turn
 //! that into the contexts of `templates/wgpu`.
 
 mod annotations;
-mod arguments;
-mod bind;
-mod binding;
 mod capture;
 mod converter;
+mod export_table;
 mod expr;
+mod from_model;
+mod library;
+mod public_call;
 mod read;
 mod replay;
-mod spell;
-mod spelling;
+mod rust_types;
 mod stand_in;
 mod unwrap;
 mod write;
@@ -27,7 +27,7 @@ use super::runtime::Runtime;
 use super::{Error, Job};
 use crate::interface::Schema;
 use crate::interface::wire::Role;
-use binding::LIBRARY;
+use library::LIBRARY;
 
 /// The major versions whose backend traits the templates fit. The first is the default, since the
 /// libraries that programs use with wgpu still depend on it.
@@ -58,11 +58,11 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
     super::model::add(job, "trace/src/model", Some(&schema))?;
     let mut spellings = Vec::new();
     for &major in &majors {
-        let binding = bind::bind(job.api, &schema, major)?;
-        spellings.push((major, spelling::items(&binding)));
+        let library = from_model::library(job.api, &schema, major)?;
+        spellings.push((major, export_table::items(&library)));
         context.insert("major", &major);
-        context.insert("layer", &capture::layer(&binding));
-        context.insert("replayer", &replay::replayer(&binding));
+        context.insert("layer", &capture::layer(&library));
+        context.insert("replayer", &replay::replayer(&library));
         let capture = ["lib", "calls", "command", "objects", "real", "write"];
         for (side, modules) in
             [("capture", &capture[..]), ("replay", &["lib", "calls", "objects", "read"])]

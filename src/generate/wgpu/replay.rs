@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::arguments::PublicCall;
-use super::binding::*;
 use super::converter::Wanted;
+use super::library::*;
+use super::public_call::PublicCall;
 use super::read::{self, Reader, Reads};
-use super::spell;
+use super::rust_types;
 
 #[derive(Serialize)]
 pub struct Replayer {
@@ -64,15 +64,15 @@ enum Action {
     Glue,
 }
 
-pub fn replayer(binding: &Binding) -> Replayer {
+pub fn replayer(library: &Library) -> Replayer {
     let tables = |shared: bool| {
-        let objects = binding.objects.iter().filter(|o| (o.sharing == Sharing::Shared) == shared);
+        let objects = library.objects.iter().filter(|o| (o.sharing == Sharing::Shared) == shared);
         objects
-            .map(|o| Table { name: o.snake.clone(), kept: spell::kept(o, Side::Replay) })
+            .map(|o| Table { name: o.snake.clone(), kept: rust_types::kept(o, Side::Replay) })
             .collect()
     };
     let named = |command: &Command| (command.index, command.qualified.clone());
-    let (ignored, wanted): (Vec<_>, Vec<_>) = (binding.commands.iter())
+    let (ignored, wanted): (Vec<_>, Vec<_>) = (library.commands.iter())
         .partition(|command| command.role == Role::Query || command.replayed == Replayed::Never);
     let (present, absent): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|c| c.is_present);
     let trusted = present.iter().copied().filter(|c| c.replayed == Replayed::IfTrusted);

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::binding::{Kind, Member, Named, Replayed, Shape};
 use super::expr::Operand;
+use super::library::{Kind, Member, Named, Replayed, Shape};
 
 /// The function for one type. `Code` is what it does with each member, and `Own` is the rest of
 /// what its template needs.

@@ -1,6 +1,6 @@
 //! A declaration's facts, as one major version of the library sees them.
 
-use super::binding::{LIBRARY, Marks, Replayed};
+use super::library::{LIBRARY, Marks, Replayed};
 use crate::generate::Error;
 use crate::interface::{RustFacts, Version};
 use crate::model::{Api, Decl};

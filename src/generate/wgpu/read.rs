@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::binding::{Kind, Marks, Member, Named, Primitive, Replayed, Shape, Sharing, Storage};
 use super::converter::{Converter, Wanted};
 use super::expr::Expr;
-use super::spell::{self, Handles, Speller};
+use super::library::{Kind, Marks, Member, Named, Primitive, Replayed, Shape, Sharing, Storage};
+use super::rust_types::{self, Handles, TypeWriter};
 
 pub type Reader = Converter<Step, Reading>;
 
@@ -38,8 +38,8 @@ pub enum Step {
 pub fn converter(named: &Named, wanted: &mut Wanted) -> Reader {
     let mut reads = Reads::new(wanted);
     let own = Reading {
-        ty: Speller::tied(Handles::Public).named(named),
-        borrows: spell::borrows(named),
+        ty: TypeWriter::tied(Handles::Public).named(named),
+        borrows: rust_types::borrows(named),
         takes_context: takes_context(named),
         uses_context: false,
     };

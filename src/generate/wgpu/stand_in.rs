@@ -1,6 +1,6 @@
 //! Code for values that have no type in the library at hand, worked out from the trace's schema.
 
-use super::binding::Primitive;
+use super::library::Primitive;
 use crate::generate::text::string_literal;
 use crate::interface::wire::{Field, Literal, Schema, Type, TypeId};
 

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::binding::{Kind, Marks, Member, Named, Shape, Storage};
 use super::converter::{Converter, Wanted};
 use super::expr::{Expr, Operand};
-use super::spell::{Handles, Speller};
+use super::library::{Kind, Marks, Member, Named, Shape, Storage};
+use super::rust_types::{Handles, TypeWriter};
 
 /// Each member has the expression for its new value.
 pub type Unwrapper = Converter<String, Unwrapping>;
@@ -20,8 +20,8 @@ pub struct Unwrapping {
 
 pub fn converter(named: &Named, wanted: &mut Wanted) -> Unwrapper {
     let own = Unwrapping {
-        wrapped_type: Speller::tied(Handles::Backend).named(named),
-        real_type: Speller::tied(Handles::Public).named(named),
+        wrapped_type: TypeWriter::tied(Handles::Backend).named(named),
+        real_type: TypeWriter::tied(Handles::Public).named(named),
         needs_arena: named.facts.needs_arena,
         is_open: matches!(named.kind, Kind::Union { unknown: Some(_), .. }),
     };

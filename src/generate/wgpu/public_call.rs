@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::binding::{Command, Join, Member, Shape, Side};
+use super::library::{Command, Join, Member, Shape, Side};
 
 #[derive(Serialize)]
 pub struct PublicCall {

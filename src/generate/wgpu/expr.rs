@@ -1,6 +1,6 @@
 //! Rust expressions, with what is needed to build others from them.
 
-use super::binding::{Member, Named};
+use super::library::{Member, Named};
 
 /// An expression that is a value, or a reference to one.
 #[derive(Clone)]

@@ -1,4 +1,4 @@
-//! Builds the [`Binding`] from the model, refusing what the library could not hold.
+//! Builds the [`Library`] from the model, refusing what the library could not hold.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::annotations::Annotated;
-use super::binding::*;
+use super::library::*;
 use super::stand_in;
 use crate::generate::Error;
 use crate::generate::names::{Case, Names};
@@ -21,8 +21,8 @@ const TEMPORARIES: [&str; 11] =
 /// How deeply the library's types may nest. It also ends a type that holds itself.
 const DEEPEST: usize = 64;
 
-pub fn bind(api: &Api, schema: &Schema, major: u32) -> Result<Binding, Error> {
-    let mut binder = Binder {
+pub fn library(api: &Api, schema: &Schema, major: u32) -> Result<Library, Error> {
+    let mut builder = Builder {
         api,
         schema: &schema.wire,
         major,
@@ -33,23 +33,23 @@ pub fn bind(api: &Api, schema: &Schema, major: u32) -> Result<Binding, Error> {
         depth: 0,
     };
     for (_, handle) in api.pseudonyms.iter().filter(|(_, pseudonym)| pseudonym.is_handle()) {
-        let object = binder.object(binder.annotated(&handle.decl))?;
-        binder.objects.insert(handle.ty, Rc::new(object));
+        let object = builder.object(builder.annotated(&handle.decl))?;
+        builder.objects.insert(handle.ty, Rc::new(object));
     }
     let commands = (0..=u16::MAX).zip(&schema.commands);
-    let commands = commands.map(|(index, &id)| binder.command(index, &api[id]));
+    let commands = commands.map(|(index, &id)| builder.command(index, &api[id]));
     let commands: Vec<_> = commands.collect::<Result<_, _>>()?;
-    for (&ty, object) in &binder.objects {
+    for (&ty, object) in &builder.objects {
         let drops = commands.iter().filter(|c| c.role == Role::Drop && c.belongs_to(object));
         if let (Some(decl), false) = (api.type_decl(ty), drops.count() == 1) {
-            return binder.annotated(decl).refuse("a handle needs exactly one `@drop` method");
+            return builder.annotated(decl).refuse("a handle needs exactly one `@drop` method");
         }
     }
-    let objects = binder.objects.into_values().filter(|object| object.is_present).collect();
-    Ok(Binding { objects, commands })
+    let objects = builder.objects.into_values().filter(|object| object.is_present).collect();
+    Ok(Library { objects, commands })
 }
 
-struct Binder<'a> {
+struct Builder<'a> {
     api: &'a Api,
     schema: &'a wire::Schema,
     major: u32,
@@ -60,7 +60,7 @@ struct Binder<'a> {
     depth: usize,
 }
 
-impl<'a> Binder<'a> {
+impl<'a> Builder<'a> {
     fn annotated(&self, decl: &'a Decl) -> Annotated<'a> {
         Annotated { api: self.api, decl, rust: RustFacts::of(decl), major: self.major }
     }
@@ -116,7 +116,6 @@ impl<'a> Binder<'a> {
             public_name: command.rust.public_name.unwrap_or(&function.decl.name).to_owned(),
             snake: self.command_names.claim(Case::Snake, &qualified),
             qualified,
-            docs: function.decl.docs.clone(),
             index,
             is_present: command.is_present()? && receiver.as_ref().is_none_or(|r| r.is_present),
             receiver,

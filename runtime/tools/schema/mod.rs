@@ -1,7 +1,10 @@
 //! What a trace says about the API that it recorded.
 //!
-//! The compiler includes this file and writes a [`Schema`] as JSON; the tools read it back.
+//! The compiler includes this folder and writes a [`Schema`] as JSON; the tools read it back.
 //! It therefore depends on serde alone. `docs/trace-format.md` gives each type's encoding.
+
+pub mod matching;
+mod parts;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +17,29 @@ pub struct Schema {
     pub types: Vec<Type>,
     /// A call names its command by position here.
     pub commands: Vec<Command>,
+    /// The names that older traces may use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renames: Vec<Rename>,
+}
+
+/// One name that something had before.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rename {
+    pub among: Names,
+    pub from: String,
+    pub to: String,
+}
+
+/// A set of names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Names {
+    Commands,
+    Types,
+    /// Those of the command with this name.
+    Params(String),
+    /// The fields, variants or entries of the type with this name.
+    Members(String),
 }
 
 /// A position in [`Schema::types`].

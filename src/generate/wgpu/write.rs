@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::binding::{Kind, Marks, Member, Named, Primitive, Shape, Storage};
 use super::converter::{Converter, Wanted};
 use super::expr::{Expr, Operand};
-use super::spell::{Handles, Speller};
+use super::library::{Kind, Marks, Member, Named, Primitive, Shape, Storage};
+use super::rust_types::{Handles, TypeWriter};
 
 /// Each member has the calls that write it.
 pub type Writer = Converter<Vec<String>, Writing>;
@@ -22,7 +22,7 @@ pub fn converter(named: &Named, wanted: &mut Wanted) -> Writer {
         Kind::Union { unknown, .. } => unknown.as_deref().map(primitives),
         _ => None,
     };
-    let own = Writing { ty: Speller::elided(Handles::Backend).named(named), unknown };
+    let own = Writing { ty: TypeWriter::elided(Handles::Backend).named(named), unknown };
     Converter::new(named, own, |it, at| member(it, &at, Handles::Backend, wanted))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::binding::*;
+use super::library::*;
 
 /// A type or a command.
 #[derive(Default, Serialize)]
@@ -26,9 +26,9 @@ enum Mark {
 }
 
 /// Every type and command, by its name in the schema.
-pub fn items(binding: &Binding) -> BTreeMap<String, Item> {
+pub fn items(library: &Library) -> BTreeMap<String, Item> {
     let mut table = Table::default();
-    for object in &binding.objects {
+    for object in &library.objects {
         let marks = chosen([
             (object.sharing != Sharing::Shared, Mark::Moves),
             (object.has_lifetime && !object.glue.capture, Mark::Scoped),
@@ -37,7 +37,7 @@ pub fn items(binding: &Binding) -> BTreeMap<String, Item> {
         let item = Item { native: within_library(&object.native), marks, members: Vec::new() };
         table.0.insert(object.name.clone(), item);
     }
-    for command in binding.commands.iter().filter(|command| command.role != Role::Query) {
+    for command in library.commands.iter().filter(|command| command.role != Role::Query) {
         let item = table.command(command);
         table.0.insert(command.qualified.clone(), item);
     }

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::arguments::PublicCall;
-use super::binding::*;
 use super::converter::Wanted;
 use super::expr::Operand;
-use super::spell::{self, Handles, Speller};
+use super::library::*;
+use super::public_call::PublicCall;
+use super::rust_types::{self, Handles, TypeWriter};
 use super::unwrap::{self, Unwrapper};
 use super::write::{self, Writer};
 
@@ -113,10 +113,10 @@ struct Builder {
     constants: Vec<(String, u16)>,
 }
 
-pub fn layer(binding: &Binding) -> Layer {
+pub fn layer(library: &Library) -> Layer {
     let mut builder = Builder::default();
-    let present: Vec<_> = binding.commands.iter().filter(|command| command.is_present).collect();
-    let wrappers = binding.objects.iter().map(|object| builder.wrapper(object, &present)).collect();
+    let present: Vec<_> = library.commands.iter().filter(|command| command.is_present).collect();
+    let wrappers = library.objects.iter().map(|object| builder.wrapper(object, &present)).collect();
     let by_glue = present.iter().filter(|command| match command.role {
         Role::Method => command.glue.capture,
         role => role == Role::Synthetic,
@@ -143,8 +143,8 @@ impl Builder {
             docs: object.docs.clone(),
             native: object.native.clone(),
             has_lifetime: object.has_lifetime,
-            backend_handle: spell::backend_handle(object),
-            kept: spell::kept(object, Side::Capture),
+            backend_handle: rust_types::backend_handle(object),
+            kept: rust_types::kept(object, Side::Capture),
             is_shared: object.sharing == Sharing::Shared,
             is_locked: object.sharing == Sharing::Locked,
             is_dispatched: commands.iter().any(|command| {
@@ -165,8 +165,8 @@ impl Builder {
         let is_tied = command.params.iter().filter(|param| param.marks.iterator).count() > 1;
         let param = |param: &Member| {
             let tied = is_tied && param.marks.iterator;
-            let speller = if tied { Speller::tied } else { Speller::elided }(Handles::Backend);
-            Param::new(param, speller.shape(&param.shape, param.marks))
+            let types = if tied { TypeWriter::tied } else { TypeWriter::elided }(Handles::Backend);
+            Param::new(param, types.shape(&param.shape, param.marks))
         };
         let receiver = match object.sharing {
             Sharing::Locked if command.consumes => "self.real.take()",
@@ -187,8 +187,8 @@ impl Builder {
                 (_, Some(object)) if object.glue_returns => {
                     Some(format!("glue::New{}", object.name))
                 }
-                (_, Some(object)) => Some(spell::backend_handle(object)),
-                (shape, None) => Some(Speller::elided(Handles::Public).shape(shape, owned)),
+                (_, Some(object)) => Some(rust_types::backend_handle(object)),
+                (shape, None) => Some(TypeWriter::elided(Handles::Public).shape(shape, owned)),
             },
             record: (command.role == Role::Method).then(|| self.record(command, Handles::Backend)),
             needs_arena: command.params.iter().any(|param| param.facts().needs_arena),
@@ -220,7 +220,7 @@ impl Builder {
         let recorded = command.params.iter().filter(|p| !matches!(p.shape, Shape::Callback { .. }));
         let params = recorded.map(|param| {
             let marks = Marks { iterator: false, ..param.marks };
-            Param::new(param, Speller::elided(Handles::Ids).shape(&param.shape, marks))
+            Param::new(param, TypeWriter::elided(Handles::Ids).shape(&param.shape, marks))
         });
         let params = params.collect();
         // Glue forwards the call itself, and needs the converters for that.
