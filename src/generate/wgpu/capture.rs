@@ -49,6 +49,7 @@ struct Method {
     /// The backend ties the items of several iterators to one lifetime.
     has_lifetime: bool,
     takes_mut: bool,
+    is_ordered: bool,
     params: Vec<Param>,
     result: Option<String>,
     record: Option<Record>,
@@ -180,6 +181,7 @@ impl Builder {
             name: command.name.clone(),
             is_unsafe: command.backend_is_unsafe,
             has_lifetime: is_tied,
+            is_ordered: command.is_ordered,
             takes_mut: command.takes_mut,
             params: command.params.iter().map(param).collect(),
             result: match (&command.result, created) {
@@ -202,6 +204,11 @@ impl Builder {
         PublicCall::new(command, Side::Capture, receiver.to_owned(), |param| {
             let at = Operand::place(&param.local);
             match (param.facts().has_handles, &param.shape) {
+                (_, &Shape::Callback { arity, .. }) => {
+                    // A callback may wait for another thread's call.
+                    let args = Vec::from_iter((0..arity).map(|at| format!("arg{at}"))).join(", ");
+                    format!("move |{args}| {{ apic_record::give_up_turn(); {}({args}) }}", at.text)
+                }
                 (false, _) if param.marks.copied => format!("{}.clone()", param.local),
                 (false, Shape::List(_)) if param.marks.iterator => {
                     format!("{}.into_iter()", at.text)

@@ -129,6 +129,7 @@ impl<'a> Builder<'a> {
             } else {
                 replayed
             },
+            is_ordered: facts.is_ordered,
             is_watched: command.rust.is_watched,
             takes_mut: is_exclusive || command.rust.sharing == Sharing::Exclusive,
             consumes: command.rust.consumes,

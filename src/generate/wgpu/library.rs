@@ -234,6 +234,8 @@ pub struct Command {
     pub is_present: bool,
     /// Replay shows the call to glue before making it.
     pub is_watched: bool,
+    /// It puts work on a queue.
+    pub is_ordered: bool,
     pub takes_mut: bool,
     pub consumes: bool,
     /// The public method takes `&self`, though its object's others need `&mut self`.

@@ -16,6 +16,8 @@ pub struct Reading {
     borrows: bool,
     takes_context: bool,
     uses_context: bool,
+    /// For flags, the bits that have names, as a literal.
+    named_bits: Option<String>,
 }
 
 /// What is done with the bytes of one member.
@@ -42,6 +44,12 @@ pub fn converter(named: &Named, wanted: &mut Wanted) -> Reader {
         borrows: rust_types::borrows(named),
         takes_context: takes_context(named),
         uses_context: false,
+        named_bits: match &named.kind {
+            Kind::Flags(all) => {
+                Some(format!("{:#x}", all.iter().fold(0, |bits, it| bits | it.value)))
+            }
+            _ => None,
+        },
     };
     let mut reader = Converter::new(named, own, |member, _| match &member.stand_in {
         Some(stand_in) if let Some(skip) = &stand_in.skip => {

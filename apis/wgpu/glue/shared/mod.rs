@@ -1,10 +1,12 @@
 //! Glue that capture and replay both use.
 
+mod flags;
 mod frames;
 mod submissions;
 
 use std::ops::Range;
 
+pub use flags::FlagBits;
 pub use frames::read_texture;
 pub use submissions::Submissions;
 
