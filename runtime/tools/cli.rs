@@ -1,6 +1,7 @@
 //! The `<api>-trace` command line.
 
 use std::io;
+use std::path::Path;
 use std::process::{self, ExitCode};
 
 use anyhow::Result;
@@ -36,12 +37,48 @@ pub trait Api {
         Ok(Box::new(()))
     }
 
+    /// Whether making the calls changes nothing outside the process, so that they can be made twice.
+    fn is_harmless() -> bool {
+        true
+    }
+
+    /// Notes that this user recorded the trace on this machine, or made it from such a trace.
+    fn note_own(_trace: &Path) {}
+
+    /// Whether [`Self::note_own`] has seen a trace with these very bytes.
+    fn is_own(_trace: &Path) -> bool {
+        false
+    }
+
     /// Makes a replayer, or says what this machine lacks before any call is made.
-    fn replayer(options: &Self::ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>>;
+    fn replayer(
+        options: &Replaying<Self::ReplayOptions>,
+        trace: &Trace,
+    ) -> Result<Box<dyn Replayer>>;
 
     /// Writes a program that does what a replay with these options would.
-    fn export(_: &Self::ReplayOptions, _: &Trace, _: &mut Project) -> Result<()> {
+    fn export(_: &Replaying<Self::ReplayOptions>, _: &Trace, _: &mut Project) -> Result<()> {
         Err(anyhow::anyhow!("{} cannot export programs", Self::NAME))
+    }
+}
+
+/// The options of every command that makes the calls. It dereferences to the API's own.
+#[derive(Args, Clone, Debug, Default)]
+#[group(skip)]
+#[command(about = None, long_about = None)]
+pub struct Replaying<O: Args> {
+    #[command(flatten)]
+    pub api: O,
+    /// Go on without what the trace or this machine lacks, and judge what is there
+    #[arg(long)]
+    pub best_effort: bool,
+}
+
+impl<O: Args> std::ops::Deref for Replaying<O> {
+    type Target = O;
+
+    fn deref(&self) -> &O {
+        &self.api
     }
 }
 
@@ -149,7 +186,7 @@ fn definition<A: Api>() -> clap::Command {
         let own = EXAMPLES.iter().filter(|example| example.starts_with(command));
         own.fold("Examples:".to_owned(), |text, example| format!("{text}\n  {} {example}", A::NAME))
     };
-    Command::<A::RecordOptions, A::ReplayOptions>::command()
+    Command::<A::RecordOptions, Replaying<A::ReplayOptions>>::command()
         .name(A::NAME)
         .version(A::VERSION)
         .propagate_version(true)
@@ -160,7 +197,12 @@ fn definition<A: Api>() -> clap::Command {
         })
 }
 
-fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<ExitCode> {
+fn run<A: Api>(
+    command: Command<A::RecordOptions, Replaying<A::ReplayOptions>>,
+) -> Result<ExitCode> {
+    if !matches!(command, Command::Record { .. }) {
+        crate::supervise::tidy_on_signals()?;
+    }
     let is_success = match command {
         Command::Record { api, options } => return record::run::<A>(&options, &api),
         Command::Replay { api, options } => replay::run::<A>(&options, &api)?,
@@ -169,7 +211,7 @@ fn run<A: Api>(command: Command<A::RecordOptions, A::ReplayOptions>) -> Result<E
         Command::State(options) => state::run::<A>(&options).map(|()| true)?,
         Command::Trim(options) => trim::run::<A>(&options).map(|()| true)?,
         Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,
-        Command::Diff(options) => diff::run(&options, A::SCHEMA)?,
+        Command::Diff(options) => diff::run::<A>(&options)?,
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
         Command::Report { options, api } => report::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,

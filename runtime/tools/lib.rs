@@ -18,17 +18,24 @@ mod reduce;
 pub mod replay;
 mod report;
 pub mod schema;
+mod scopes;
 mod show;
 mod supervise;
 mod trace;
 mod value;
+mod varying;
 
 pub use apic_record::{Blob, DecodeError, Decoder, Readback};
-pub use cli::{Api, NoOptions, main};
+pub use cli::{Api, NoOptions, Replaying, main};
 pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};
 pub use output::Staged;
-pub use replay::{ImageLayout, Layout, Objects, Outputs, PixelFormat, Replayer, Saved};
+pub use replay::{ImageLayout, Loss, Objects, Outputs, PixelFormat, Replayer, Saved};
+pub use show::message;
 pub use trace::{Call, Calls, Ending, Exit, Panic, Trace, TraceWriter, conclude};
 pub use value::Value;
+pub use varying::Varying;
 pub use {anyhow, clap};
+
+/// Names a trace that `reduce` has made from one of the user's [own](Api::is_own).
+const OWN_VARIABLE: &str = "APIC_OWN_TRACE";

@@ -1,7 +1,7 @@
 //! Running a description's state model over a trace.
 
 use anyhow::Result;
-use apic_record::state::{self as rt, Effect, Json};
+use apic_record::state::{self as rt, Effect, Json, Variation};
 
 use crate::Call;
 use crate::progress::say;
@@ -55,6 +55,12 @@ impl Run {
     #[inline]
     pub fn effects(&self) -> &[(u64, Effect)] {
         self.cx.effects.as_slice()
+    }
+
+    /// What it did to bytes that differ from run to run.
+    #[inline]
+    pub fn variations(&self) -> &[(u64, Variation)] {
+        self.cx.effects.variations()
     }
 
     /// The state, keyed by the description's globals.

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::supervise::Litter;
+
 /// A file that only its owner can read, and that takes its name in [`Self::commit`].
 pub struct Staged {
     path: PathBuf,
     temporary: TempPath,
+    _litter: Litter,
 }
 
 impl Staged {
@@ -22,8 +25,9 @@ impl Staged {
             ensure!(path.is_file() || !path.exists(), "it is not a regular file");
             let folder = path.parent().unwrap_or(&path);
             ensure!(folder.is_dir(), "its folder does not exist");
-            let (file, temporary) = NamedTempFile::new_in(folder)?.into_parts();
-            Ok((file, Self { path, temporary }))
+            let (file, _litter) = Litter::make(|| NamedTempFile::new_in(folder))?;
+            let (file, temporary) = file.into_parts();
+            Ok((file, Self { path, temporary, _litter }))
         };
         start().with_context(|| unwritable(path))
     }

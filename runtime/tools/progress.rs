@@ -4,8 +4,8 @@ use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::Trace;
 use crate::show::printable;
+use crate::{Ending, Trace};
 
 /// A bar that shows only on a terminal, and goes away when it is dropped.
 pub(crate) fn bar(verb: &'static str, total: u64) -> ProgressBar {
@@ -42,5 +42,13 @@ pub(crate) fn say(message: impl std::fmt::Display) {
 /// Warns of whatever keeps the trace from being whole.
 pub(crate) fn with_caveats(trace: Trace) -> Trace {
     trace.caveats().iter().for_each(|caveat| say(format_args!("warning: {caveat}")));
+    damage(&trace).into_iter().for_each(|damage| say(format_args!("warning: {damage}")));
     trace
+}
+
+/// Says where the part of a damaged trace that can be read ends, and why.
+pub(crate) fn damage(trace: &Trace) -> Option<String> {
+    let Ending::Damaged(message) = trace.ending() else { return None };
+    let (path, calls) = (trace.path().display(), trace.call_count());
+    Some(format!("only the first {calls} calls of {path} can be read: {message}"))
 }

@@ -247,8 +247,9 @@ fn is_effect(function: &Function) -> bool {
     let params = match function.decl.name.as_str() {
         "reads" | "writes" | "overwrites" | "invalidates" | "opens" | "within" | "closes" => 1,
         "catches" | "stops_catching" => 1,
-        "overwrites_part" => 2,
-        "reads_range" | "overwrites_range" => 3,
+        "overwrites_part" | "reads_back" => 2,
+        "reads_range" | "overwrites_range" | "fills_varying" => 3,
+        "fills_steady" | "fills_from" => 5,
         _ => return false,
     };
     function.decl.annotations.has(Known::Effect)

@@ -241,6 +241,46 @@ fn replay_loads_no_path_that_only_the_trace_names() {
 }
 
 #[test]
+fn a_strangers_trace_makes_no_call_without_trust() {
+    let shell = shell().with("LD_LIBRARY_PATH", &*BUILT);
+    shell.try_run("sample-trace record -o t.trace -- program crashes");
+    let refusal = "pass --trust to make them";
+    for line in ["replay t.trace", "reduce t.trace -o small.trace", "report t.trace -o page.html"] {
+        let said = |script: String| shell.try_run(&format!("{script} 2>&1")).stdout;
+        let foreign = said(format!("XDG_STATE_HOME=$PWD/other sample-trace {line}"));
+        assert!(foreign.contains(refusal) && !foreign.contains("SIGABRT"), "{foreign}");
+        let trusted = said(format!("XDG_STATE_HOME=$PWD/other sample-trace {line} --trust"));
+        for said in [trusted, said(format!("sample-trace {line}"))] {
+            assert!(!said.contains(refusal) && said.contains("SIGABRT"), "{said}");
+        }
+    }
+    assert_has(&shell.fail("sample-trace replay small.trace"), "SIGABRT");
+    shell.run("sample-trace reduce t.trace -o tested.trace -- sh -c '! sample-trace replay $0 2>&1 | grep -q SIGABRT'");
+    // What is made from a stranger's trace is theirs, and so is the user's own once it is changed.
+    shell.run("XDG_STATE_HOME=$PWD/other sample-trace trim t.trace --call 0 -o theirs.trace");
+    assert_has(&shell.fail("XDG_STATE_HOME=$PWD/other sample-trace replay theirs.trace"), refusal);
+    assert_has(
+        &shell.fail("head -c -1 t.trace > cut.trace; sample-trace replay cut.trace"),
+        refusal,
+    );
+}
+
+#[test]
+fn a_strangers_trace_does_not_choose_the_library() {
+    let shell = shell().with("LD_LIBRARY_PATH", ".");
+    shell.run("cp $BIN/libsample.so libother.so");
+    shell.run("sample-trace record -o t.trace --library libother.so -- program values");
+    assert_has(&shell.run("sample-trace replay t.trace"), " matched");
+    let foreign = "export XDG_STATE_HOME=$PWD/other; sample-trace";
+    assert_has(&shell.fail(&format!("{foreign} replay t.trace --trust")), "name it with --library");
+    assert!(
+        !shell
+            .run(&format!("{foreign} export t.trace -o out; cat out/Makefile"))
+            .contains("libother")
+    );
+}
+
+#[test]
 fn the_tool_does_not_link_the_exports() {
     assert!(!shell().run("nm $BIN/sample-trace").contains(" store_open\n"));
 }

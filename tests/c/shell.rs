@@ -25,7 +25,10 @@ impl Shell {
     pub fn new(programs: &[&Path]) -> Self {
         let usual: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect();
         let path = std::env::join_paths(programs.iter().map(PathBuf::from).chain(usual)).unwrap();
-        Self { folder: tempfile::tempdir().unwrap(), variables: vec![("PATH", path)] }
+        let folder = tempfile::tempdir().unwrap();
+        // The tools note there which traces the user recorded.
+        let state = folder.path().join(".state").into();
+        Self { folder, variables: vec![("PATH", path), ("XDG_STATE_HOME", state)] }
     }
 
     pub fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {

@@ -165,7 +165,7 @@ fn labels_stay_text() {
         "stats --format json",
         "state",
         "state --object 1",
-        "replay --save 1",
+        "replay --save 1 --best-effort",
     ] {
         let ran = folder.run(&format!("{line} a.trace")).exits(0).says("is incomplete: on purpose");
         assert!(ran.stdout.bytes().all(|it| it == b'\n' || (b' '..=b'~').contains(&it)), "{line}");

@@ -21,6 +21,7 @@ mod shrinking;
 mod storing;
 mod toy;
 mod turns;
+mod verdicts;
 
 use std::process::ExitCode;
 
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         shrinking::all,
         storing::all,
         turns::all,
+        verdicts::all,
     ];
     libtest_mimic::run(&Arguments::from_args(), areas.iter().flat_map(|all| all()).collect())
         .exit_code()

@@ -6,8 +6,10 @@ use std::path::Path;
 use apic_record::state as rt;
 use apic_record::{DecodeError, Decoder, Description, Recorder};
 use apic_tools::anyhow::{Context, Result};
+use apic_tools::export::Project;
 use apic_tools::{
-    Api, Call, ImageLayout, Layout, Model, NoOptions, Outputs, PixelFormat, Replayer, Saved, Trace,
+    Api, Call, ImageLayout, Model, NoOptions, Outputs, PixelFormat, Replayer, Replaying, Saved,
+    Trace,
 };
 use serde_json::json;
 
@@ -29,6 +31,9 @@ pub static DESCRIPTION: Description =
 
 /// Set for a tool whose description has no bodies.
 pub const WITHOUT_MODEL: &str = "TOY_WITHOUT_MODEL";
+
+/// Set for a tool that starts to export and never ends.
+pub const HANG_IN_EXPORT: &str = "TOY_HANG_IN_EXPORT";
 
 /// A cell reads back as two pixels.
 const IMAGE: ImageLayout =
@@ -190,11 +195,7 @@ impl Replayer for Cells {
         match call.command {
             READ => {
                 let pixels = value?.to_le_bytes().map(|byte| byte.saturating_add(self.skew));
-                outputs.readback(
-                    args.readback()?,
-                    &pixels,
-                    Layout { image: Some(IMAGE), varies: Vec::new() },
-                );
+                outputs.readback(args.readback()?, &pixels, Some(IMAGE));
             }
             CHECK if value.clone()? > args.u64()? => outputs.error("the cell is over its limit"),
             TRAP => match (args.u64()?, args.u64()? == value?) {
@@ -221,7 +222,7 @@ impl Replayer for Cells {
 
 pub struct Toy;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct ReplayOptions {
     /// Add this to each byte that is read back, as another driver might
     #[arg(long, default_value_t)]
@@ -244,7 +245,15 @@ impl Api for Toy {
         })
     }
 
-    fn replayer(options: &ReplayOptions, _: &Trace) -> Result<Box<dyn Replayer>> {
+    fn export(_: &Replaying<ReplayOptions>, _: &Trace, project: &mut Project) -> Result<()> {
+        project.write("cells.txt", "")?;
+        while std::env::var_os(HANG_IN_EXPORT).is_some() {
+            std::thread::park();
+        }
+        Ok(())
+    }
+
+    fn replayer(options: &Replaying<ReplayOptions>, _: &Trace) -> Result<Box<dyn Replayer>> {
         Ok(Box::new(Cells { skew: options.skew, ..Cells::default() }))
     }
 }

@@ -33,7 +33,11 @@ fn a_window_replays_without_a_display() {
     let sums: Vec<_> = printed.lines().collect();
     assert!(sums.len() == 6 && sums[..3] == sums[3..] && sums[0] != sums[1], "{printed}");
     let printed = shell.run("for run in $(seq 20); do webgpu-trace replay t.trace; done");
-    assert_eq!(printed.matches(" 3 readbacks matched\n").count(), 20, "{printed}");
+    assert_eq!(
+        printed.matches(" 3 readbacks matched; 3 frames not compared\n").count(),
+        20,
+        "{printed}"
+    );
     assert_has(
         &shell.run("webgpu-trace replay t.trace --png frames; ls frames"),
         "frame-00002.png",

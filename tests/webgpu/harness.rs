@@ -10,4 +10,5 @@ mod manual;
 mod python;
 #[path = "../c/shell.rs"]
 mod shell;
+mod verdicts;
 mod wheel;

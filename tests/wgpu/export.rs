@@ -19,8 +19,8 @@ const PROGRAMS: &str = "abandoned accumulate bundle callbacks caught churn copie
     experimental hidden ignored late_copy lifetimes mapping naga newest passes profiled random-1 \
     reused shaders staging thread_end threads timestamps twice unchecked uploads";
 
-/// These read nothing back, or only buffers that have held timestamps.
-const UNASSERTED: [&str; 4] = ["hidden", "ignored", "profiled", "reused"];
+/// These read nothing back, or only timestamps.
+const UNASSERTED: [&str; 3] = ["hidden", "ignored", "profiled"];
 
 const NEED_TRUST: [&str; 3] = ["experimental", "newest", "unchecked"];
 
@@ -49,7 +49,7 @@ fn programs_run(major: &'static str) {
     let (mut exported, mut passing) = (Exported::new(major), Vec::new());
     let mut add = |name: &str, recorded: &Recorded, options: &[&str]| {
         let main = exported.add(name, recorded, "app.trace", options);
-        assert!(main.contains("assert_eq!(hash(") || UNASSERTED.contains(&name), "{main}");
+        assert!(main.contains("(hash(") || UNASSERTED.contains(&name), "{main}");
         passing.push(name.to_owned());
         main
     };

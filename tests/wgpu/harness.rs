@@ -23,6 +23,7 @@ mod shrinking;
 mod standalone;
 mod tool;
 mod tutorials;
+mod verdicts;
 
 #[path = "."]
 mod on_30 {
@@ -75,6 +76,7 @@ fn main() {
                 shrinking::all,
                 standalone::all,
                 tutorials::all,
+                verdicts::all,
             ];
             libtest_mimic::run(
                 &Arguments::from_args(),

@@ -22,7 +22,7 @@ pub fn command(line: &[&str]) -> Command {
 
 /// The command line of one of `programs/`.
 pub fn program<'a>(major: &'a str, name: &'a str) -> Vec<&'a str> {
-    let display = if name == "window" { &XVFB[..] } else { &[] };
+    let display = if name.starts_with("window") { &XVFB[..] } else { &[] };
     [display, &[this(), "program", major, name]].concat()
 }
 

@@ -17,17 +17,29 @@ pub enum Effect {
     StopsCatching,
 }
 
+/// What a call does to the bytes of one object that differ from run to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variation {
+    Varies { start: u64, size: u64 },
+    Steady { start: u64, size: u64, stride: u64, count: u64 },
+    Copied { start: u64, size: u64, source: u64, from: u64 },
+    ReadBack { start: u64 },
+}
+
 /// The effects of the command that ran last, in order, each with its object.
 #[derive(Clone, Debug, Default)]
-pub struct Effects(Vec<(u64, Effect)>);
+pub struct Effects {
+    effects: Vec<(u64, Effect)>,
+    variations: Vec<(u64, Variation)>,
+}
 
 macro_rules! externs {
-    ($($name:ident($($param:ident),*) => $effect:expr,)*) => {$(
+    ($list:ident: $($name:ident($($param:ident),*) => $effect:expr,)*) => {$(
         #[doc = concat!("The extern `", stringify!($name), "`.")]
         #[inline]
         pub fn $name(&mut self, object: u64, $($param: u64),*) {
             if object != 0 {
-                self.0.push((object, $effect));
+                self.$list.push((object, $effect));
             }
         }
     )*};
@@ -35,6 +47,7 @@ macro_rules! externs {
 
 impl Effects {
     externs! {
+        effects:
         reads() => Effect::Reads,
         reads_range(start, size) => Effect::ReadsRange { start, end: start.saturating_add(size) },
         writes() => Effect::Writes,
@@ -50,15 +63,30 @@ impl Effects {
         stops_catching() => Effect::StopsCatching,
     }
 
-    /// The effects so far.
+    externs! {
+        variations:
+        fills_varying(start, size) => Variation::Varies { start, size },
+        fills_steady(start, size, stride, count) => Variation::Steady { start, size, stride, count },
+        fills_from(start, size, source, from) => Variation::Copied { start, size, source, from },
+        reads_back(start) => Variation::ReadBack { start },
+    }
+
+    /// What has been stated so far about bytes that vary.
+    #[inline]
+    pub fn variations(&self) -> &[(u64, Variation)] {
+        &self.variations
+    }
+
+    /// The other effects so far.
     #[inline]
     pub fn as_slice(&self) -> &[(u64, Effect)] {
-        &self.0
+        &self.effects
     }
 
     /// Forgets them.
     #[inline]
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.effects.clear();
+        self.variations.clear();
     }
 }

@@ -25,7 +25,7 @@ mod value;
 pub use any::Any;
 pub use array::{LargeArray, index};
 pub use context::{Context, Limits};
-pub use effects::{Effect, Effects};
+pub use effects::{Effect, Effects, Variation};
 pub use error::{At, Error, Fault, Optional, Result, abort, check, fail, ok};
 pub use json::{Json, JsonWriter};
 pub use map::Map;

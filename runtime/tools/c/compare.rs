@@ -8,7 +8,7 @@ use apic_record::{Blob, Decoder, Readback};
 
 use crate::schema::{Field, Type, TypeId};
 use crate::show::quoted;
-use crate::{Call, Layout, Outputs, Value};
+use crate::{Call, ImageLayout, Outputs, Value};
 
 /// Leaves handles and addresses as they are.
 pub(super) struct Raw;
@@ -34,7 +34,7 @@ const SHOWN: usize = 80;
 pub(super) fn compare(
     recorded: &Call,
     replayed: &[u8],
-    layout: Layout,
+    image: Option<ImageLayout>,
     outputs: &mut Outputs,
 ) -> Result<Vec<(u64, TypeId, u64)>> {
     let fields = recorded.definition().fields(recorded.is_outcome);
@@ -42,7 +42,7 @@ pub(super) fn compare(
     let new = Value::decode_fields(recorded.schema(), fields.clone(), decoder)?;
     let (path, handles) = Default::default();
     let mut comparison =
-        Comparison { call: recorded, outputs, layout, path, handles, verdict: None };
+        Comparison { call: recorded, outputs, image, path, handles, verdict: None };
     for ((field, old), new) in fields.zip(recorded.values()?).zip(new) {
         comparison.member(Some(field), field.ty, (&old, &new), false)?;
     }
@@ -63,7 +63,7 @@ enum Step<'a> {
 struct Comparison<'c, 'a> {
     call: &'c Call<'a>,
     outputs: &'c mut Outputs,
-    layout: Layout,
+    image: Option<ImageLayout>,
     path: Vec<Step<'a>>,
     handles: Vec<(u64, TypeId, u64)>,
     /// Once anything was compared, the first difference.
@@ -137,8 +137,7 @@ impl<'a> Comparison<'_, 'a> {
             (&Value::Readback { len, hash, kept }, Value::Readback { kept: Some(new), .. }) => {
                 let bytes = kept.map(|kept| self.call.load(kept)).transpose()?;
                 if len + new.size() > 0 {
-                    let (recorded, layout) = (Readback { len, hash, bytes }, self.layout.clone());
-                    self.outputs.readback(recorded, inline(new), layout);
+                    self.outputs.readback(Readback { len, hash, bytes }, inline(new), self.image);
                 }
             }
             (&Value::Blob(old), Value::Blob(new)) => self.text(self.call.load(old)?, inline(new)),

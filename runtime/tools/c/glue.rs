@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use apic_record::c::{Library, Pack};
+use anyhow::{Context, Result, bail, ensure};
+use apic_record::c::{Library, Pack, load, store};
+use apic_record::state::{Pointer, Value};
 
-use crate::{Layout, Outputs, Saved};
+use crate::{Call, ImageLayout, Outputs, Saved};
 
 /// Replays the commands that are marked `@glue`.
 pub trait Glue: Default + 'static {
@@ -15,6 +16,9 @@ pub trait Glue: Default + 'static {
     /// [`Self::library_places`] for an exported program, as a list of files in a makefile.
     const MAKE_PLACES: &'static str = "";
 
+    /// Whether [`Self::report`] passes on each error that an `@inert` `@error` event would record.
+    const REPORTS_ERRORS: bool = false;
+
     /// Where to look for the library, before the system's folders.
     fn library_places() -> impl Iterator<Item = PathBuf> {
         std::iter::empty()
@@ -23,6 +27,11 @@ pub trait Glue: Default + 'static {
     /// Makes the call, or stands in for it. Gives the bytes of its result.
     fn call(&mut self, call: &mut Rebuilt, _outputs: &mut Outputs) -> Result<Vec<u8>> {
         call.forward()
+    }
+
+    /// Sees an `@inert` event, which replay does not wait for.
+    fn recorded_event(&mut self, _event: &Call, _outputs: &mut Outputs) -> Result<()> {
+        Ok(())
     }
 
     /// Passes on the errors that the library has raised. It runs after every call.
@@ -37,7 +46,10 @@ pub trait Glue: Default + 'static {
     fn will_save(&mut self) {}
 
     /// Reads the object that is the library's `handle` of this type.
-    fn save(&mut self, _library: &Library, _kind: &str, _handle: u64) -> Result<Saved> {
+    ///
+    /// # Safety
+    /// The handle must be alive, and of that type.
+    unsafe fn save(&mut self, _library: &Library, _kind: &str, _handle: u64) -> Result<Saved> {
         bail!("this API has no way to read it")
     }
 }
@@ -48,10 +60,12 @@ impl Glue for () {}
 pub struct Rebuilt {
     pub library: &'static Library,
     pub is_trusted: bool,
-    /// What is known of the bytes that the call writes.
-    pub layout: Layout,
+    /// The image in the bytes that the call writes.
+    pub image: Option<ImageLayout>,
     pub(super) command: u16,
     pub(super) args: Vec<u8>,
+    /// The address and size of each piece of memory that the arguments lead to.
+    pub(super) memory: Vec<(u64, u64)>,
 }
 
 impl Rebuilt {
@@ -64,8 +78,46 @@ impl Rebuilt {
         T::unpack(&self.args)
     }
 
+    /// Whether it ends its receiver, of which the program then holds no other reference.
+    pub fn drops(&self) -> bool {
+        self.library.interface().command(self.command).drops
+    }
+
+    /// Fails unless this many bytes at `address` belong to the call's arguments.
+    pub fn check_within(&self, address: u64, size: u64) -> Result<()> {
+        let holds = |&(start, len): &(u64, u64)| {
+            address.checked_sub(start).and_then(|skipped| len.checked_sub(skipped)) >= Some(size)
+        };
+        ensure!(
+            self.memory.iter().any(holds),
+            "one of its pointers is null, or leads to too little"
+        );
+        Ok(())
+    }
+
+    /// The value behind a pointer in its arguments.
+    pub fn load<T: Value>(&self, pointer: Pointer<T>) -> Result<T> {
+        self.check_within(pointer.address(), T::LAYOUT.map_or(0, |it| it.size as u64))?;
+        // SAFETY: The memory is the call's, and any bytes make a value of the model.
+        Ok(unsafe { load(pointer) })
+    }
+
+    /// Replaces the value behind a pointer in its arguments.
+    ///
+    /// # Safety
+    /// The pointers, lengths and handles in the value must be valid for the call.
+    pub unsafe fn store<T: Value>(&self, pointer: Pointer<T>, value: &T) -> Result<()> {
+        self.check_within(pointer.address(), T::LAYOUT.map_or(0, |it| it.size as u64))?;
+        // SAFETY: The memory is the call's, all of which can be written.
+        unsafe { store(pointer, value) };
+        Ok(())
+    }
+
     /// Replaces its leading arguments.
-    pub fn set_args(&mut self, args: impl Pack) {
+    ///
+    /// # Safety
+    /// Their pointers, lengths and handles must be valid for the call.
+    pub unsafe fn set_args(&mut self, args: impl Pack) {
         self.args.iter_mut().zip(args.pack()).for_each(|(old, new)| *old = new);
     }
 

@@ -5,7 +5,7 @@ use std::io;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw, RemapOptions};
 
 /// The room of a buffer whose size only the call decides. Just the pages in use take memory.
 const ROOM: usize = 1 << 30;
@@ -18,6 +18,9 @@ const PAGE: usize = 64 << 10;
 const LATE_BLOCKS: usize = 512;
 const LATE_BYTES: usize = 64 << 20;
 const LATE_ROOMS: usize = 16;
+
+/// How much of a room stays after its call, beyond what the call is known to have used.
+const LATE_SLACK: usize = 16 << 20;
 
 const CANARY: u8 = 0xA5;
 
@@ -75,12 +78,21 @@ impl Block {
     pub fn cut(&mut self, size: u64) -> Result<()> {
         ensure!(size <= self.size as u64, TOO_LARGE);
         let size = size as usize;
-        // SAFETY: It only asks for a number.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        self.guard_from(size.next_multiple_of(page))?;
+        self.shrink(size)?;
         self.bytes()[size..].fill(CANARY);
         self.limit = Some(size);
         Ok(())
+    }
+
+    /// Gives back the address space after the page in which `size` bytes end.
+    fn shrink(&mut self, size: usize) -> io::Result<()> {
+        // SAFETY: It only asks for a number.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let size = size.next_multiple_of(page).min(self.size);
+        // SAFETY: The mapping shrinks where it is, and no reference points into it.
+        unsafe { self.map.remap(size + PAGE, RemapOptions::new()) }?;
+        self.size = size + PAGE;
+        self.guard_from(size)
     }
 
     fn check(&mut self) -> Result<()> {
@@ -127,12 +139,21 @@ impl Blocks {
         Ok(address)
     }
 
-    /// Ends a call. It fails if the library wrote where it must not.
-    pub fn release(&mut self) -> Result<()> {
+    /// The address and size of each block that the current call may write to.
+    pub fn rooms(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.roomy.iter().map(|block| (block.address(), block.limit.unwrap_or(block.size) as u64))
+    }
+
+    /// Ends a call, which used `extent` bytes of the block at an address. It fails if the library
+    /// wrote where it must not.
+    pub fn release(&mut self, extent: impl Fn(u64) -> u64) -> Result<()> {
         for block in self.tight.drain(..) {
             self.spare.entry(block.size).or_default().push_back(block);
         }
         self.roomy.iter_mut().try_for_each(Block::check)?;
+        for block in self.roomy.iter_mut().filter(|block| block.limit.is_none()) {
+            block.shrink(extent(block.address()).min(ROOM as u64) as usize + LATE_SLACK)?;
+        }
         self.old_rooms.extend(self.roomy.drain(..));
         self.old_rooms.drain(..self.old_rooms.len().saturating_sub(LATE_ROOMS));
         Ok(())

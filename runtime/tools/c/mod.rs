@@ -6,22 +6,23 @@ mod export;
 mod glue;
 mod guarded;
 mod model;
+mod own;
 mod preload;
 mod reader;
 mod replayer;
 mod setup;
 
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use apic_record::c::{Bodies, Interface, Library};
 use apic_record::state;
 pub use glue::{Glue, Rebuilt};
 
 use crate::export::Project;
-use crate::{Api, Model, Replayer, Trace};
+use crate::{Api, Model, Replayer, Replaying, Trace, Varying};
 
 /// What differs between the tools of two C libraries. Generated code implements it.
 pub trait Described {
@@ -67,9 +68,17 @@ pub struct ReplayOptions {
     /// The library to call. By default it is looked for where it is usually installed
     #[arg(long, value_name = "PATH")]
     library: Option<PathBuf>,
-    /// Also make the calls that switch off the library's own safety checks
+    /// Make the calls of a trace that someone else recorded, and those that switch off the
+    /// library's own safety checks
     #[arg(long)]
     trust: bool,
+}
+
+impl<D: Described> Tool<D> {
+    /// Whether it makes any difference who recorded a trace.
+    fn asks_who_recorded() -> bool {
+        !D::interface().is_harmless || D::interface().libraries.is_empty()
+    }
 }
 
 impl<D: Described> Api for Tool<D> {
@@ -85,24 +94,48 @@ impl<D: Described> Api for Tool<D> {
         preload::preload(D::INTERPOSER, options.library.as_deref(), program)
     }
 
-    fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
-        let mut chosen = None;
+    fn is_harmless() -> bool {
+        D::interface().is_harmless
+    }
+
+    fn note_own(trace: &Path) {
+        if Self::asks_who_recorded() {
+            own::note(trace);
+        }
+    }
+
+    fn is_own(trace: &Path) -> bool {
+        Self::asks_who_recorded() && own::is_own(trace)
+    }
+
+    fn export(
+        options: &Replaying<ReplayOptions>,
+        trace: &Trace,
+        project: &mut Project,
+    ) -> Result<()> {
+        let (mut chosen, is_own) = (None, Self::is_own(trace.path()));
         if let Some(path) = &options.library {
-            setup::load::<D::Glue>(D::library(), Some(path), trace)?;
+            setup::load::<D::Glue>(D::library(), Some(path), trace, is_own)?;
             chosen = D::library().path();
         }
-        export::write(D::interface(), trace, D::EXPORT_GLUE, project)?;
+        let varying = Varying::new(trace, Self::model);
+        export::write(D::interface(), trace, (D::EXPORT_GLUE, options.trust), varying, project)?;
         let places = (<D::Glue as Glue>::MAKE_PLACES, chosen.as_deref());
-        export::write_makefile(D::interface(), trace, places, project)
+        export::write_makefile(&setup::names(D::interface(), trace, is_own), places, project)
     }
 
     fn model() -> Result<Box<dyn Model>> {
         Ok(Box::new(model::TraceModel::new(D::interface(), D::state()?)))
     }
 
-    fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
-        let library = D::library();
-        setup::load::<D::Glue>(library, options.library.as_deref(), trace)?;
+    fn replayer(options: &Replaying<ReplayOptions>, trace: &Trace) -> Result<Box<dyn Replayer>> {
+        let (library, is_own) = (D::library(), Self::is_own(trace.path()));
+        ensure!(
+            Self::is_harmless() || is_own || options.trust,
+            "you did not record this trace on this machine, and its calls can do whatever the \
+             library can, such as delete files; read them with `dump`, and pass --trust to make them"
+        );
+        setup::load::<D::Glue>(library, options.library.as_deref(), trace, is_own)?;
         Ok(Box::new(replayer::CReplayer::<D::Glue>::new(library, trace.schema(), options.trust)?))
     }
 }

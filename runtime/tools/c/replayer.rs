@@ -11,7 +11,7 @@ use super::guarded::{Block, Blocks};
 use super::reader::{Reader, Request, Space};
 use super::{Glue, Rebuilt};
 use crate::schema::{Schema, Type};
-use crate::{Call, Layout, Objects, Outputs, Replayer, Saved};
+use crate::{Call, ImageLayout, Objects, Outputs, Replayer, Saved};
 
 pub(super) struct CReplayer<G> {
     library: &'static Library,
@@ -21,7 +21,7 @@ pub(super) struct CReplayer<G> {
     /// By the schema's type, the kind of handle that it is. An address is none.
     kinds: Vec<Option<u16>>,
     /// By call, what it gave back, until its outcome is read.
-    returned: HashMap<u64, (Encoder, Layout)>,
+    returned: HashMap<u64, (Encoder, Option<ImageLayout>)>,
 }
 
 /// The memory and the objects of this process.
@@ -71,8 +71,12 @@ impl<G: Glue> CReplayer<G> {
         let (args, pointers) = self.process.rebuild(call, command)?;
         let mut observed = self.process.check(call.command, command, &args)?;
 
-        let layout = Layout::default();
-        let mut rebuilt = Rebuilt { library, is_trusted, layout, command: call.command, args };
+        let mut memory = Vec::new();
+        if command.has_replay_glue {
+            memory.extend(self.process.placed.iter().copied().chain(self.process.blocks.rooms()));
+        }
+        let mut rebuilt =
+            Rebuilt { library, is_trusted, image: None, command: call.command, args, memory };
         let result = match command.has_replay_glue {
             true => self.glue.call(&mut rebuilt, outputs),
             false => rebuilt.forward(),
@@ -85,13 +89,13 @@ impl<G: Glue> CReplayer<G> {
             let mut out = Encoder::keeping_results();
             let writer = Writer::new(interface, &mut out, Raw, &observed);
             writer.outcome(command, (&rebuilt.args, &result), &pointers);
-            self.returned.insert(call.index, (out, rebuilt.layout));
+            self.returned.insert(call.index, (out, rebuilt.image));
         }
         if command.drops {
             self.process.objects.forget(call.receiver);
         }
         self.glue.report(outputs);
-        self.process.blocks.release()
+        self.process.blocks.release(|at| observed.writes.extent(at).max(observed.reads.extent(at)))
     }
 
     /// Compares what the library gave with the record of it, and learns the new handles.
@@ -99,10 +103,10 @@ impl<G: Glue> CReplayer<G> {
         &mut self,
         call: &Call,
         given: &Encoder,
-        layout: Layout,
+        image: Option<ImageLayout>,
         outputs: &mut Outputs,
     ) -> Result<()> {
-        for (id, ty, value) in compare(call, given.as_bytes(), layout, outputs)? {
+        for (id, ty, value) in compare(call, given.as_bytes(), image, outputs)? {
             self.process.objects.forget(id);
             self.process.objects.insert(id, (self.kinds[ty.0 as usize], value))?;
         }
@@ -114,18 +118,25 @@ impl<G: Glue> Replayer for CReplayer<G> {
     fn call(&mut self, call: &Call, outputs: &mut Outputs) -> Result<()> {
         let command = self.process.interface.command(call.command);
         if call.is_outcome {
-            let Some((given, layout)) = self.returned.remove(&call.index) else { return Ok(()) };
-            return self.take(call, &given, layout, outputs);
+            let Some((given, image)) = self.returned.remove(&call.index) else { return Ok(()) };
+            return self.take(call, &given, image, outputs);
         }
         match command {
+            Command { is_event: true, is_inert: true, .. } => {
+                self.glue.recorded_event(call, outputs)
+            }
             _ if !command.is_replayed() => Ok(()),
             Command { is_event: true, .. } => {
                 let poll = || self.glue.poll(self.library);
                 let given = self.process.events.next((call.command, call.receiver), poll)?;
-                self.take(call, &given, Layout::default(), outputs)
+                self.take(call, &given, None, outputs)
             }
             _ => self.make(call, command, outputs),
         }
+    }
+
+    fn reports_errors(&self) -> bool {
+        G::REPORTS_ERRORS
     }
 
     fn will_save(&mut self, _: u64) {
@@ -135,7 +146,9 @@ impl<G: Glue> Replayer for CReplayer<G> {
     fn save(&mut self, id: u64) -> Result<Saved> {
         let &(kind, handle) = self.process.objects.get(id)?;
         let kind = kind.context("it is not one of the library's objects")?;
-        self.glue.save(self.library, self.process.interface.kinds[usize::from(kind)].name, handle)
+        let kind = self.process.interface.kinds[usize::from(kind)].name;
+        // SAFETY: The library gave the handle as this type, and no call has dropped it.
+        unsafe { self.glue.save(self.library, kind, handle) }
     }
 }
 

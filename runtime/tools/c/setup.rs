@@ -1,10 +1,9 @@
 //! Finding and loading the library for a replay.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use apic_record::c::{LIBRARY_NOTE, Library};
+use apic_record::c::{Interface, LIBRARY_NOTE, Library};
 
 use super::Glue;
 use crate::Trace;
@@ -19,7 +18,12 @@ pub(super) fn chosen(library: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(library)?)
 }
 
-pub(super) fn load<G: Glue>(library: &Library, path: Option<&Path>, trace: &Trace) -> Result<()> {
+pub(super) fn load<G: Glue>(
+    library: &Library,
+    path: Option<&Path>,
+    trace: &Trace,
+    is_own: bool,
+) -> Result<()> {
     match path {
         Some(path) => {
             // SAFETY: The user chose it.
@@ -28,24 +32,29 @@ pub(super) fn load<G: Glue>(library: &Library, path: Option<&Path>, trace: &Trac
             let (path, api) = (path.display(), &trace.schema().api);
             ensure!(library.path().is_some(), "{path} has none of the functions of `{api}`");
         }
-        None => search::<G>(library, trace)?,
+        None => search::<G>(library, trace, is_own)?,
     }
     (library.interface().check)(library).map_err(|reason| anyhow!(reason))
 }
 
-fn search<G: Glue>(library: &Library, trace: &Trace) -> Result<()> {
-    let recorded = trace.note(LIBRARY_NOTE);
-    let mut names: Vec<OsString> = library.interface().libraries.iter().map(Into::into).collect();
-    if names.is_empty() {
-        // Only the file name is taken, so the system's own list of folders decides what is loaded.
-        let name = recorded.and_then(|path| path.rsplit('/').next());
-        names.extend(name.filter(|name| name.starts_with("lib")).map(Into::into));
-        names.push(format!("lib{}.so", trace.schema().api).into());
+/// The file names to look for. A trace has a say only if this user recorded it.
+pub(super) fn names(interface: &Interface, trace: &Trace, is_own: bool) -> Vec<String> {
+    if !interface.libraries.is_empty() {
+        return interface.libraries.iter().map(|name| name.to_string()).collect();
     }
-    let places = G::library_places().map(PathBuf::into_os_string);
+    let recorded = trace.note(LIBRARY_NOTE).filter(|_| is_own);
+    let recorded = recorded.and_then(|path| path.rsplit('/').next()).map(str::to_owned);
+    recorded.into_iter().chain([format!("lib{}.so", trace.schema().api)]).collect()
+}
+
+fn search<G: Glue>(library: &Library, trace: &Trace, is_own: bool) -> Result<()> {
+    let names = names(library.interface(), trace, is_own).into_iter().map(PathBuf::from);
     // SAFETY: Each is where the user or the system has installed a library.
-    let opens = |name: OsString| unsafe { library.open(&name) }.is_ok() && library.path().is_some();
-    if !places.chain(names).any(opens) {
+    let opens = |name: PathBuf| {
+        unsafe { library.open(name.as_os_str()) }.is_ok() && library.path().is_some()
+    };
+    if !G::library_places().chain(names).any(opens) {
+        let recorded = trace.note(LIBRARY_NOTE);
         let hint = recorded.map(|path| format!(" (the program used {})", quoted(path)));
         bail!("cannot find the library{}; name it with --library PATH", hint.unwrap_or_default());
     }

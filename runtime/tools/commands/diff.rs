@@ -11,7 +11,10 @@ use super::announce;
 use crate::progress::{bar, tick, with_caveats};
 use crate::schema::{Command, Field, Role, Type, TypeId};
 use crate::show::{Shown, counted};
-use crate::{Call, Names, Trace, Value};
+use crate::{Api, Blob, Call, Names, Trace, Value, Varying};
+
+/// How many bytes are shown from where two uploads or readbacks first differ.
+const SHOWN_BYTES: usize = 16;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -26,13 +29,15 @@ pub(crate) struct Options {
 }
 
 /// Says whether the traces are the same.
-pub(crate) fn run(options: &Options, schema: &str) -> Result<bool> {
-    let open = |path| Trace::open(path, schema).map(with_caveats);
+pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
+    let open = |path| Trace::open(path, A::SCHEMA).map(with_caveats);
     let traces = [open(&options.a)?, open(&options.b)?];
     let progress = bar("comparing", traces[0].call_count());
     let mut names = traces.each_ref().map(|trace| Names::new(trace, 0));
     let [mut calls_a, mut calls_b] = traces.each_ref().map(Trace::calls);
     let (mut pairs, mut compared, mut differing) = (Pairs::default(), 0, 0);
+    let varying = traces.each_ref().map(|trace| Varying::new(trace, A::model));
+    let mut readbacks = Readbacks { varying, not_compared: 0 };
     while differing < options.limit.get() {
         let a = loop {
             match calls_a.next_call()? {
@@ -61,7 +66,7 @@ pub(crate) fn run(options: &Options, schema: &str) -> Result<bool> {
         };
         tick(&progress, a.index);
         compared += u64::from(!a.is_outcome);
-        if let Some(difference) = pairs.compare_calls([a, b], &mut names)? {
+        if let Some(difference) = pairs.compare_calls([a, b], &mut names, &mut readbacks)? {
             let lines = lines([Some(a), Some(b)], &mut names)?;
             progress.suspend(|| announce(format_args!("{a} differs in {difference}{lines}")));
             differing += 1;
@@ -72,7 +77,12 @@ pub(crate) fn run(options: &Options, schema: &str) -> Result<bool> {
         names[1].observe_drop(&b);
     }
     drop(progress);
-    let compared = counted(compared, "call");
+    let mut compared = counted(compared, "call");
+    if readbacks.not_compared > 0 {
+        let count = counted(readbacks.not_compared, "readback");
+        compared +=
+            &format!("; {count} with varying bytes not compared (that needs --keep-results)");
+    }
     match differing {
         0 => announce(format_args!("no difference in {compared}")),
         _ => announce(format_args!("{} in the first {compared}", counted(differing, "difference"))),
@@ -129,10 +139,11 @@ impl Pairs {
     }
 
     /// Describes the first argument that differs.
-    fn compare_calls(
+    fn compare_calls<'t>(
         &mut self,
         calls: [Call; 2],
-        names: &mut [Names; 2],
+        names: &mut [Names<'t>; 2],
+        readbacks: &mut Readbacks<'t>,
     ) -> Result<Option<String>> {
         let [a, b] = calls;
         let command = a.definition();
@@ -140,11 +151,43 @@ impl Pairs {
             command.receiver.iter().map(|this| (this, calls.map(|c| Value::Handle(c.receiver))));
         let values = a.values()?.into_iter().zip(b.values()?).map(<[_; 2]>::from);
         let mut comparison =
-            Comparison { pairs: self, calls, names, path: Vec::new(), first: None };
+            Comparison { pairs: self, calls, names, readbacks, path: Vec::new(), first: None };
         for (field, values) in receivers.chain(command.fields(a.is_outcome).zip(values)) {
             comparison.member(Step::Field(field), field.ty, values.each_ref())?;
         }
         Ok(comparison.first)
+    }
+}
+
+struct Readbacks<'t> {
+    varying: [Varying<'t>; 2],
+    not_compared: u64,
+}
+
+/// Where two runs of bytes differ.
+struct Span {
+    first: usize,
+    details: String,
+}
+
+impl Span {
+    fn between(a: &[u8], b: &[u8]) -> Option<Self> {
+        if a == b {
+            return None;
+        }
+        let mut differing = (0..a.len().max(b.len())).filter(|&at| a.get(at) != b.get(at));
+        let first = differing.next()?;
+        let (count, last) = differing.fold((1, first), |(count, _), at| (count + 1, at));
+        let [a, b] =
+            [a, b].map(|bytes| match &bytes[first..bytes.len().min(first + SHOWN_BYTES)] {
+                [] => "the end".to_owned(),
+                shown => hex::encode(shown),
+            });
+        let details = format!(
+            "\n  different in {} from {first} to {last}, starting with {a} against {b}",
+            counted(count, "byte")
+        );
+        Some(Self { first, details })
     }
 }
 
@@ -159,6 +202,7 @@ struct Comparison<'c, 'a, 't> {
     pairs: &'c mut Pairs,
     calls: [Call<'a>; 2],
     names: &'c mut [Names<'t>; 2],
+    readbacks: &'c mut Readbacks<'t>,
     path: Vec<Step<'a>>,
     first: Option<String>,
 }
@@ -175,7 +219,7 @@ impl<'a> Comparison<'_, 'a, '_> {
 
     fn compare(&mut self, id: TypeId, values: [&Value<'a>; 2]) -> Result<()> {
         let ty = &self.calls[0].schema()[id];
-        let mut detail = String::new();
+        let mut span = None;
         let is_same = match values {
             [Value::Bool(a), Value::Bool(b)] => a == b,
             [Value::Uint(a), Value::Uint(b)] => a == b,
@@ -183,14 +227,17 @@ impl<'a> Comparison<'_, 'a, '_> {
             [Value::F32(a), Value::F32(b)] => a.to_bits() == b.to_bits(),
             [Value::F64(a), Value::F64(b)] => a.to_bits() == b.to_bits(),
             [Value::Handle(a), Value::Handle(b)] => self.pairs.agree(*a, *b),
-            [Value::Readback { hash: a, .. }, Value::Readback { hash: b, .. }] => a == b,
+            [
+                &Value::Readback { len, hash, kept },
+                &Value::Readback { len: len_b, hash: hash_b, kept: kept_b },
+            ] => {
+                len == len_b
+                    && (hash == hash_b
+                        || self.differ_only_where_varying(len, kept.zip(kept_b), &mut span)?)
+            }
             [Value::Blob(a), Value::Blob(b)] => {
-                let (a, b) = (self.calls[0].load(*a)?, self.calls[1].load(*b)?);
-                if a != b {
-                    let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-                    detail = format!(", from byte {same}");
-                }
-                detail.is_empty()
+                span = Span::between(self.calls[0].load(*a)?, self.calls[1].load(*b)?);
+                span.is_none()
             }
             [Value::Variant(a, _), Value::Variant(b, _)] if a != b => false,
             [Value::Pointer(a), Value::Pointer(b)] if a.is_some() != b.is_some() => false,
@@ -199,7 +246,7 @@ impl<'a> Comparison<'_, 'a, '_> {
             }
         };
         if !is_same {
-            return self.report(id, values, &detail);
+            return self.report(id, values, span);
         }
         for (at, ((field, id, a), (.., b))) in
             values[0].members(ty).zip(values[1].members(ty)).enumerate()
@@ -215,7 +262,28 @@ impl<'a> Comparison<'_, 'a, '_> {
         Ok(())
     }
 
-    fn report(&mut self, ty: TypeId, values: [&Value<'a>; 2], detail: &str) -> Result<()> {
+    /// For two readbacks of `len` bytes whose hashes differ.
+    fn differ_only_where_varying(
+        &mut self,
+        len: u64,
+        kept: Option<(Blob<'a>, Blob<'a>)>,
+        span: &mut Option<Span>,
+    ) -> Result<bool> {
+        let mut varies = Vec::new();
+        for (varying, call) in self.readbacks.varying.iter_mut().zip(self.calls) {
+            varies.extend(varying.in_readback(call.index, call.is_outcome, len)?);
+        }
+        let Some((a, b)) = kept.filter(|(a, b)| a.size() == len && b.size() == len) else {
+            self.readbacks.not_compared += u64::from(!varies.is_empty());
+            return Ok(!varies.is_empty());
+        };
+        let (a, mut b) = (self.calls[0].load(a)?, self.calls[1].load(b)?.to_vec());
+        varies.into_iter().for_each(|range| b[range.clone()].copy_from_slice(&a[range]));
+        *span = Span::between(a, &b);
+        Ok(span.is_none())
+    }
+
+    fn report(&mut self, ty: TypeId, values: [&Value<'a>; 2], span: Option<Span>) -> Result<()> {
         if self.first.is_some() {
             return Ok(());
         }
@@ -230,7 +298,9 @@ impl<'a> Comparison<'_, 'a, '_> {
             Shown { call, names, full: false }.value_text(ty, values[side])
         };
         let path = path.trim_start_matches('.');
-        self.first = Some(format!("`{path}`{detail}: {} against {}", text(0)?, text(1)?));
+        let (from, details) =
+            span.map(|it| (format!(", from byte {}", it.first), it.details)).unwrap_or_default();
+        self.first = Some(format!("`{path}`{from}: {} against {}{details}", text(0)?, text(1)?));
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::announce;
 use crate::export::Project;
 use crate::progress::with_caveats;
 use crate::show::counted;
-use crate::{Api, Trace};
+use crate::{Api, Replaying, Trace};
 
 /// A longer program would keep a compiler busy for many minutes.
 const MAX_CALLS: u64 = 500_000;
@@ -23,7 +23,7 @@ pub(crate) struct Options {
     output: PathBuf,
 }
 
-pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<()> {
+pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<()> {
     let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
     let calls = counted(trace.call_count(), "call");
     ensure!(

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 
 use crate::mentions::Mentions;
+use crate::progress::damage;
 use crate::schema::Schema;
 use crate::show::counted;
-use crate::{Call, Ending, Names, Trace};
+use crate::{Call, Names, Trace};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
@@ -37,15 +38,23 @@ pub(crate) fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
 /// Fails if the trace ends before this frame starts.
 pub(crate) fn check_frame(trace: &Trace, frame: u64) -> Result<()> {
     let count = trace.frame_count();
-    ensure!(frame <= count, "there is no frame {frame}: the trace has {}", counted(count, "frame"));
+    ensure!(frame <= count, absent(trace, "frame", frame, count));
     Ok(())
 }
 
 /// Fails if the trace ends before this call.
 pub(super) fn check_call(trace: &Trace, call: u64) -> Result<()> {
     let count = trace.call_count();
-    ensure!(call < count, "there is no call {call}: the trace has {}", counted(count, "call"));
+    ensure!(call < count, absent(trace, "call", call, count));
     Ok(())
+}
+
+/// The error for a frame or a call that lies past the `count` which the trace has.
+pub(super) fn absent(trace: &Trace, noun: &str, number: u64, count: u64) -> String {
+    match damage(trace) {
+        Some(damage) => format!("cannot reach {noun} {number}: {damage}"),
+        None => format!("there is no {noun} {number}: the trace has {}", counted(count, noun)),
+    }
 }
 
 /// The end of a message about something that was looked for only as far as `--at`.
@@ -58,11 +67,8 @@ impl Filter {
     pub fn first_block(&self, trace: &Trace) -> Result<usize> {
         let start = |range: &Option<RangeInclusive<u64>>| range.as_ref().map_or(0, |r| *r.start());
         let (frame, call) = (start(&self.frames), start(&self.calls));
-        // Reading a damaged trace ends in an error that says more.
-        if !matches!(trace.ending(), Ending::Damaged(_)) {
-            check_frame(trace, frame)?;
-            self.calls.as_ref().map(|_| check_call(trace, call)).transpose()?;
-        }
+        check_frame(trace, frame)?;
+        self.calls.as_ref().map(|_| check_call(trace, call)).transpose()?;
         Ok(trace.block_of_frame(frame).max(trace.block_of_call(call)))
     }
 

@@ -61,6 +61,7 @@ fn record<A: Api>(
     for path in run.conclude(launcher) {
         match Trace::open_as_recorded(&path).map(with_caveats) {
             Ok(trace) => {
+                A::note_own(&path);
                 calls += trace.call_count();
                 let (count, size) = (counted(trace.call_count(), "call"), HumanBytes(trace.size()));
                 say(format_args!("recorded {count} to {} ({size})", path.display()));

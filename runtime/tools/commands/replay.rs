@@ -5,16 +5,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use apic_record::format::INCOMPLETE;
+use indicatif::ProgressBar;
 
 use super::announce;
 use super::filter::{check_call, up_to};
 use crate::output::unwritable;
-use crate::progress::{say, with_caveats};
-use crate::replay::{Replay, Route, Saved, Settings};
+use crate::progress::{bar, say, tick, with_caveats};
+use crate::replay::{Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Saved, Stage};
 use crate::schema::Schema;
 use crate::show::{counted, text::object_name};
-use crate::supervise::{Place, parse_seconds};
-use crate::{Api, Names, Staged, Trace};
+use crate::supervise::{Child, Place, parse_seconds};
+use crate::{Api, Call, Ending, Names, Replaying, Staged, Trace};
+
+/// How many mismatches, and how many errors, are told in full.
+const MAX_TOLD: usize = 10;
 
 /// How many objects of one name an error lists.
 const MAX_LISTED: usize = 8;
@@ -24,8 +29,13 @@ const MAX_LISTED: usize = 8;
 pub(crate) struct Options {
     /// The trace
     file: PathBuf,
-    #[command(flatten)]
-    settings: Settings,
+    /// Save each frame in this folder as a PNG
+    #[arg(long, value_name = "DIR")]
+    png: Option<PathBuf>,
+    /// Accept results whose channels or bytes are this close, out of 255, to those that
+    /// `record --keep-results` kept
+    #[arg(long, value_name = "N", default_value_t)]
+    tolerance: u8,
     /// Stop when this call has taken effect. What its encoder holds after it is left out
     #[arg(long, value_name = "CALL")]
     at: Option<u64>,
@@ -43,46 +53,120 @@ pub(crate) struct Options {
     in_process: bool,
 }
 
-/// Says whether the replay agreed with the recording.
-pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<bool> {
+/// Says whether the recorded run came back.
+pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<bool> {
     match Place::own()? {
         Some(place) => {
-            let agreed = replay::<A>(options, api).unwrap_or_else(|error| {
+            let agreed = replay::<A>(options, api, Some(&place)).unwrap_or_else(|error| {
                 say(format_args!("error: {error:#}"));
                 false
             });
             place.set_status((!agreed).into());
             Ok(agreed)
         }
-        None if options.in_process => replay::<A>(options, api),
+        None if options.in_process => replay::<A>(options, api, None),
         None => watch_child::<A>(options),
     }
 }
 
 fn watch_child<A: Api>(options: &Options) -> Result<bool> {
-    let folder = tempfile::tempdir().context("cannot start the replay; try --in-process")?;
-    let (mut command, place) = Place::for_child(folder.path())?;
-    let ending = place.watch(&mut command, options.timeout, &Schema::parse(A::SCHEMA.as_bytes())?);
-    Ok(ending?.map_err(anyhow::Error::msg)? == 0)
+    let mut child = Child::new().context("cannot start the replay; try --in-process")?;
+    let schema = Schema::parse(A::SCHEMA.as_bytes())?;
+    let failure = match child.watch(options.timeout, &schema)? {
+        Ok(status) => return Ok(status == 0),
+        Err(failure) => failure,
+    };
+    let ends_here = |(trace, (index, _)): (Trace, _)| {
+        *trace.ending() == Ending::Unfinished && trace.call_count() - 1 == index
+    };
+    let trace = Trace::open_as_recorded(&options.file).ok().filter(|it| it.call_count() > 0);
+    match trace.zip(child.place.call(&schema)).is_some_and(ends_here) {
+        true => bail!("{failure}\n  the recorded run also ends at this call"),
+        false => bail!("{failure}"),
+    }
 }
 
-fn replay<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<bool> {
+fn replay<A: Api>(
+    options: &Options,
+    api: &Replaying<A::ReplayOptions>,
+    mut place: Option<&Place>,
+) -> Result<bool> {
     let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
-    let mut replay = Replay::new(&trace, options.settings.clone())?;
-    if let Some(at) = options.at {
-        check_call(&trace, at)?;
-        replay.route = Route::to(&trace, A::model, at)?;
-    }
+    let mut pictures = Pictures::new(options.png.clone())?;
+    let route = match options.at {
+        Some(at) => check_call(&trace, at).and_then(|()| Route::to(&trace, A::model, at))?,
+        None => Route::plainly_to(u64::MAX),
+    };
     let object =
         options.save.as_ref().map(|wanted| find::<A>(&trace, wanted, options.at)).transpose()?;
     options.output.as_ref().map(|output| Staged::create(output, &options.file)).transpose()?;
-    replay.saved_object = object.as_ref().map(|(id, _)| *id);
-    let (report, saved) = replay.run(|| A::replayer(api, &trace))?;
+    let mut run = |listeners: &mut [&mut dyn Listener], saved_object| {
+        let mut replay = Replay::new(&trace, A::model);
+        (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
+        replay.saved_object = saved_object;
+        place.iter_mut().for_each(|place| replay.listen(place));
+        listeners.iter_mut().for_each(|listener| replay.listen(*listener));
+        replay.run(|| A::replayer(api, &trace))
+    };
+
+    let mut console = Console { progress: bar("replaying", trace.call_count()), told: [0; 2] };
+    let (mut mismatches, id) = (Mismatches::default(), object.as_ref().map(|(id, _)| *id));
+    let (mut report, saved) = run(&mut [&mut console, &mut pictures, &mut mismatches], id)?;
+    drop(console);
+    report.frames_saved = pictures.saved;
+    if options.png.is_some() && pictures.saved == 0 {
+        say("warning: the trace presents no frame and reads back no image, so no PNG was saved");
+    }
+    if A::is_harmless() && mismatches.again() {
+        if let Err(error) = run(&mut [&mut mismatches], None) {
+            say(format_args!(
+                "warning: a second replay, to find unstable results, ended: {error:#}"
+            ));
+        }
+        for index in mismatches.unstable.iter().take(MAX_TOLD) {
+            say(format_args!("call {index} is unstable: a second replay gave yet another result"));
+        }
+        report.unstable = mismatches.unstable_results;
+    }
     announce(&report);
     if let Some(((_, name), saved)) = object.zip(saved) {
         save(&saved, &name, options)?;
     }
-    Ok(report.is_faithful())
+    let is_whole = trace.note(INCOMPLETE).is_none() && *trace.ending() != Ending::Truncated;
+    ensure!(
+        is_whole || api.best_effort,
+        "the trace lacks part of the run; pass --best-effort to judge only what it has"
+    );
+    Ok(report.is_faithful(api.best_effort))
+}
+
+/// Shows progress, and findings as they come.
+struct Console {
+    progress: ProgressBar,
+    /// How many errors there have been, and how many mismatches.
+    told: [usize; 2],
+}
+
+impl Listener for Console {
+    fn after(&mut self, call: &Call, _: &mut Stage) -> Result<()> {
+        tick(&self.progress, call.index);
+        Ok(())
+    }
+
+    fn found(&mut self, finding: &Finding) -> Result<()> {
+        let (what, told) = match finding.kind {
+            Kind::Error => ("error raised at", &mut self.told[0]),
+            Kind::Mismatch(_) => ("readback mismatch at", &mut self.told[1]),
+            Kind::Loss => ("device lost at", &mut 0),
+            Kind::New => ("new, and not in the recorded run:", &mut 0),
+            Kind::Missing => ("recorded, and missing from the replay:", &mut 0),
+        };
+        *told += 1;
+        if *told <= MAX_TOLD {
+            self.progress.suspend(|| say(format_args!("{what} {finding}")));
+        }
+        Ok(())
+    }
 }
 
 /// The id and name of the live object that is called `wanted`, or else of the one dropped last.

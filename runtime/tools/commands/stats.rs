@@ -34,6 +34,8 @@ pub(crate) struct Options {
 struct Stats<'t> {
     api: &'t str,
     notes: Vec<(&'t str, &'t str)>,
+    /// How the program ended, if the trace knows.
+    ended_by: Option<String>,
     file_bytes: u64,
     calls: u64,
     frames: u64,
@@ -82,6 +84,7 @@ fn gather(trace: &Trace) -> Result<Stats<'_>> {
     let mut stats = Stats {
         api: &schema.api,
         notes: trace.notes().collect(),
+        ended_by: trace.exit().map(|exit| exit.to_string()),
         file_bytes: trace.size(),
         calls: trace.call_count(),
         frames: trace.frame_count(),
@@ -206,6 +209,9 @@ fn print(stats: &Stats, out: &mut impl Write) -> io::Result<()> {
     row("api", &stats.api)?;
     for (key, value) in &stats.notes {
         row("note", &quoted(&format!("{key}: {value}")))?;
+    }
+    if let Some(exit) = &stats.ended_by {
+        row("ended by", &show::printable(&exit.split_whitespace().collect::<Vec<_>>().join(" ")))?;
     }
     row("file size", &HumanBytes(stats.file_bytes))?;
     row("calls", &stats.calls)?;

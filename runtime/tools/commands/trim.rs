@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::announce;
-use super::filter::{check_call, check_frame, parse_range};
+use super::filter::{absent, check_call, check_frame, parse_range};
 use crate::depend::Graph;
 use crate::progress::{bar, with_caveats};
 use crate::show::counted;
@@ -45,6 +45,9 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
     ensure!(kept > 0, "there is nothing to keep: the chosen calls only drop, close or wait");
     selection.write(&trace, &options.output)?;
     drop(progress);
+    if A::is_own(&options.file) {
+        A::note_own(&options.output);
+    }
     let all = counted(trace.call_count(), "call");
     announce(format_args!("kept {kept} of {all} in {}", options.output.display()));
     Ok(())
@@ -54,7 +57,6 @@ fn calls_of(trace: &Trace, frames: &RangeInclusive<u64>) -> Result<RangeInclusiv
     check_frame(trace, *frames.start())?;
     let first = trace.first_call_of(*frames.start())?;
     let end = trace.first_call_of(frames.end().saturating_add(1))?;
-    let count = counted(trace.frame_count(), "frame");
-    ensure!(first < end, "there is no frame {}: the trace has {count}", frames.start());
+    ensure!(first < end, absent(trace, "frame", *frames.start(), trace.frame_count()));
     Ok(first..=end - 1)
 }

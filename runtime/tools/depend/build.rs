@@ -1,5 +1,7 @@
 //! Finding the links of each call, by running the model over the trace.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use apic_record::state::Effect;
 use foldhash::HashMap;
@@ -8,12 +10,12 @@ use rangemap::RangeSet;
 
 use super::families::Families;
 use super::link::{Link, Links};
-use super::scopes::Scopes;
 use super::{Graph, Part};
 use crate::mentions::{Mention, Mentions};
 use crate::model::{NewModel, Run};
 use crate::progress::tick;
 use crate::schema::Role;
+use crate::scopes::Scopes;
 use crate::{Call, Trace};
 
 /// Stands for whatever a library keeps outside its objects. No object has this id.
@@ -42,6 +44,7 @@ struct Builder {
     calls: usize,
     failed: RangeSet<usize>,
     scopes: Scopes,
+    caught: Vec<Range<usize>>,
     has_effects: bool,
     families: Families,
     /// Those of the current record.
@@ -77,7 +80,10 @@ impl Builder {
             }
             let is_stated = model.as_mut().is_some_and(|model| model.step(&call).is_ok());
             let effects = model.as_ref().map(Run::effects).unwrap_or_default();
-            self.failed.extend(self.scopes.observe(&call, effects));
+            if let Some(scope) = self.scopes.observe(&call, effects) {
+                self.caught.push(scope.start..scope.end + 1);
+                self.failed.insert(scope);
+            }
             if is_past {
                 continue;
             }
@@ -90,6 +96,9 @@ impl Builder {
                 self.assume_the_worst(&call, model.is_none());
             }
             self.add_effects(call.index as usize, effects);
+            if effects.iter().any(|(_, effect)| *effect == Effect::StopsCatching) {
+                self.links.extend(self.scopes.ended_by(call.thread).map(Link::Follows));
+            }
             self.add_order(&call);
             self.all.push(part, &self.links);
             ensure!(self.all.size() < MAX_SIZE, "the dependencies up to {call} fill over 2 GiB");
@@ -165,7 +174,10 @@ impl Builder {
     }
 
     fn finish(self) -> Graph {
-        Graph { links: self.all, calls: self.calls, failed: self.failed }
+        // An open scope hides errors just as well.
+        let open = self.scopes.into_open().into_iter().map(|(_, first)| first..usize::MAX);
+        let scopes = self.caught.into_iter().chain(open).collect();
+        Graph { links: self.all, calls: self.calls, failed: self.failed, scopes }
     }
 }
 

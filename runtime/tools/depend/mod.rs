@@ -4,9 +4,8 @@ mod build;
 mod families;
 mod link;
 mod needs;
-mod scopes;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use anyhow::Result;
@@ -17,6 +16,9 @@ use rangemap::RangeSet;
 
 use crate::mentions::{Mention, retain_listed};
 use crate::{Trace, TraceWriter};
+
+/// After this many rounds in which one scope brings in another, all are kept.
+const MAX_ROUNDS: u32 = 8;
 
 /// What a call is to the calls around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,8 @@ pub(crate) struct Graph {
     calls: usize,
     /// Calls that may have raised an error, and so may not have done what they state.
     failed: RangeSet<usize>,
+    /// The scopes that caught an error, as far as its report, and those that never end.
+    scopes: Vec<Range<usize>>,
 }
 
 /// Some of a trace's calls.
@@ -113,8 +117,37 @@ impl Graph {
 
     /// The calls in `wanted` and what they depend on, as far as they are `among` these.
     ///
-    /// A range of several calls does not bring in an object only to drop it or wait for it.
+    /// No trace says which call of a scope raised the error that it caught. So that the error stays
+    /// in its place, such a scope is kept whole if any of it is or, if it ends later, stays open.
     pub fn slice(&self, wanted: RangeInclusive<usize>, among: Selection) -> Selection {
+        let mut forced = RangeSet::new();
+        for round in 0.. {
+            let selection = self.slice_with(&wanted, &forced, among.clone());
+            let mut counts = vec![0; if self.scopes.is_empty() { 0 } else { self.calls + 1 }];
+            for at in 1..counts.len() {
+                counts[at] = counts[at - 1] + u32::from(selection.kept[at - 1]);
+            }
+            let before = forced.clone();
+            for scope in self.scopes.iter().filter(|scope| scope.start < self.calls) {
+                if counts[scope.start] < counts[scope.end.min(self.calls)] || round >= MAX_ROUNDS {
+                    let has_ended = scope.end <= wanted.end().saturating_add(2).min(self.calls);
+                    forced.insert(scope.start..if has_ended { scope.end } else { scope.start + 1 });
+                }
+            }
+            if forced == before {
+                return selection;
+            }
+        }
+        among
+    }
+
+    /// A range of several calls does not bring in an object only to drop it or wait for it.
+    fn slice_with(
+        &self,
+        wanted: &RangeInclusive<usize>,
+        forced: &RangeSet<usize>,
+        among: Selection,
+    ) -> Selection {
         let mut kept = vec![false; self.calls];
         let mut needs = Needs::default();
         let mut unneeded_outcomes = HashMap::<usize, Vec<Link>>::default();
@@ -123,7 +156,8 @@ impl Graph {
             let outcome =
                 (!unneeded_outcomes.is_empty()).then(|| unneeded_outcomes.remove(&index)).flatten();
             let is_work = matches!(part, Part::Work | Part::Error);
-            let is_wanted = wanted.contains(&index) && (is_single || is_work);
+            let is_wanted = wanted.contains(&index) && (is_single || is_work)
+                || is_work && forced.contains(&index);
             if !among.kept[index] {
                 return;
             }

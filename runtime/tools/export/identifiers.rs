@@ -31,10 +31,16 @@ impl Identifiers {
 
     /// A name made from `label`. `fallback`, such as a type's name, serves where that gives none.
     pub fn claim(&mut self, label: Option<&str>, fallback: &str) -> String {
+        self.claim_with("", label, fallback)
+    }
+
+    /// Like [`Self::claim`], for a name that starts with `prefix`.
+    pub fn claim_with(&mut self, prefix: &str, label: Option<&str>, fallback: &str) -> String {
         let mut stem = label.map(snake_case).unwrap_or_default();
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
             stem = snake_case(&format!("{fallback} {stem}"));
         }
+        stem.insert_str(0, prefix);
         let numbers = self.stems.entry(stem.clone()).or_default();
         loop {
             let number = numbers.released.pop_first().unwrap_or_else(|| {

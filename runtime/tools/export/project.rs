@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use tempfile::TempDir;
 
 use super::Identifiers;
+use crate::supervise::{Litter, uninterrupted};
 
 /// The most that a program's files may hold together.
 const MAX_BYTES: u64 = 2 << 30;
@@ -21,6 +22,7 @@ const DEVICES: &str = "aux con nul prn com1 com2 com3 com4 com5 com6 com7 com8 c
 pub struct Project {
     folder: PathBuf,
     staging: TempDir,
+    _litter: Litter,
     /// The paths of payloads, by content and extension.
     payloads: HashMap<(u128, String), String>,
     stems: Identifiers,
@@ -42,8 +44,10 @@ impl Project {
             // The program holds all that the trace does, which only its owner can read.
             #[cfg(unix)]
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            let (staging, _litter) = Litter::make(|| builder.tempdir_in(nearest))?;
             Ok(Self {
-                staging: builder.tempdir_in(nearest)?,
+                staging,
+                _litter,
                 folder,
                 payloads: HashMap::default(),
                 stems: Identifiers::reserving(DEVICES.split_whitespace()),
@@ -59,9 +63,8 @@ impl Project {
         self.bytes += contents.as_ref().len() as u64;
         ensure!(self.bytes <= MAX_BYTES, "the program's data is over 2 GiB; trim the trace first");
         let staged = self.staging.path().join(path);
-        let written = staged.parent().map_or(Ok(()), fs::create_dir_all);
-        written
-            .and_then(|()| fs::write(&staged, contents))
+        let made = || staged.parent().map_or(Ok(()), fs::create_dir_all);
+        uninterrupted(|| made().and_then(|()| fs::write(&staged, contents)))
             .with_context(|| format!("cannot write {}", self.folder.join(path).display()))
     }
 
@@ -91,7 +94,7 @@ impl Project {
 
     /// Moves the files into place, and gives that command.
     pub(crate) fn commit(self) -> Result<String> {
-        let Self { folder, staging, command, .. } = self;
+        let Self { folder, staging, command, _litter, .. } = self;
         let moved = || {
             if !folder.exists() {
                 folder.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -102,7 +105,7 @@ impl Project {
                 |entry: fs::DirEntry| fs::rename(entry.path(), folder.join(entry.file_name()));
             staging.path().read_dir()?.try_for_each(|entry| move_up(entry?))
         };
-        moved().with_context(|| format!("cannot write to {}", folder.display()))?;
+        uninterrupted(moved).with_context(|| format!("cannot write to {}", folder.display()))?;
         Ok(command)
     }
 }

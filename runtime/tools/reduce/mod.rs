@@ -1,5 +1,6 @@
 //! `reduce`: shrinking a trace for as long as it shows the same fault.
 
+mod judge;
 mod probe;
 mod search;
 
@@ -8,15 +9,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use probe::Judge;
-pub(crate) use probe::Probe;
+use judge::Judge;
 use search::Search;
 
 use crate::commands::announce;
 use crate::progress::{say, with_caveats};
 use crate::show::counted;
-use crate::supervise::parse_seconds;
-use crate::{Api, Staged, Trace};
+use crate::supervise::{Litter, parse_seconds};
+use crate::{Api, Replaying, Staged, Trace};
 
 /// The time limit of the first run. Later ones get a multiple of what that took, and some slack.
 const FIRST_LIMIT: Duration = Duration::from_secs(600);
@@ -44,25 +44,39 @@ pub(crate) struct Options {
     test: Vec<OsString>,
 }
 
-pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<()> {
+pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<()> {
     if let Some(candidate) = std::env::var_os(probe::CANDIDATE_VARIABLE) {
-        return probe::replay::<A>(candidate.as_ref(), options.matching.clone(), api);
+        return probe::replay::<A>(candidate.as_ref(), options.matching.as_deref(), api);
     }
     let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
     let (_, staged) = Staged::create(&options.output, &options.file)?;
     let output = staged.path().to_owned();
     drop(staged);
     // Beside the output, so that a candidate can take its place in one step.
-    let folder = tempfile::TempDir::with_prefix_in(".reduce-", output.with_file_name(""))?;
+    let (folder, _litter) =
+        Litter::make(|| tempfile::TempDir::with_prefix_in(".reduce-", output.with_file_name("")))?;
+    let is_own = A::is_own(&options.file);
     let mut judge = Judge {
         folder: folder.path(),
         test: &options.test,
         matching: options.matching.as_deref(),
         limit: options.timeout.unwrap_or(FIRST_LIMIT),
+        is_own,
+        unstable: Vec::new(),
     };
 
-    let (start, calls) = (Instant::now(), trace.call_count());
-    let Some(fault) = judge.fault_of(&trace)? else {
+    let (mut start, calls) = (Instant::now(), trace.call_count());
+    let mut fault = judge.fault_of(&trace)?;
+    if fault.as_ref().is_some_and(judge::Fault::is_mismatch) {
+        judge.find_unstable(&trace)?;
+    }
+    if !judge.unstable.is_empty() {
+        let count = counted(judge.unstable.len() as u64, "unstable readback");
+        say(format_args!("passing over {count}, whose bytes are different in every replay"));
+        start = Instant::now();
+        fault = judge.fault_of(&trace)?;
+    }
+    let Some(fault) = fault else {
         match (&options.matching, options.test.is_empty()) {
             (_, false) => bail!("the command succeeds on this trace; it must fail"),
             (Some(text), _) => bail!("no error, mismatch or crash in the replay has `{text}`"),
@@ -81,6 +95,9 @@ pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<(
             "a second run does not show the same fault, so the trace cannot be reduced; try `trim`",
         ));
     };
+    if is_own {
+        A::note_own(&output);
+    }
     if kept == 0 {
         say("warning: the fault shows with no calls at all, so it does not come from the trace");
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use foldhash::{HashSet, quality::FixedState};
 use indicatif::ProgressBar;
 
-use super::probe::{Fault, Judge};
+use super::judge::{Fault, Judge};
 use crate::depend::{Graph, Selection};
 use crate::model::NewModel;
 use crate::output::unwritable;

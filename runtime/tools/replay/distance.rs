@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ImageLayout, Layout};
+use super::ImageLayout;
 use crate::show::counted;
 
 /// How many items differ, and by how much at most, out of 255.
@@ -21,7 +21,7 @@ impl Spread {
     }
 }
 
-/// The differences between two results of equal length, outside the ranges that vary.
+/// The differences between two results of equal length.
 pub(super) struct Distance {
     image: Option<ImageLayout>,
     pixels: Spread,
@@ -31,17 +31,12 @@ pub(super) struct Distance {
 }
 
 impl Distance {
-    /// Gives `None` if nothing differs. The layout's image must fit.
-    pub fn between(recorded: &[u8], replayed: &[u8], layout: &Layout) -> Option<Self> {
+    /// Gives `None` if nothing differs. The image must fit.
+    pub fn between(recorded: &[u8], replayed: &[u8], image: Option<ImageLayout>) -> Option<Self> {
         let mut replayed = replayed.to_vec();
-        for range in &layout.varies {
-            let end = range.end.min(recorded.len() as u64);
-            let range = range.start.min(end) as usize..end as usize;
-            replayed[range.clone()].copy_from_slice(&recorded[range]);
-        }
         let first_byte = recorded.iter().zip(&replayed).position(|(a, b)| a != b)?;
         let mut pixels = Spread::default();
-        if let Some(image) = layout.image {
+        if let Some(image) = image {
             let pairs = image.pixels(recorded).zip(image.pixels(&replayed)).filter(|(a, b)| a != b);
             let decode = |pixel| image.format.decode(pixel);
             pixels = Spread::of(pairs.map(|(a, b)| channel_distance(decode(a), decode(b))));
@@ -49,7 +44,7 @@ impl Distance {
         }
         let differences = recorded.iter().zip(&replayed).map(|(a, b)| a.abs_diff(*b));
         let bytes = Spread::of(differences.filter(|difference| *difference > 0).map(f32::from));
-        Some(Self { image: layout.image, pixels, bytes, first_byte })
+        Some(Self { image, pixels, bytes, first_byte })
     }
 
     /// A tolerance of 0 accepts nothing, not even another zero or NaN.

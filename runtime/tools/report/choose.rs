@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::progress::{bar, tick};
 use crate::schema::Role;
-use crate::show::printable;
-use crate::{Call, Ending, Trace, Value};
+use crate::show::{message, printable};
+use crate::{Ending, Exit, Panic, Trace};
 
 /// How many calls a page lists, apart from those that make the objects which they use.
 const MAX_CALLS: u64 = 40_000;
@@ -81,13 +81,37 @@ impl Outline {
             }
         }
         outline.starts.push(count);
-        if count > 0 && *trace.ending() == Ending::Unfinished {
-            let message =
-                "This is the last call that the program began before it crashed or was killed.";
-            outline.problems.push(Problem::new(count - 1, "The trace ends", message));
+        if let Some(damage) = &outline.damage {
+            outline.problems.push(Problem::new(count - 1, "The trace is damaged", damage));
+            outline.problem_count += 1;
+        }
+        if let Some(problem) = count.checked_sub(1).and_then(|last| outline.ending(trace, last)) {
+            outline.problems.push(problem);
             outline.problem_count += 1;
         }
         Ok(outline)
+    }
+
+    /// How the program ended, if that was badly and not by an error that is listed already.
+    fn ending(&self, trace: &Trace, last: u64) -> Option<Problem> {
+        let is_listed = |panic: &Panic| {
+            let message = printable(&panic.message);
+            self.problems.iter().any(|it| !it.message.is_empty() && message.contains(&it.message))
+        };
+        let (kind, message) = match trace.exit() {
+            Some(Exit::Panic(panics)) if panics.iter().all(is_listed) => return None,
+            Some(exit @ Exit::Panic(_)) => ("The program panicked", format!("It ended by {exit}")),
+            _ if *trace.ending() != Ending::Unfinished || trace.is_live() => return None,
+            exit => {
+                let how =
+                    exit.map_or("crashed or was killed".into(), |it| format!("ended by {it}"));
+                (
+                    "The trace ends",
+                    format!("This is the last call that the program began before it {how}."),
+                )
+            }
+        };
+        Some(Problem::new(last, kind, &message))
     }
 
     /// Adds what a replay met. It knows the call that raised an error, which the trace only follows.
@@ -135,17 +159,4 @@ impl Outline {
     pub fn call_count(&self) -> u64 {
         self.starts.last().copied().unwrap_or_default()
     }
-}
-
-/// The text of an error event.
-fn message(call: &Call) -> Result<String> {
-    let mut text = None;
-    for (field, value) in call.definition().fields(false).zip(call.values()?) {
-        value.walk(call.schema(), field.ty, &mut |_, value| match value {
-            Value::Blob(blob) if field.name == "message" => _ = text.get_or_insert(*blob),
-            _ => {}
-        });
-    }
-    let bytes = text.map(|text| call.load(text)).transpose()?;
-    Ok(String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned())
 }

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::HumanBytes;
-pub(crate) use observe::Observer;
 use serde_json::json;
 
 use crate::commands::announce;
@@ -20,7 +19,7 @@ use crate::output::unwritable;
 use crate::progress::{say, with_caveats};
 use crate::show::{counted, printable};
 use crate::supervise::{Place, parse_seconds};
-use crate::{Api, Staged, Trace};
+use crate::{Api, Replaying, Staged, Trace};
 use choose::Outline;
 use listing::Listing;
 use observe::Observed;
@@ -44,10 +43,10 @@ pub(crate) struct Options {
     timeout: Duration,
 }
 
-pub(crate) fn run<A: Api>(options: &Options, api: &A::ReplayOptions) -> Result<()> {
+pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<()> {
     let frames = options.frames.clone().unwrap_or(0..=u64::MAX);
     if let Some(place) = Place::own()? {
-        observe::in_child::<A>(&options.file, api, frames);
+        observe::in_child::<A>(&place, &options.file, api, frames)?;
         place.set_status(0);
         return Ok(());
     }

@@ -1,9 +1,5 @@
 //! Replaying in a child process for thumbnails and problems, so that no failure costs the page.
-//!
-//! The child writes one [`Event`] a line to a file that the parent names.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
@@ -13,13 +9,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::choose::{MAX_PROBLEMS, Problem};
-use crate::replay::{Replay, Settings};
+use crate::replay::{Finding, Kind, Listener, Picture, Replay, Source};
 use crate::schema::Schema;
-use crate::supervise::Place;
-use crate::{Api, ImageLayout, Trace};
-
-/// Names the file of events.
-const EVENTS_VARIABLE: &str = "APIC_EVENTS";
+use crate::supervise::{Child, Place};
+use crate::{Api, ImageLayout, Replaying, Trace};
 
 const MAX_THUMBNAILS: u64 = 60;
 
@@ -56,57 +49,51 @@ pub(super) struct Observed {
 
 /// Runs this command again as a child, which calls [`in_child`].
 pub(super) fn child<A: Api>(timeout: Duration) -> Result<Observed> {
-    let folder = tempfile::tempdir().context("cannot start the replay; try --no-replay")?;
-    let (path, mut observed) = (folder.path().join("events"), Observed::default());
-    let (mut command, place) = Place::for_child(folder.path())?;
-    File::create(&path)?;
-    let schema = Schema::parse(A::SCHEMA.as_bytes())?;
-    let ending = place.watch(command.env(EVENTS_VARIABLE, &path), timeout, &schema)?;
-    // A crash may cut the last line short.
-    for event in BufReader::new(File::open(&path)?).lines().map_while(Result::ok) {
-        match serde_json::from_str(&event) {
-            Ok(Event::Thumbnail(thumbnail)) => observed.thumbnails.push(thumbnail),
-            Ok(Event::SkippedFrames) => observed.skipped_frames = true,
-            Ok(Event::Problem(problem)) => observed.problems.push(problem),
-            Ok(Event::Ended(Ok(summary))) => observed.summary = Some(summary),
-            Ok(Event::Ended(Err(failure))) => observed.failure = Some(failure),
-            Err(_) => break,
+    let child = Child::new().and_then(Child::quiet);
+    let mut child = child.context("cannot start the replay; try --no-replay")?;
+    let (schema, mut observed) = (Schema::parse(A::SCHEMA.as_bytes())?, Observed::default());
+    let ending = child.watch(timeout, &schema)?;
+    for event in child.place.messages()? {
+        match event {
+            Event::Thumbnail(thumbnail) => observed.thumbnails.push(thumbnail),
+            Event::SkippedFrames => observed.skipped_frames = true,
+            Event::Problem(problem) => observed.problems.push(problem),
+            Event::Ended(Ok(summary)) => observed.summary = Some(summary),
+            Event::Ended(Err(failure)) => observed.failure = Some(failure),
         }
     }
     observed.failure = observed.failure.or(ending.err());
-    if let Some((failure, (call, _))) = observed.failure.as_ref().zip(place.call(&schema)) {
+    if let Some((failure, (call, _))) = observed.failure.as_ref().zip(child.place.call(&schema)) {
         observed.problems.push(Problem::new(call, "The replay ended", failure));
     }
     Ok(observed)
 }
 
 /// Replays up to the last of `frames`.
-pub(super) fn in_child<A: Api>(file: &Path, api: &A::ReplayOptions, frames: RangeInclusive<u64>) {
+pub(super) fn in_child<A: Api>(
+    place: &Place,
+    file: &Path,
+    api: &Replaying<A::ReplayOptions>,
+    frames: RangeInclusive<u64>,
+) -> Result<()> {
     let replay = || {
         let trace = Trace::open(file, A::SCHEMA)?;
-        let mut replay = Replay::new(&trace, Settings::default())?;
         let last = trace.frame_count().saturating_sub(1).min(*frames.end()).max(*frames.start());
+        let (mut observer, mut place) = (Observer::new(place, *frames.start()..=last), place);
+        let mut replay = Replay::new(&trace, A::model);
         if *frames.end() < trace.frame_count() {
             replay.route.last = trace.first_call_of(last + 1)?.saturating_sub(1);
         }
-        replay.observe(Observer::new(*frames.start()..=last));
+        replay.listen(&mut place);
+        replay.listen(&mut observer);
         anyhow::Ok(replay.run(|| A::replayer(api, &trace))?.0.to_string())
     };
-    send(&Event::Ended(replay().map_err(|error| format!("{error:#}"))));
+    place.send(&Event::Ended(replay().map_err(|error| format!("{error:#}"))))
 }
 
-fn send(event: &Event) {
-    let path = std::env::var_os(EVENTS_VARIABLE).unwrap_or_default();
-    // An event that cannot be written is one that the page goes without.
-    if let (Ok(mut file), Ok(line)) =
-        (File::options().append(true).open(path), serde_json::to_string(event))
-    {
-        let _ = writeln!(file, "{line}");
-    }
-}
-
-/// Takes what a replay produces, in the child.
-pub(crate) struct Observer {
+/// Passes on what a replay produces, in the child.
+struct Observer<'p> {
+    place: &'p Place,
     frames: RangeInclusive<u64>,
     /// Every frame this far from the first has a thumbnail, and so does the last.
     stride: u64,
@@ -114,44 +101,46 @@ pub(crate) struct Observer {
     problems: usize,
 }
 
-impl Observer {
-    fn new(frames: RangeInclusive<u64>) -> Self {
+impl<'p> Observer<'p> {
+    fn new(place: &'p Place, frames: RangeInclusive<u64>) -> Self {
         let stride = (frames.end() - frames.start()) / MAX_THUMBNAILS + 1;
-        Self { frames, stride, last_shown: None, problems: 0 }
+        Self { place, frames, stride, last_shown: None, problems: 0 }
     }
+}
 
-    /// Whether this frame is still to get a thumbnail.
-    pub fn wants(&self, frame: u64) -> bool {
+impl Listener for Observer<'_> {
+    fn wants_pictures(&self, frame: u64) -> bool {
         let is_due =
             |last: u64| frame >= last + self.stride || frame > last && frame == *self.frames.end();
         self.frames.contains(&frame) && self.last_shown.is_none_or(is_due)
     }
 
-    pub fn image(
-        &mut self,
-        (call, frame): (u64, u64),
-        image: ImageLayout,
-        colours: impl Iterator<Item = [f32; 4]>,
-    ) {
-        if !self.wants(frame) {
-            return;
+    fn picture(&mut self, picture: &Picture) -> Result<()> {
+        let Picture { index: call, frame, layout, .. } = *picture;
+        if picture.source == Source::Readback {
+            return Ok(());
         }
         if self.last_shown.replace(frame).is_some() && self.stride > 1 {
-            send(&Event::SkippedFrames);
+            self.place.send(&Event::SkippedFrames)?;
         }
-        let (small, pixels) = shrink(image, colours);
-        let mut png = Vec::new();
-        if small.encode(&mut png, pixels.into_iter()).is_ok() {
-            let (size, png) = ([image.width, image.height], BASE64_STANDARD.encode(png));
-            send(&Event::Thumbnail(Thumbnail { frame, call, size, png }));
-        }
+        let ((small, pixels), mut png) = (shrink(layout, picture.colours()), Vec::new());
+        small.encode(&mut png, pixels.into_iter())?;
+        let (size, png) = ([layout.width, layout.height], BASE64_STANDARD.encode(png));
+        self.place.send(&Event::Thumbnail(Thumbnail { frame, call, size, png }))
     }
 
-    pub fn problem(&mut self, call: u64, kind: &str, message: &str) {
+    fn found(&mut self, finding: &Finding) -> Result<()> {
+        let kind = match finding.kind {
+            Kind::Error | Kind::Loss => "Error on replay",
+            Kind::Mismatch(_) => "Readback mismatch",
+            // The page has each of these already, as raised or as recorded.
+            Kind::New | Kind::Missing => return Ok(()),
+        };
         self.problems += 1;
-        if self.problems <= MAX_PROBLEMS {
-            send(&Event::Problem(Problem::new(call, kind, message)));
+        if self.problems > MAX_PROBLEMS {
+            return Ok(());
         }
+        self.place.send(&Event::Problem(Problem::new(finding.index, kind, &finding.message)))
     }
 }
 

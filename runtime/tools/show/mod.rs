@@ -60,3 +60,16 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// The text in the `message` parameter of an event.
+pub fn message(call: &Call) -> Result<String> {
+    let mut text = None;
+    for (field, value) in call.definition().fields(false).zip(call.values()?) {
+        value.walk(call.schema(), field.ty, &mut |_, value| match value {
+            Value::Blob(blob) if field.name == "message" => _ = text.get_or_insert(*blob),
+            _ => {}
+        });
+    }
+    let bytes = text.map(|text| call.load(text)).transpose()?;
+    Ok(String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned())
+}

@@ -2,12 +2,14 @@
 //!
 //! Each prints whatever it can observe, so that a run with capture can be compared with one without.
 
+mod awkward;
 mod coverage;
 mod crashes;
 mod defaults;
 mod encoders;
 mod errors;
 mod experimental;
+mod faults;
 mod frames;
 mod gpu;
 mod hidden;
@@ -64,6 +66,11 @@ pub fn run(name: &str) {
         _ if let Some(seed) = name.strip_prefix("random-") => {
             random::run(&real(), seed.parse().unwrap())
         }
+        _ if let Some(seed) = name.strip_prefix("awkward-") => {
+            awkward::run(&real(), seed.parse().unwrap())
+        }
+        _ if let Some(name) = name.strip_prefix("fault-") => faults::run(name),
+        _ if let Some(name) = name.strip_prefix("window-") => faults::misuse_window(name),
         _ => panic!("no program is called {name}"),
     }
 }

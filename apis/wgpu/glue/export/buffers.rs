@@ -1,56 +1,19 @@
 //! Mapped and staged memory, and the assertions on what was read back.
 
-use std::collections::{HashMap, HashSet};
-
-use apic_tools::Value;
-use apic_tools::anyhow::{Result, bail};
-use apic_tools::export::rust::{Access, Arguments, Expr, Typed};
+use apic_tools::anyhow::Result;
+use apic_tools::export::rust::{Access, Arguments, Expr};
 
 use super::Exporter;
 
-#[derive(Default)]
-pub struct Buffers {
-    /// Those whose mapping the program has not waited for yet.
-    pub pending: HashSet<u64>,
-    /// The timestamp query sets, and the buffers that anything of theirs is copied to.
-    timed: HashSet<u64>,
-    /// Where each of the others is copied to.
-    copies: HashMap<u64, HashSet<u64>>,
-}
-
-impl Buffers {
-    /// Copies run in the order of submission, so any that was ever encoded may carry timestamps.
-    fn copy(&mut self, from: u64, to: u64) {
-        if !self.timed.contains(&from) {
-            self.copies.entry(from).or_default().insert(to);
-            return;
-        }
-        let mut reached = vec![to];
-        while let Some(buffer) = reached.pop() {
-            self.timed.insert(buffer);
-            reached.extend(self.copies.remove(&buffer).into_iter().flatten());
-        }
-    }
-}
-
-impl Exporter<'_> {
+impl Exporter<'_, '_> {
     /// Notes what a regular call does to buffers.
     pub fn watch(&mut self, args: &Arguments) -> Result<()> {
         let (id, receiver) = (|name| args.get(name)?.number(), args.call.receiver);
         match &*args.call.definition().name {
             "Device.create_buffer" => _ = self.devices.insert(id("result")?, receiver),
-            "Buffer.map_async" => _ = self.buffers.pending.insert(receiver),
+            "Buffer.map_async" => _ = self.pending_mappings.insert(receiver),
             "Buffer.unmap" | "Buffer.destroy" | "Buffer.drop" => {
-                self.buffers.pending.remove(&receiver);
-            }
-            "Device.create_query_set" if args.get("desc")?.get("ty")?.get("Timestamp").is_ok() => {
-                self.buffers.timed.insert(id("result")?);
-            }
-            "CommandEncoder.resolve_query_set" => {
-                self.buffers.copy(id("query_set")?, id("destination")?)
-            }
-            "CommandEncoder.copy_buffer_to_buffer" => {
-                self.buffers.copy(id("source")?, id("destination")?)
+                self.pending_mappings.remove(&receiver);
             }
             _ => {}
         }
@@ -58,7 +21,7 @@ impl Exporter<'_> {
     }
 
     pub fn await_mapping(&mut self, buffer: u64) -> Result<()> {
-        if self.buffers.pending.contains(&buffer) {
+        if self.pending_mappings.contains(&buffer) {
             self.wait(self.device_of(buffer)?)
         } else {
             Ok(())
@@ -66,20 +29,25 @@ impl Exporter<'_> {
     }
 
     pub fn read_mapped(&mut self, args: &Arguments) -> Result<()> {
-        let (len, hash) = digest(args.get("data")?)?;
-        let view = self.view(args, "get_mapped_range", len)?;
-        if self.buffers.timed.contains(&args.call.receiver) {
-            self.writer.program.comment("This may hold timestamps, which differ from run to run.");
-            self.writer.program.run(Expr::call("drop", [view]));
-        } else {
-            self.assert_hash(view, hash);
+        let readback = args.get("data")?.readback()?;
+        let checks = self.varying.checks(&args.call, readback)?;
+        let view = self.view(args, "get_mapped_range", readback.len)?;
+        if checks.is_empty() {
+            self.writer.program.comment("This holds timestamps, which differ from run to run.");
+            self.writer.program.run(Expr::call("drop", [view.clone()]));
+        }
+        for (range, hash) in checks {
+            let part = Expr::Around("", view.clone().into(), format!("[{range:?}]"));
+            let is_whole = range.len() as u64 == readback.len;
+            self.assert_hash(args, if is_whole { view.clone() } else { part }, hash);
         }
         Ok(())
     }
 
-    pub fn assert_hash(&mut self, bytes: Expr, hash: u64) {
+    pub fn assert_hash(&mut self, args: &Arguments, bytes: Expr, hash: u64) {
         let sides = [Expr::call("hash", [bytes.borrowed()]), Expr::Atom(format!("{hash:#018x}"))];
-        self.writer.program.run(Expr::call("assert_eq!", sides));
+        let how = if args.call.index < self.last_fault { "check_hash" } else { "assert_eq!" };
+        self.writer.program.run(Expr::call(how, sides));
     }
 
     pub fn write_mapped(&mut self, args: &Arguments) -> Result<()> {
@@ -113,13 +81,5 @@ impl Exporter<'_> {
         let data = self.writer.argument(args, "data")?;
         self.writer.program.run(view.method("copy_from_slice", [data]));
         Ok(())
-    }
-}
-
-/// A readback's length and hash.
-pub fn digest(readback: Typed) -> Result<(u64, u64)> {
-    match *readback.value {
-        Value::Readback { len, hash, .. } => Ok((len, hash)),
-        _ => bail!("the description has no readback where glue expects one"),
     }
 }

@@ -20,7 +20,7 @@ pub struct Survey {
     /// The queue that came with each device.
     queues: HashMap<u64, u64>,
     /// The devices whose errors did not end the program.
-    survivors: HashSet<u64>,
+    pub survivors: HashSet<u64>,
     /// The backend of the first device's adapter.
     backend: Option<String>,
 }
@@ -53,7 +53,7 @@ impl Survey {
     }
 }
 
-impl Exporter<'_> {
+impl Exporter<'_, '_> {
     /// The backend to insist on. wgpu chooses a good one for each machine, but avoids these two.
     fn backend(&self) -> Option<&str> {
         let recorded = self.survey.backend.as_deref().filter(|name| ["gl", "noop"].contains(name));
@@ -145,7 +145,7 @@ impl Exporter<'_> {
     }
 
     pub fn wait(&mut self, device: u64) -> Result<()> {
-        self.buffers.pending.retain(|buffer| self.devices.get(buffer) != Some(&device));
+        self.pending_mappings.retain(|buffer| self.devices.get(buffer) != Some(&device));
         let how = Expr::call("PollType::wait_indefinitely", []);
         let wait = self.object(device)?.method("poll", [how]).unwrapped();
         self.writer.program.run(wait);

@@ -20,7 +20,8 @@ const CRATES: [(&str, &str); 3] = [
 ];
 
 /// The functions that a program gets if it calls them. Each file starts with a `//!` comment.
-const HELPERS: [(&str, &str); 4] = [
+const HELPERS: [(&str, &str); 5] = [
+    ("check_hash", include_str!("helpers/check_hash.rs")),
     ("hash", include_str!("helpers/hash.rs")),
     ("read_texture", include_str!("../shared/frames.rs")),
     ("within", include_str!("helpers/within.rs")),

@@ -4,12 +4,11 @@ use apic_tools::anyhow::{Context as _, Result};
 use apic_tools::export::rust::{Arguments, Expr};
 
 use super::Exporter;
-use super::buffers::digest;
 
 /// Lets a frame be read back, as a recording that keeps results does.
 const READABLE: &str = "TextureUsages::COPY_SRC";
 
-impl Exporter<'_> {
+impl Exporter<'_, '_> {
     pub fn configure(&mut self, args: &Arguments) -> Result<()> {
         let config = args.get("config")?;
         if config.get("width")?.number()? == 0 || config.get("height")?.number()? == 0 {
@@ -17,9 +16,13 @@ impl Exporter<'_> {
             return Ok(());
         }
         let mut field = |name| self.writer.value(config.get(name)?, &[]);
-        let mut usage = if let Expr::Or(flags) = field("usage")? { flags } else { Vec::new() };
-        usage.retain(|flag| flag != READABLE);
-        usage.push(READABLE.into());
+        let mut usage = field("usage")?;
+        if let Expr::Or(flags) = &mut usage
+            && self.keeps_frames
+            && !flags.iter().any(|flag| flag == READABLE)
+        {
+            flags.push(READABLE.into());
+        }
         let one = || Expr::atom(1);
         let size = [
             ("width", field("width")?),
@@ -33,7 +36,7 @@ impl Exporter<'_> {
             ("sample_count", one()),
             ("dimension", Expr::atom("TextureDimension::D2")),
             ("format", field("format")?),
-            ("usage", Expr::Or(usage)),
+            ("usage", usage),
             ("view_formats", field("view_formats")?),
         ];
         if self.writer.spelling.major > 30 {
@@ -58,14 +61,40 @@ impl Exporter<'_> {
         for id in [self.device_of(queue)?, queue, args.get("texture")?.number()?] {
             objects.push(self.object(id)?.borrowed());
         }
-        let (_, hash) = digest(args.get("pixels")?)?;
-        self.assert_hash(Expr::call("read_texture", objects).unwrapped(), hash);
+        let hash = args.get("pixels")?.readback()?.hash;
+        self.assert_hash(args, Expr::call("read_texture", objects).unwrapped(), hash);
         Ok(())
     }
 
     /// A window keeps a program from running far ahead of the GPU, and so must its stand-in.
-    pub fn present(&mut self, queue: u64) -> Result<()> {
+    pub fn present(&mut self, args: &Arguments) -> Result<()> {
         self.writer.program.comment("The recorded program presented its window's texture here.");
-        self.wait(self.device_of(queue)?)
+        self.give_back(args.get("texture")?.number()?)?;
+        self.wait(self.device_of(args.call.receiver)?)
+    }
+
+    /// A frame cannot be used once the window has it back.
+    pub fn give_back(&mut self, texture: u64) -> Result<()> {
+        let destroy = self.object(texture)?.method("destroy", []);
+        self.writer.program.run(destroy);
+        Ok(())
+    }
+
+    /// With no window to raise it, the program itself shows the error, and ends if that one did.
+    pub fn window_error(&mut self, args: &Arguments) -> Result<()> {
+        self.writer.program.comment("The recorded program's window refused the call before.");
+        let goes_on = self.survey.survivors.contains(&args.call.receiver);
+        let message = [Expr::string("{}"), Expr::string(args.get("message")?.text()?)];
+        let show = Expr::call("eprintln!", message);
+        self.writer.program.run(show);
+        if !goes_on {
+            // Unlike `panic!`, this leaves what follows reachable.
+            let end = [
+                Expr::call("std::hint::black_box", [Expr::atom(false)]),
+                Expr::string("wgpu error"),
+            ];
+            self.writer.program.run(Expr::call("assert!", end));
+        }
+        Ok(())
     }
 }

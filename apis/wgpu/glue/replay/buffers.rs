@@ -19,7 +19,7 @@ pub fn buffer_read_mapped(
     let buffer = scene.objects.buffer.get(buffer)?;
     let range = within(buffer, offset, recorded.len)?;
     let view = once_mapped(scene, || buffer.get_mapped_range(range.clone()))?;
-    scene.outputs.readback(recorded, &view, scene.session.contents.layout(buffer, range));
+    scene.outputs.readback(recorded, &view, scene.session.images.within(buffer, range));
     Ok(())
 }
 
@@ -32,7 +32,7 @@ pub fn buffer_write_mapped(
     let buffer = scene.objects.buffer.get(buffer)?;
     let range = within(buffer, offset, data.len() as u64)?;
     once_mapped(scene, || buffer.get_mapped_range_mut(range.clone()))?.copy_from_slice(data);
-    scene.session.contents.upload(buffer, offset, data.len() as u64);
+    scene.session.images.upload(buffer, offset, data.len() as u64);
     Ok(())
 }
 
@@ -43,7 +43,7 @@ pub fn queue_write_buffer_with(
     offset: u64,
     size: wgpu::BufferSize,
 ) -> Result<QueueWriteBuffer> {
-    scene.session.contents.upload(buffer, offset, size.get());
+    scene.session.images.upload(buffer, offset, size.get());
     Ok(scene.objects.queue.get(queue)?.write_buffer_with(buffer, offset, size))
 }
 

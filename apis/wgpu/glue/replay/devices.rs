@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use apic_tools::Outputs;
 use apic_tools::anyhow::{Context as _, Result, bail};
+use apic_tools::{Loss, Outputs};
 
 use super::{Options, Scene};
 use crate::shared::{self, Submissions};
@@ -47,18 +47,38 @@ impl Gpu {
     /// Waits for all submissions but the last `later`.
     fn wait(&self, later: u64) -> Result<()> {
         let submission_index = self.submissions.borrow().followed_by(later).filter(|_| later > 0);
-        self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
-        Ok(())
+        match self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }) {
+            // It failed, and so did all after it. What is left to wait for came earlier.
+            Err(wgpu::PollError::WrongSubmissionIndex(..)) => self.wait(0),
+            waited => Ok(waited.map(drop)?),
+        }
     }
 }
 
-/// The errors that wgpu has raised since the last call was reported.
+/// The errors and losses that wgpu has raised since the last call was reported.
 #[derive(Clone, Default)]
-pub struct Errors(Arc<(AtomicBool, Mutex<Vec<String>>)>);
+pub struct Errors(Arc<(AtomicBool, Mutex<Vec<Raised>>)>);
+
+enum Raised {
+    Error(String),
+    Loss(Loss),
+}
 
 impl Errors {
-    fn add(&self, message: String) {
-        self.0.1.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+    /// Takes all that this device raises.
+    fn listen_to(&self, device: &wgpu::Device) {
+        let errors = self.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            errors.add(Raised::Error(error.to_string()))
+        }));
+        let errors = self.clone();
+        device.set_device_lost_callback(move |reason, message| {
+            errors.add(Raised::Loss(loss(reason, message)));
+        });
+    }
+
+    fn add(&self, raised: Raised) {
+        self.0.1.lock().unwrap_or_else(PoisonError::into_inner).push(raised);
         self.0.0.store(true, Relaxed);
     }
 
@@ -66,9 +86,30 @@ impl Errors {
     pub fn report(&self, outputs: &mut Outputs) {
         if self.0.0.load(Relaxed) {
             self.0.0.store(false, Relaxed);
-            let mut messages = self.0.1.lock().unwrap_or_else(PoisonError::into_inner);
-            messages.drain(..).for_each(|message| outputs.error(message));
+            for raised in self.0.1.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+                match raised {
+                    Raised::Error(message) => outputs.error(message),
+                    Raised::Loss(loss) => outputs.lost(loss),
+                }
+            }
         }
+    }
+}
+
+pub fn device_lost(
+    scene: &mut Scene<'_>,
+    _: u64,
+    reason: &wgpu::DeviceLostReason,
+    message: &str,
+) -> Result<()> {
+    scene.outputs.recorded_loss(loss(*reason, message.to_owned()));
+    Ok(())
+}
+
+fn loss(reason: wgpu::DeviceLostReason, message: String) -> Loss {
+    match reason {
+        wgpu::DeviceLostReason::Destroyed => Loss::Destroyed,
+        wgpu::DeviceLostReason::Unknown => Loss::Failed(message),
     }
 }
 
@@ -118,14 +159,7 @@ pub fn adapter_request_device(
     scene.outputs.adapter(shared::describe(&adapter.get_info()));
     let request = adapter.request_device(&grant(&adapter, recorded, scene.options)?);
     let (device, queue) = pollster::block_on(request).context("the adapter gave no device")?;
-    let errors = scene.session.errors.clone();
-    device.on_uncaptured_error(Arc::new(move |error| errors.add(error.to_string())));
-    let errors = scene.session.errors.clone();
-    device.set_device_lost_callback(move |reason, message| {
-        if reason != wgpu::DeviceLostReason::Destroyed {
-            errors.add(format!("the device was lost: {message}"));
-        }
-    });
+    scene.session.errors.listen_to(&device);
     Ok(Device(Rc::new(Gpu { device, queue, submissions: RefCell::default() })))
 }
 
@@ -146,7 +180,7 @@ pub fn queue_submit(scene: &mut Scene<'_>, queue: u64, ids: &[u64]) -> Result<()
     let gpu = &scene.objects.queue.get(queue)?.0;
     let commands = ids.iter().map(|&id| scene.encoders.command_buffer.remove(id));
     let index = gpu.queue.submit(commands.collect::<Result<Vec<_>>>()?);
-    ids.iter().for_each(|&id| scene.session.contents.submit(id));
+    ids.iter().for_each(|&id| scene.session.images.submit(id));
     let number = gpu.submissions.borrow_mut().add(index);
     if number.is_some_and(|number| number > MOST_AHEAD && number % MOST_AHEAD == 0) {
         gpu.wait(MOST_AHEAD)?;

@@ -11,7 +11,7 @@ mod surfaces;
 pub mod watch;
 
 use apic_tools::anyhow::Result;
-use apic_tools::{Call, Outputs, Saved, Trace};
+use apic_tools::{Call, Outputs, Panic, Saved, Trace};
 use bumpalo::Bump;
 
 pub use adapters::*;
@@ -44,7 +44,8 @@ pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Repl
         session: Session {
             adapters: Adapters::new(options.backend.as_deref())?,
             errors: Errors::default(),
-            contents: watch::Contents::default(),
+            images: watch::Images::default(),
+            frames: Frames::of(trace)?,
             refused: Vec::new(),
             wanted: None,
         },
@@ -68,7 +69,8 @@ pub struct Replayer {
 pub struct Session {
     adapters: Adapters,
     errors: Errors,
-    contents: watch::Contents,
+    images: watch::Images,
+    frames: Frames,
     /// The calls that asked for a device in vain.
     refused: Vec<u64>,
     wanted: Option<save::Wanted>,
@@ -126,6 +128,26 @@ impl apic_tools::Replayer for Replayer {
         self.session.adapters.poll(true);
         self.session.errors.report(outputs);
         Ok(())
+    }
+
+    fn why_missing(&self, message: &str) -> Option<String> {
+        let reason = if message.contains("STRICT_WEBGPU_COMPLIANCE") {
+            "a trace does not hold its instance's flags; set WGPU_STRICT_WEBGPU_COMPLIANCE=1, and \
+             pass --trust to keep what is unsafe"
+        } else if message.contains("In Surface::") {
+            "replay has no window, so it cannot know what the recorded one supported"
+        } else {
+            "the adapter, wgpu's version or the instance's flags, which a trace does not hold, may \
+             differ; flags come from variables such as WGPU_STRICT_WEBGPU_COMPLIANCE=1"
+        };
+        Some(reason.to_owned())
+    }
+
+    fn is_librarys(&self, panic: &Panic) -> bool {
+        let folder = panic.location.split('/').next().unwrap_or_default();
+        let package = folder.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+        ["naga", "wgpu", "wgpu-core", "wgpu-hal", "wgpu-types"].contains(&package)
+            && !panic.message.starts_with("wgpu error:")
     }
 
     fn will_save(&mut self, id: u64) {

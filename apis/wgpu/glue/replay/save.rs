@@ -135,7 +135,7 @@ fn read_texture(Gpu { device, queue, .. }: &Gpu, texture: &wgpu::Texture) -> Res
         "saved",
         [width, height],
         plain,
-        TextureUsages::RENDER_ATTACHMENT,
+        TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
         &[],
     );
     let view = &target.create_view(&Default::default());

@@ -1,17 +1,70 @@
-//! Windows, each replayed as a series of offscreen textures.
+//! Windows, each replayed as a series of offscreen textures that behave as a window's do.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use apic_record::Readback;
 use apic_tools::anyhow::{Context as _, Result};
-use apic_tools::{ImageLayout, Layout, PixelFormat};
-use wgpu::TextureFormat;
+use apic_tools::{ImageLayout, PixelFormat, Trace};
+use wgpu::wgc::present::{ConfigureSurfaceError, SurfaceError};
+use wgpu::{TextureFormat, TextureUsages};
 
 use super::Scene;
+use crate::calls::by_glue;
 use crate::shared;
 
 #[derive(Default)]
-pub struct Surface(RefCell<Option<(wgpu::Device, wgpu::SurfaceConfiguration)>>);
+pub struct Surface(Rc<RefCell<Window>>);
+
+#[derive(Default)]
+struct Window {
+    /// The last one that was accepted.
+    configuration: Option<(wgpu::Device, wgpu::SurfaceConfiguration)>,
+    /// A window that is configured while a frame is out loses its configuration.
+    is_unconfigured: bool,
+    /// The frame that has been neither presented nor discarded.
+    acquired: Option<wgpu::Texture>,
+}
+
+/// The frames that the program holds.
+pub struct Frames {
+    windows: HashMap<wgpu::Texture, Rc<RefCell<Window>>>,
+    /// The recorder kept their pixels, and so let the program copy from them too.
+    are_kept: bool,
+}
+
+impl Frames {
+    pub fn of(trace: &Trace) -> Result<Self> {
+        let mut are_kept = false;
+        if trace.has_presents() {
+            trace.each_call_of(&[by_glue::QUEUE_READ_FRAME], |_| {
+                are_kept = true;
+                Ok(())
+            })?;
+        }
+        Ok(Self { windows: HashMap::new(), are_kept })
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.windows.is_empty()
+    }
+
+    /// Lets the frame's window give another, and says whether that window is still configured.
+    pub fn give_back(&mut self, texture: &wgpu::Texture) -> Option<bool> {
+        let window = self.windows.remove(texture)?;
+        let mut window = window.borrow_mut();
+        window.acquired.take_if(|acquired| acquired == texture);
+        Some(!window.is_unconfigured)
+    }
+}
+
+/// Raises the error as wgpu words it.
+fn raise(scene: &mut Scene<'_>, function: &str, error: impl std::fmt::Display) {
+    let message =
+        format_args!("Validation Error\n\nCaused by:\n  In Surface::{function}\n    {error}\n");
+    scene.outputs.error(message);
+}
 
 pub fn instance_create_surface(_: &mut Scene<'_>, _: u64) -> Result<Surface> {
     Ok(Surface::default())
@@ -23,43 +76,111 @@ pub fn surface_configure(
     device: &wgpu::Device,
     config: &wgpu::SurfaceConfiguration,
 ) -> Result<()> {
-    // A window refuses an empty size and keeps the configuration that it had.
-    if config.width == 0 || config.height == 0 {
-        scene.outputs.error("a surface cannot be configured with a width or height of zero");
+    let mut window = scene.objects.surface.get(surface)?.0.borrow_mut();
+    let (width, height, format) = (config.width, config.height, config.format);
+    let max_texture_dimension_2d = device.limits().max_texture_dimension_2d;
+    let is_foreign =
+        |view: &&TextureFormat| view.remove_srgb_suffix() != format.remove_srgb_suffix();
+    let error = if let Some(view) = config.view_formats.iter().find(is_foreign) {
+        ConfigureSurfaceError::InvalidViewFormat(*view, format)
+    } else if width.max(height) > max_texture_dimension_2d {
+        ConfigureSurfaceError::TooLarge { width, height, max_texture_dimension_2d }
+    } else if width == 0 || height == 0 {
+        ConfigureSurfaceError::ZeroArea
+    } else if window.acquired.take().is_some() {
+        window.is_unconfigured = true;
+        ConfigureSurfaceError::PreviousOutputExists
     } else {
-        scene.objects.surface.get(surface)?.0.replace(Some((device.clone(), config.clone())));
+        (window.configuration, window.is_unconfigured) =
+            (Some((device.clone(), config.clone())), false);
+        return Ok(());
+    };
+    raise(scene, "configure", error);
+    Ok(())
+}
+
+/// Gives a texture even where a window gives an error, since the trace goes on to drop one.
+pub fn surface_get_current_texture(scene: &mut Scene<'_>, surface: u64) -> Result<wgpu::Texture> {
+    let surface = scene.objects.surface.get(surface)?;
+    let (_, texture) = surface.next_texture(TextureUsages::empty())?;
+    let mut window = surface.0.borrow_mut();
+    if window.is_unconfigured {
+        raise(scene, "get_current_texture_view", SurfaceError::NotConfigured);
+    } else if window.acquired.is_some() {
+        raise(scene, "get_current_texture_view", SurfaceError::AlreadyAcquired);
+    } else {
+        window.acquired = Some(texture.clone());
+        scene.session.frames.windows.insert(texture.clone(), surface.0.clone());
+    }
+    Ok(texture)
+}
+
+pub fn texture_discard(scene: &mut Scene<'_>, texture: u64) -> Result<()> {
+    let texture = scene.objects.texture.get(texture)?;
+    release(scene, texture, "discard_texture");
+    Ok(())
+}
+
+/// A frame cannot be used once its window has it back.
+fn release(scene: &mut Scene<'_>, texture: &wgpu::Texture, function: &str) {
+    match scene.session.frames.give_back(texture) {
+        Some(true) => texture.destroy(),
+        Some(false) => raise(scene, function, SurfaceError::NotConfigured),
+        // It is to be saved.
+        None => {}
+    }
+}
+
+/// Replay can copy from every frame. If the program could not copy from this one, has `copy` encode
+/// the same copy from a texture that wgpu refuses in the same way.
+pub fn refuse_copy(
+    scene: &mut Scene<'_>,
+    encoder: u64,
+    source: &wgpu::TexelCopyTextureInfo<'_>,
+    copy: impl FnOnce(&mut wgpu::CommandEncoder, wgpu::TexelCopyTextureInfo<'_>),
+) -> Result<()> {
+    let Frames { windows, are_kept } = &scene.session.frames;
+    if let Some(window) = windows.get(source.texture).filter(|_| !are_kept)
+        && let Some((device, config)) = &window.borrow().configuration
+        && !config.usage.contains(TextureUsages::COPY_SRC)
+    {
+        let texture = &frame_texture(device, config, config.usage);
+        let encoder = scene.encoders.command_encoder.get_mut(encoder)?;
+        copy(encoder, wgpu::TexelCopyTextureInfo { texture, ..*source });
     }
     Ok(())
 }
 
-pub fn surface_get_current_texture(scene: &mut Scene<'_>, surface: u64) -> Result<wgpu::Texture> {
-    Ok(scene.objects.surface.get(surface)?.next_texture(wgpu::TextureUsages::empty())?.1)
-}
-
 impl Surface {
-    /// A texture for the next frame, which has this usage too, and its device.
+    /// A texture for the next frame, which can be read and has this usage too, and its device.
     pub(super) fn next_texture(
         &self,
-        usage: wgpu::TextureUsages,
+        usage: TextureUsages,
     ) -> Result<(wgpu::Device, wgpu::Texture)> {
-        let configured = self.0.borrow();
-        let (device, config) = configured.as_ref().context("the surface is not configured")?;
-        let (label, size, usage) =
-            ("<Surface Texture>", [config.width, config.height], config.usage | usage);
-        Ok((
-            device.clone(),
-            flat_texture(device, label, size, config.format, usage, &config.view_formats),
-        ))
+        let window = self.0.borrow();
+        let (device, config) =
+            window.configuration.as_ref().context("the surface is not configured")?;
+        let usage = config.usage | usage | TextureUsages::COPY_SRC;
+        Ok((device.clone(), frame_texture(device, config, usage)))
     }
 }
 
-/// A texture of one image, which can be read back.
+fn frame_texture(
+    device: &wgpu::Device,
+    config: &wgpu::SurfaceConfiguration,
+    usage: TextureUsages,
+) -> wgpu::Texture {
+    let size = [config.width, config.height];
+    flat_texture(device, "<Surface Texture>", size, config.format, usage, &config.view_formats)
+}
+
+/// A texture of one image.
 pub fn flat_texture(
     device: &wgpu::Device,
     label: &str,
     [width, height]: [u32; 2],
     format: TextureFormat,
-    usage: wgpu::TextureUsages,
+    usage: TextureUsages,
     view_formats: &[TextureFormat],
 ) -> wgpu::Texture {
     device.create_texture(&wgpu::TextureDescriptor {
@@ -69,7 +190,7 @@ pub fn flat_texture(
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: usage | wgpu::TextureUsages::COPY_SRC,
+        usage,
         view_formats,
         #[cfg(not(wgpu = "30"))]
         texture_binding_view_dimension: None,
@@ -83,7 +204,7 @@ pub fn queue_read_frame(
     recorded: Readback<'_>,
 ) -> Result<()> {
     let (pixels, image) = read_frame(scene, queue, texture)?;
-    scene.outputs.frame_readback(recorded, &pixels, Layout { image, ..Layout::default() });
+    scene.outputs.frame_readback(recorded, &pixels, image);
     Ok(())
 }
 
@@ -93,6 +214,7 @@ pub fn queue_present(scene: &mut Scene<'_>, queue: u64, texture: &wgpu::Texture)
         let unknown = || format!("a frame in {:?} cannot be saved as a PNG", texture.format());
         scene.outputs.present(&pixels, image.with_context(unknown)?);
     }
+    release(scene, texture, "present");
     Ok(())
 }
 

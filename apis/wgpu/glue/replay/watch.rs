@@ -1,28 +1,27 @@
-//! The `@watched` commands. Most tell what a buffer will hold when it is read back: an image to
-//! save as a frame, or timestamps that no replay can match.
+//! The `@watched` commands. Most tell which image a buffer will hold when it is read back.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use apic_tools::ImageLayout;
 use apic_tools::anyhow::{Result, ensure};
-use apic_tools::{ImageLayout, Layout};
 
-use super::{Scene, image_layout};
+use super::{Scene, image_layout, refuse_copy};
 
 /// The most instances that Vulkan and Direct3D promise a TLAS.
 const MOST_INSTANCES: u32 = 1 << 24;
 
 #[derive(Default)]
-pub struct Contents {
+pub struct Images {
     buffers: HashMap<wgpu::Buffer, Held>,
     /// What each encoder or command buffer will do, by its id.
     pending: HashMap<u64, Vec<Change>>,
 }
 
 /// Shared, since a buffer may be dropped before the copy from it is submitted.
-type Held = Rc<RefCell<Layout>>;
+type Held = Rc<Cell<Option<ImageLayout>>>;
 
 struct Change {
     buffer: Held,
@@ -31,24 +30,21 @@ struct Change {
 }
 
 enum Source {
-    Timestamps,
     Image(Option<ImageLayout>),
     /// Another buffer, from this offset.
     Buffer(Held, u64),
 }
 
-impl Contents {
+impl Images {
     pub fn submit(&mut self, commands: u64) {
         for Change { buffer, range, with } in self.pending.remove(&commands).unwrap_or_default() {
             let new = match with {
-                Source::Timestamps => Layout { varies: vec![range.clone(); 1], image: None },
-                Source::Image(image) => Layout { varies: Vec::new(), image },
+                Source::Image(image) => image,
                 Source::Buffer(source, from) => {
-                    let len = range.end - range.start;
-                    moved(&source.borrow(), from..from.saturating_add(len), range.start)
+                    moved(&source, from..from.saturating_add(range.end - range.start), range.start)
                 }
             };
-            replace(&mut buffer.borrow_mut(), range, new);
+            replace(&buffer, range, new);
         }
     }
 
@@ -56,13 +52,13 @@ impl Contents {
     #[inline]
     pub fn upload(&self, buffer: &wgpu::Buffer, offset: u64, len: u64) {
         if let Some(held) = self.buffers.get(buffer) {
-            replace(&mut held.borrow_mut(), offset..offset.saturating_add(len), Layout::default());
+            replace(held, offset..offset.saturating_add(len), None);
         }
     }
 
-    /// What this range of the buffer holds, with offsets from the range's start.
-    pub fn layout(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Layout {
-        self.buffers.get(buffer).map(|held| moved(&held.borrow(), range, 0)).unwrap_or_default()
+    /// The image in this range of the buffer, with its offset from the range's start.
+    pub fn within(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Option<ImageLayout> {
+        moved(self.buffers.get(buffer)?, range, 0)
     }
 
     fn held(&mut self, buffer: &wgpu::Buffer) -> Held {
@@ -76,41 +72,27 @@ impl Contents {
     }
 }
 
-fn replace(held: &mut Layout, range: Range<u64>, new: Layout) {
-    let outside = (held.varies.iter())
-        .flat_map(|old| [old.start..old.end.min(range.start), old.start.max(range.end)..old.end]);
-    held.varies = outside.filter(|part| !part.is_empty()).chain(new.varies).collect();
-    held.image = new.image.or(held.image.filter(|image| !range.contains(&image.offset)));
+fn replace(held: &Held, range: Range<u64>, new: Option<ImageLayout>) {
+    held.set(new.or(held.get().filter(|image| !range.contains(&image.offset))));
 }
 
-/// What `range` of a buffer holds, were it to start at `to`.
-fn moved(layout: &Layout, range: Range<u64>, to: u64) -> Layout {
-    let place =
-        |offset: u64| (offset.clamp(range.start, range.end) - range.start).saturating_add(to);
-    let varies = layout.varies.iter().map(|part| place(part.start)..place(part.end));
-    let image = layout.image.filter(|image| range.contains(&image.offset));
-    Layout {
-        varies: varies.filter(|part| !part.is_empty()).collect(),
-        image: image.map(|image| ImageLayout { offset: place(image.offset), ..image }),
-    }
+/// The image in `range` of a buffer, were that to start at `to`.
+fn moved(held: &Held, range: Range<u64>, to: u64) -> Option<ImageLayout> {
+    let image = held.get().filter(|image| range.contains(&image.offset))?;
+    Some(ImageLayout { offset: (image.offset - range.start).saturating_add(to), ..image })
 }
 
 pub fn command_encoder_resolve_query_set(
     scene: &mut Scene<'_>,
     encoder: u64,
-    queries: &wgpu::QuerySet,
+    _: &wgpu::QuerySet,
     _first: u32,
     count: u32,
     destination: &wgpu::Buffer,
     offset: u64,
 ) -> Result<()> {
-    let (with, values) = match queries.ty() {
-        wgpu::QueryType::Timestamp => (Source::Timestamps, 1),
-        wgpu::QueryType::Occlusion => (Source::Image(None), 1),
-        wgpu::QueryType::PipelineStatistics(kinds) => (Source::Image(None), kinds.iter().count()),
-    };
-    let len = u64::from(count) * u64::from(wgpu::QUERY_SIZE) * values as u64;
-    scene.session.contents.plan(encoder, destination, offset, len, with);
+    let len = u64::from(count) * u64::from(wgpu::QUERY_SIZE);
+    scene.session.images.plan(encoder, destination, offset, len, Source::Image(None));
     Ok(())
 }
 
@@ -123,10 +105,10 @@ pub fn command_encoder_copy_buffer_to_buffer(
     to: u64,
     size: Option<u64>,
 ) -> Result<()> {
-    let contents = &mut scene.session.contents;
+    let images = &mut scene.session.images;
     let len = size.unwrap_or(source.size().saturating_sub(from));
-    let with = Source::Buffer(contents.held(source), from);
-    contents.plan(encoder, destination, to, len, with);
+    let with = Source::Buffer(images.held(source), from);
+    images.plan(encoder, destination, to, len, with);
     Ok(())
 }
 
@@ -137,35 +119,25 @@ pub fn command_encoder_copy_texture_to_buffer(
     destination: &wgpu::TexelCopyBufferInfo<'_>,
     size: &wgpu::Extent3d,
 ) -> Result<()> {
+    refuse_copy(scene, encoder, source, |encoder, source| {
+        encoder.copy_texture_to_buffer(source, *destination, *size);
+    })?;
     let image = image_layout(source.texture.format(), *size, &destination.layout);
-    let len = unbroken_len(source, &destination.layout, size).unwrap_or_default();
     let (buffer, offset) = (destination.buffer, destination.layout.offset);
-    scene.session.contents.plan(encoder, buffer, offset, len, Source::Image(image));
+    scene.session.images.plan(encoder, buffer, offset, 1, Source::Image(image));
     Ok(())
 }
 
-/// How many bytes a copy from a texture writes before its first padding, which keeps what it held.
-fn unbroken_len(
+pub fn command_encoder_copy_texture_to_texture(
+    scene: &mut Scene<'_>,
+    encoder: u64,
     source: &wgpu::TexelCopyTextureInfo<'_>,
-    layout: &wgpu::TexelCopyBufferLayout,
+    destination: &wgpu::TexelCopyTextureInfo<'_>,
     size: &wgpu::Extent3d,
-) -> Option<u64> {
-    let format = source.texture.format();
-    let (block_width, block_height) = format.block_dimensions();
-    let row =
-        (size.width / block_width).checked_mul(format.block_copy_size(Some(source.aspect))?)?;
-    let rows = size.height / block_height;
-    let mut len = u64::from(row);
-    for (step, tight, count) in [
-        (layout.bytes_per_row, row, rows),
-        (layout.rows_per_image, rows, size.depth_or_array_layers),
-    ] {
-        if step.is_some_and(|step| step != tight) {
-            break;
-        }
-        len = len.checked_mul(count.into())?;
-    }
-    Some(len)
+) -> Result<()> {
+    refuse_copy(scene, encoder, source, |encoder, source| {
+        encoder.copy_texture_to_texture(source, *destination, *size);
+    })
 }
 
 pub fn command_encoder_clear_buffer(
@@ -175,7 +147,7 @@ pub fn command_encoder_clear_buffer(
     offset: u64,
     size: Option<u64>,
 ) -> Result<()> {
-    scene.session.contents.plan(
+    scene.session.images.plan(
         encoder,
         buffer,
         offset,
@@ -193,12 +165,12 @@ pub fn queue_write_buffer(
     offset: u64,
     data: &[u8],
 ) -> Result<()> {
-    scene.session.contents.upload(buffer, offset, data.len() as u64);
+    scene.session.images.upload(buffer, offset, data.len() as u64);
     Ok(())
 }
 
 pub fn command_encoder_finish(scene: &mut Scene<'_>, encoder: u64, commands: u64) -> Result<()> {
-    let pending = &mut scene.session.contents.pending;
+    let pending = &mut scene.session.images.pending;
     if let Some(changes) = pending.remove(&encoder) {
         pending.insert(commands, changes);
     }
@@ -206,16 +178,23 @@ pub fn command_encoder_finish(scene: &mut Scene<'_>, encoder: u64, commands: u64
 }
 
 pub fn command_encoder_drop(scene: &mut Scene<'_>, encoder: u64) -> Result<()> {
-    scene.session.contents.pending.remove(&encoder);
+    scene.session.images.pending.remove(&encoder);
     Ok(())
 }
 
 pub use command_encoder_drop as command_buffer_drop;
 
 pub fn buffer_drop(scene: &mut Scene<'_>, buffer: u64) -> Result<()> {
-    let contents = &mut scene.session.contents;
-    if !contents.buffers.is_empty() {
-        contents.buffers.remove(scene.objects.buffer.get(buffer)?);
+    let images = &mut scene.session.images;
+    if !images.buffers.is_empty() {
+        images.buffers.remove(scene.objects.buffer.get(buffer)?);
+    }
+    Ok(())
+}
+
+pub fn texture_drop(scene: &mut Scene<'_>, texture: u64) -> Result<()> {
+    if scene.session.frames.has_any() {
+        scene.session.frames.give_back(scene.objects.texture.get(texture)?);
     }
     Ok(())
 }

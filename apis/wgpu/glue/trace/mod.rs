@@ -2,7 +2,7 @@
 
 use apic_tools::anyhow::Result;
 use apic_tools::export::Project;
-use apic_tools::{Api, Model, NoOptions, Replayer, Trace, clap};
+use apic_tools::{Api, Model, NoOptions, Replayer, Replaying, Trace, Varying, clap};
 
 pub struct Wgpu;
 
@@ -17,20 +17,17 @@ pub struct ReplayOptions {
     /// Also replay what switches off wgpu's checks. A crafted trace can then harm this machine
     #[arg(long)]
     pub trust: bool,
-    /// Go on without the features and limits that the adapter lacks
-    #[arg(long)]
-    pub best_effort: bool,
 }
 
 /// Starts a replay on one major version.
-pub type Start = fn(&ReplayOptions, &Trace) -> Result<Box<dyn Replayer>>;
+pub type Start = fn(&Replaying<ReplayOptions>, &Trace) -> Result<Box<dyn Replayer>>;
 
 /// The [`Start`] of a replay crate. Each has an `Options` type of its own.
 macro_rules! start {
     ($replay:ident) => {
         |options, trace| {
-            let &glue::ReplayOptions { ref backend, trust, best_effort, .. } = options;
-            $replay::start($replay::Options { backend: backend.clone(), trust, best_effort }, trace)
+            let (backend, best_effort) = (options.backend.clone(), options.best_effort);
+            $replay::start($replay::Options { backend, trust: options.trust, best_effort }, trace)
         }
     };
 }
@@ -48,13 +45,17 @@ impl Api for Wgpu {
         Ok(Box::new(crate::model::State::new()?))
     }
 
-    fn replayer(options: &ReplayOptions, trace: &Trace) -> Result<Box<dyn Replayer>> {
+    fn replayer(options: &Replaying<ReplayOptions>, trace: &Trace) -> Result<Box<dyn Replayer>> {
         crate::MAJORS[options.chosen(trace)].1(options, trace)
     }
 
-    fn export(options: &ReplayOptions, trace: &Trace, project: &mut Project) -> Result<()> {
+    fn export(
+        options: &Replaying<ReplayOptions>,
+        trace: &Trace,
+        project: &mut Project,
+    ) -> Result<()> {
         let spelling = &crate::spelling::SPELLINGS[options.chosen(trace)];
-        crate::export::run(spelling, options, trace, project)
+        crate::export::run(spelling, options, trace, Varying::new(trace, Self::model), project)
     }
 }
 

@@ -6,8 +6,8 @@ use apic_record::c::{Form, Member, Shape};
 
 use super::header::{identifier, signed};
 use super::{Local, Program, Statement};
-use crate::Names;
 use crate::c::reader::choose;
+use crate::{Call, Names};
 
 /// Where a value is in the exported program, and whether it is the same in every run.
 #[derive(Clone)]
@@ -16,13 +16,14 @@ pub(super) struct Place {
     pub varies: bool,
 }
 
-pub(super) struct Checks<'c, 'p, 'n> {
-    pub program: &'c mut Program<'p>,
+pub(super) struct Checks<'c, 'p, 't, 'n> {
+    pub program: &'c mut Program<'p, 't>,
     pub call: &'c mut Statement,
+    pub record: &'c Call<'c>,
     pub names: &'c mut Names<'n>,
 }
 
-impl Checks<'_, '_, '_> {
+impl Checks<'_, '_, '_, '_> {
     pub fn members(&mut self, members: &[Member], owner: &Place, from: &mut Decoder) -> Result<()> {
         for member in members.iter().filter(|member| !member.is_inert) {
             let path = format!("{}.{}", owner.path, identifier(member.name));
@@ -51,7 +52,9 @@ impl Checks<'_, '_, '_> {
             Shape::Array { element, len } => self.elements(element, len as usize, place, from)?,
             Shape::Pointer { .. } => self.pointer(ty, place, from)?,
             _ => match self.program.number(definition, from)?.as_deref() {
-                Some("NAN") => self.check(place, format!("{path} != {path}")),
+                Some(nan) if nan.starts_with("NAN") => {
+                    self.check(place, format!("{path} != {path}"))
+                }
                 Some(number) => self.check(place, format!("{path} == {number}")),
                 None => {}
             },
@@ -111,11 +114,23 @@ impl Checks<'_, '_, '_> {
 
     /// The program had one buffer for all of `paths`, and the call wrote through one of them.
     pub fn digest(&mut self, paths: &[String], place: &Place, from: &mut Decoder) -> Result<()> {
-        let (len, hash) = from.readback_digest()?;
-        from.option(Decoder::blob)?;
-        paths.iter().for_each(|path| self.grow(path, len as usize));
-        if len > 0 {
-            let matches = paths.iter().map(|path| format!("hash({path}, {len}) == {hash:#018x}"));
+        let readback = from.readback()?;
+        paths.iter().for_each(|path| self.grow(path, readback.len as usize));
+        if readback.len == 0 || place.varies {
+            return Ok(());
+        }
+        let checks = self.program.varying.checks(self.record, readback)?;
+        if checks.is_empty() {
+            self.call.after.push("// Some of these bytes differ from run to run.".to_owned());
+        }
+        for (range, hash) in checks {
+            let start = |path| match range.start {
+                0 => format!("{path}"),
+                start => format!("(char *){path} + {start}"),
+            };
+            let matches = paths
+                .iter()
+                .map(|path| format!("hash({}, {}) == {hash:#018x}", start(path), range.len()));
             self.check(place, matches.collect::<Vec<_>>().join(" || "));
         }
         Ok(())

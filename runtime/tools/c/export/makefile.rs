@@ -3,24 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
-use apic_record::c::{Interface, LIBRARY_NOTE};
 
-use crate::Trace;
 use crate::export::Project;
 
 /// `places` are the glue's, and `chosen` is the library that the user named, for their eyes only.
 pub(in crate::c) fn write_makefile(
-    interface: &Interface,
-    trace: &Trace,
+    names: &[String],
     (places, chosen): (&str, Option<&Path>),
     project: &mut Project,
 ) -> Result<()> {
     // Neither make nor the shell must find anything but a path in it.
     let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/._+-".contains(c));
-    let recorded = trace.note(LIBRARY_NOTE).and_then(|path| path.rsplit('/').next());
-    let mut names = interface.libraries.to_vec();
-    names.extend(recorded.filter(|name| names.is_empty() && name.starts_with("lib")));
-    names.retain(is_plain);
+    let names: Vec<_> = names.iter().map(String::as_str).filter(is_plain).collect();
     let text = include_str!("Makefile").replace("@NAMES@", &names.join(" "));
     project.write("Makefile", text.replace("@PLACES@", places))?;
     project.runs_with(&match chosen.map(std::path::absolute).transpose()? {

@@ -8,7 +8,7 @@ mod values;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use apic_record::c::{Command, Interface, Member, Shape};
 use checks::{Checks, Place};
 use foldhash::HashMap;
@@ -19,13 +19,16 @@ use values::group;
 use super::events::UNASKED;
 use super::reader::positions;
 use crate::export::{self, Identifiers, Project};
-use crate::{Call, Names, Trace};
+use crate::{Call, Names, Trace, Varying};
 
 /// Compound literals live until their function ends, so a function makes only this many calls.
 const CALLS_PER_FUNCTION: usize = 200;
 
 /// How many different polls a loop that waits is taken to make.
 const MAX_POLLS: usize = 8;
+
+/// Starts the name of every variable, so that no label can clash with what a header declares.
+const PREFIX: &str = "the_";
 
 /// What `support.h` declares.
 const SUPPORT: &str =
@@ -34,20 +37,19 @@ const SUPPORT: &str =
 pub(super) fn write(
     interface: &'static Interface,
     trace: &Trace,
-    glue: Option<&str>,
+    (glue, is_trusted): (Option<&str>, bool),
+    varying: Varying,
     project: &mut Project,
 ) -> Result<()> {
     let header = Header::new(interface, trace.schema());
-    let glue_words = glue.unwrap_or_default().lines().filter(|line| line.starts_with("static "));
-    let glue_words = glue_words.filter_map(|line| {
-        line.split(['(', ';', '[', '=']).next()?.trim().rsplit([' ', '*']).next()
-    });
     let words = [KEYWORDS, SUPPORT].into_iter().flat_map(str::split_whitespace);
-    let identifiers = Identifiers::reserving(words.chain(header.names()).chain(glue_words));
+    let identifiers = Identifiers::reserving(words.chain(header.names()));
     let (objects, variables, handlers, requests, statements, open) = Default::default();
     let mut program = Program {
         header,
         project,
+        varying,
+        is_trusted,
         identifiers,
         objects,
         variables,
@@ -67,9 +69,11 @@ pub(super) fn write(
     glue.map_or(Ok(()), |glue| project.write("glue.h", glue))
 }
 
-struct Program<'a> {
+struct Program<'a, 't> {
     header: Header<'a>,
     project: &'a mut Project,
+    varying: Varying<'t>,
+    is_trusted: bool,
     identifiers: Identifiers,
     /// The variable of each live object and address.
     objects: HashMap<u64, String>,
@@ -121,13 +125,17 @@ impl Statement {
     }
 }
 
-impl Program<'_> {
+impl Program<'_, '_> {
     fn add(&mut self, call: &Call, names: &mut Names) -> Result<()> {
         let command = self.header.interface.command(call.command);
         if call.is_outcome {
             let Some((position, statement)) = self.open.remove(&call.index) else { return Ok(()) };
             self.statements[position].1 = self.outcome(statement, call, names)?;
         } else if command.is_replayed() {
+            ensure!(
+                self.is_trusted || !command.needs_trust,
+                "it bypasses safety checks; pass --trust to export it"
+            );
             let label = if call.receiver == 0 { None } else { names.label(call.receiver)? };
             let (before, locals, args, after, pointers, is_retained, userdata) = Default::default();
             let (receiver, hint) =
@@ -215,7 +223,7 @@ impl Program<'_> {
         let mut place =
             |path: &str| Place { path: path.to_owned(), varies: varies.next().unwrap_or(false) };
         let (args, pointers) = (statement.args.clone(), statement.pointers.clone());
-        let mut checks = Checks { program: self, call: &mut statement, names };
+        let mut checks = Checks { program: self, call: &mut statement, record: call, names };
         command.result.map_or(Ok(()), |ty| checks.value(ty, &place("result"), from))?;
         for output in command.outputs.iter().filter(|output| !output.is_inert) {
             let position = command.params.iter().position(|param| param.offset == output.offset);
@@ -248,8 +256,10 @@ impl Program<'_> {
             queue.push_back(request.clone());
         }
         let from = &mut call.decoder();
-        let (params, mut checks) =
-            (statement.command.arguments(), Checks { program: self, call: &mut statement, names });
+        let (params, mut checks) = (
+            statement.command.arguments(),
+            Checks { program: self, call: &mut statement, record: call, names },
+        );
         for param in params {
             // What a callback is given behind a pointer is gone once it has returned.
             let is_plain =
@@ -313,7 +323,7 @@ impl Program<'_> {
         declare: impl Fn(&str) -> String,
     ) -> String {
         loop {
-            let name = self.identifiers.claim(label, fallback);
+            let name = self.identifiers.claim_with(PREFIX, label, fallback);
             if *self.variables.entry(name.clone()).or_insert_with(|| declare(&name))
                 == declare(&name)
             {
@@ -392,6 +402,7 @@ impl Program<'_> {
 
     fn text(&mut self, has_glue: bool) -> String {
         let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \"api.h\"\n#include \"support.h\"\n".to_owned();
+        text += if has_glue && self.is_trusted { "#define TRUSTED\n" } else { "" };
         text += if has_glue { "#include \"glue.h\"\n\n" } else { "\n" };
         text.extend(self.handlers.values().map(|(_, definition)| &**definition));
         text.extend(self.variables.values().map(|declaration| format!("static {declaration};\n")));

@@ -3,7 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NAN __builtin_nan("")
+// The NaN that has these bits.
+#define NAN32(bits) ((union { uint32_t from; float to; }){bits}).to
+#define NAN64(bits) ((union { uint64_t from; double to; }){bits}).to
 #define INFINITY __builtin_inf()
 
 // Reports a result that differs from the recorded one.

@@ -43,11 +43,10 @@ pub(super) fn string_literal(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }
 
-impl Program<'_> {
+impl Program<'_, '_> {
     /// A number's literal, or `None` for any other type.
     pub(super) fn number(&self, ty: &Type, from: &mut Decoder) -> Result<Option<String>> {
         let float = |value: f64, text: String| match value {
-            _ if value.is_nan() => "NAN".to_owned(),
             f64::INFINITY => "INFINITY".to_owned(),
             f64::NEG_INFINITY => "-INFINITY".to_owned(),
             _ if value.to_bits() == 0 => ZERO.to_owned(),
@@ -59,10 +58,14 @@ impl Program<'_> {
             Shape::Unsigned => unsigned(from.u64()?),
             Shape::Signed => signed(from.i64()?),
             Shape::Enum { .. } => self.header.constant(ty, from.u64()?),
-            Shape::Float if ty.0 == 4 => {
-                from.f32().map(|it| float(it.into(), format!("{it:?}f")))?
-            }
-            Shape::Float => from.f64().map(|it| float(it, format!("{it:?}")))?,
+            Shape::Float if ty.0 == 4 => match from.f32()? {
+                nan if nan.is_nan() => format!("NAN32({:#x})", nan.to_bits()),
+                value => float(value.into(), format!("{value:?}f")),
+            },
+            Shape::Float => match from.f64()? {
+                nan if nan.is_nan() => format!("NAN64({:#x})", nan.to_bits()),
+                value => float(value, format!("{value:?}")),
+            },
             _ => return Ok(None),
         }))
     }

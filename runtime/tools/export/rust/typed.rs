@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use crate::schema::{Field, Type, TypeId};
-use crate::{Call, Value};
+use crate::{Call, Readback, Value};
 
 /// The decoded values of one call.
 pub struct Arguments<'a> {
@@ -84,6 +84,13 @@ impl<'a> Typed<'a> {
             bail!("the description has no text or bytes where glue expects them");
         };
         self.call.load(blob)
+    }
+
+    pub fn readback(self) -> Result<Readback<'a>> {
+        let Value::Readback { len, hash, kept } = *self.value else {
+            bail!("the description has no readback where glue expects one");
+        };
+        Ok(Readback { len, hash, bytes: kept.map(|kept| self.call.load(kept)).transpose()? })
     }
 
     pub fn text(self) -> Result<&'a str> {

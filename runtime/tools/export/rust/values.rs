@@ -135,9 +135,13 @@ impl Writer<'_> {
             Type::Handle(_) => self.program.object(typed.number()?, Access::Shares)?.borrowed(),
             Type::Enum { .. } => Expr::Atom(present(typed.entry()?)?),
             ty @ Type::Flags { entries, .. } => {
-                let set = ty.flag_names(typed.number()?).0;
-                let set: Vec<_> = set.into_iter().map(present).collect::<Result<_>>()?;
+                let (set, unnamed) = ty.flag_names(typed.number()?);
+                let mut set: Vec<_> = set.into_iter().map(present).collect::<Result<_>>()?;
+                set.extend(
+                    (unnamed != 0).then(|| path(&format!("from_bits_retain({unnamed:#x})"))),
+                );
                 match set.len() {
+                    _ if unnamed != 0 => Expr::Or(set),
                     0 => Expr::call(path("empty"), []),
                     count if count > 2 && count == entries.len() => Expr::call(path("all"), []),
                     _ => Expr::Or(set),
@@ -206,6 +210,12 @@ fn scalar(ty: &Type, value: &Value) -> Result<Expr> {
         (_, Value::Int(number)) => number.to_string(),
         (_, Value::F32(number)) if number.is_finite() => format!("{number:?}"),
         (_, Value::F64(number)) if number.is_finite() => format!("{number:?}"),
+        (_, Value::F32(nan)) if nan.is_nan() && nan.to_bits() != f32::NAN.to_bits() => {
+            format!("f32::from_bits({:#x})", nan.to_bits())
+        }
+        (_, Value::F64(nan)) if nan.is_nan() && nan.to_bits() != f64::NAN.to_bits() => {
+            format!("f64::from_bits({:#x})", nan.to_bits())
+        }
         (_, Value::F32(number)) => unbounded("f32", (*number).into()),
         (_, Value::F64(number)) => unbounded("f64", *number),
         _ => bail!("Rust has no spelling for one of its values"),

@@ -7,7 +7,7 @@ use wgpu::{CurrentSurfaceTexture as Current, SurfaceStatus, TextureUsages};
 
 use super::super::*;
 use crate::calls;
-use crate::glue::{FrameCopying, lock};
+use crate::glue::{FrameCopying, Subject, lock};
 
 type Acquired = (Option<DispatchTexture>, SurfaceStatus, DispatchSurfaceOutputDetail);
 
@@ -56,12 +56,12 @@ impl Surface {
             Current::Lost => (None, SurfaceStatus::Lost),
             Current::Validation => (None, SurfaceStatus::Validation),
         };
-        let (id, copying) = (tag.id(), lock(&self.real.copying).clone());
+        let (subject, copying) = (*tag, lock(&self.real.copying).clone());
         let added_usage = copying.as_ref().map_or(TextureUsages::empty(), |copy| copy.added_usage);
         let texture = (real.as_ref()).map(|real| {
             Texture::wrap(tag, glue::Texture { real: real.texture.clone(), added_usage })
         });
-        let frame = Frame { texture: id, real: Mutex::new(real), copying };
+        let frame = Frame { texture: subject, real: Mutex::new(real), copying };
         (texture, status, DispatchSurfaceOutputDetail::custom(frame))
     }
 }
@@ -78,7 +78,7 @@ impl TextureInterface for Texture {
 /// A window's texture, from when it is acquired until it is presented or discarded.
 #[derive(Debug)]
 pub struct Frame {
-    texture: u64,
+    texture: Subject,
     real: Mutex<Option<wgpu::SurfaceTexture>>,
     copying: Option<FrameCopying>,
 }
@@ -94,26 +94,32 @@ impl Frame {
         if let Some(copying) = frame.copying.as_ref().filter(|_| queue.tag.recorder.is_recording())
         {
             match shared::read_texture(&copying.device, queue.real(), &real.texture) {
-                Some(pixels) => calls::queue_read_frame(*queue.tag, frame.texture, &pixels),
+                Some(pixels) => calls::queue_read_frame(*queue.tag, frame.texture.id(), &pixels),
                 None => queue.tag.recorder.mark_incomplete("a presented frame could not be read"),
             }
         }
-        calls::queue_present(*queue.tag, frame.texture);
+        calls::queue_present(*queue.tag, frame.texture.id());
         Some(real)
     }
 
     fn take(&self) -> Option<wgpu::SurfaceTexture> {
         lock(&self.real).take()
     }
+
+    fn discard(&self) {
+        if let Some(_real) = self.take() {
+            calls::texture_discard(self.texture);
+        }
+    }
 }
 
 // Dropping the real texture discards or releases it, by the same rule that chose the method.
 impl SurfaceOutputDetailInterface for Frame {
     fn texture_discard(&self) {
-        drop(self.take());
+        self.discard();
     }
 
     fn texture_release(&self) {
-        drop(self.take());
+        self.discard();
     }
 }

@@ -9,7 +9,7 @@ use crate::Call;
 use crate::schema::Role;
 
 #[derive(Default)]
-pub(super) struct Scopes {
+pub(crate) struct Scopes {
     /// The thread and first call of each open scope, innermost last.
     open: Vec<(u32, usize)>,
     /// By thread, the first call of the scope that its latest call ended.
@@ -26,8 +26,10 @@ impl Scopes {
             if *effect == Effect::Catches {
                 self.open.push((call.thread, index));
             } else if *effect == Effect::StopsCatching {
+                // In some libraries, a thread can end the scope of another.
                 let own = self.open.iter().rposition(|(thread, _)| *thread == call.thread);
-                self.ended.extend(own.map(|at| self.open.remove(at)));
+                let at = own.or(self.open.len().checked_sub(1));
+                self.ended.extend(at.map(|at| (call.thread, self.open.remove(at).1)));
             }
         }
         ended
@@ -35,9 +37,19 @@ impl Scopes {
             .map(|it| it..index)
     }
 
+    /// The first call of the scope that this thread's latest call ended.
+    pub fn ended_by(&self, thread: u32) -> Option<usize> {
+        self.ended.get(&thread).copied()
+    }
+
     /// Whether an error may yet be reported for a call up to `last`.
     pub fn may_blame(&self, last: u64) -> bool {
         let oldest = self.open.first().map(|(_, first)| first);
         oldest.into_iter().chain(self.ended.values()).any(|first| *first as u64 <= last)
+    }
+
+    /// The thread and first call of each scope that has not ended, the oldest first.
+    pub fn into_open(self) -> Vec<(u32, usize)> {
+        self.open
     }
 }
