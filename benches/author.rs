@@ -84,7 +84,8 @@ fn report(name: &str, root: &Path, runs: usize) {
             assert!(!client.change(edited, &format!("define SPARE{run} 1\n{text}")).is_empty());
         }),
     );
-    let place = json!({ "textDocument": { "uri": uri(edited) }, "position": { "line": 0, "character": 8 } });
+    let position = json!({ "line": 0, "character": 8 });
+    let place = json!({ "textDocument": { "uri": uri(edited) }, "position": position });
     for method in ["completion", "references", "semanticTokens/full"] {
         let cost = time(&|client, _| {
             _ = client.request(&format!("textDocument/{method}"), place.clone()).unwrap()

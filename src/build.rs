@@ -33,7 +33,8 @@ use crate::generate::{self, Target};
 /// # std::env::set_current_dir(&folder)?;
 /// # unsafe { std::env::set_var("OUT_DIR", "out") };
 /// std::fs::write("lamp.api", "cmd void on() {}\ncmd void off() {}")?;
-/// std::fs::write("count.rs.tera", "const {{ parameters.name }}: usize = {{ model.commands | length }};")?;
+/// let template = "const {{ parameters.name }}: usize = {{ model.commands | length }};";
+/// std::fs::write("count.rs.tera", template)?;
 ///
 /// apic::Build::new("lamp.api").template("count.rs.tera").set("name", "COMMANDS").run();
 ///
@@ -54,8 +55,13 @@ pub struct Build {
 impl Build {
     /// A build of the state model of the description whose root file is `root`.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        let (template, folder, loading, generating) = Default::default();
-        Self { root: root.into(), template, folder, loading, generating }
+        Self {
+            root: root.into(),
+            template: None,
+            folder: PathBuf::new(),
+            loading: crate::Options::default(),
+            generating: generate::Options::default(),
+        }
     }
 
     /// Chooses what to generate, like `--target`.

@@ -1,8 +1,8 @@
 //! A compiler for a typed API-description language.
 //!
-//! [`Build`] compiles a description from a `build.rs`. For that, turn off the default features: `cli`
-//! is the command line with the formatter, the lints and the reference pages, and `lsp` the language
-//! server.
+//! [`Build`] compiles a description from a `build.rs`. For that, turn off the default features:
+//! `cli` is the command line with the formatter, the lints and the reference pages, and `lsp` the
+//! language server.
 //!
 //! [`load()`] reads and checks a description, and gives the [`model::Api`] that generators take.
 //!
@@ -10,7 +10,8 @@
 //! use apic::source::MemoryFiles;
 //!
 //! let files = MemoryFiles::default().with("lamp.api", "cmd void dim(u32 by) {}");
-//! let checked = apic::analyze_files(&files, "lamp.api".as_ref(), &Default::default()).into_checked()?;
+//! let analysis = apic::analyze_files(&files, "lamp.api".as_ref(), &Default::default());
+//! let checked = analysis.into_checked()?;
 //! assert_eq!(checked.api.commands().count(), 1);
 //! # Ok::<(), Box<apic::Analysis>>(())
 //! ```
@@ -39,6 +40,7 @@ pub mod lower;
 pub mod lsp;
 pub mod model;
 mod resolve;
+pub mod rust;
 pub mod source;
 mod stack;
 pub mod syntax;

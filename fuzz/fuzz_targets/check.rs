@@ -1,7 +1,8 @@
 //! Lexes, parses, resolves and renders any bytes. From the repository's root:
 //!
 //! ```text
-//! cargo fuzz run --sanitizer none check "$(mktemp -d)" tests/cases tests/front/rules -- -timeout=10
+//! cargo fuzz run --sanitizer none check "$(mktemp -d)" tests/cases tests/front/rules \
+//!     -- -timeout=10
 //! ```
 
 #![no_main]

@@ -1,6 +1,7 @@
 //! Reads traces whose checksums are right, so that the fuzzer gets past them.
 //!
-//! The input is a schema and segments, parted by `\xfe\xfe`. An empty schema stands for the tests' one.
+//! The input is a schema and segments, parted by `\xfe\xfe`. An empty schema stands for the tests'
+//! one.
 
 #![no_main]
 

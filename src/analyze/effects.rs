@@ -163,6 +163,8 @@ impl Finder<'_> {
     }
 
     fn is_application_element(&self, expr: &Expr) -> bool {
-        matches!(&expr.kind, ExprKind::Index { container: Container::Slice | Container::Pointer, object, .. } if !self.memory.is_internal(object))
+        let ExprKind::Index { container, object, .. } = &expr.kind else { return false };
+        matches!(container, Container::Slice | Container::Pointer)
+            && !self.memory.is_internal(object)
     }
 }

@@ -110,5 +110,5 @@ pub fn header(api: &Api, target: Target) -> Option<Span> {
 }
 
 fn one_line(api: &Api, span: Span) -> String {
-    crate::generate::text::one_line(api.sources.text(span))
+    crate::rust::text::one_line(api.sources.text(span))
 }

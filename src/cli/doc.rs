@@ -7,9 +7,8 @@ use crate::source::Disk;
 
 /// Write an API's reference as static HTML pages
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  apic doc apis/wgpu/wgpu.api -o reference   # then open reference/index.html"
-)]
+#[command(after_help = "Example:\n  apic doc apis/wgpu/wgpu.api -o reference   # then open \
+                  reference/index.html")]
 pub struct Args {
     /// The description's root file
     file: PathBuf,

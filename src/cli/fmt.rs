@@ -1,9 +1,10 @@
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
+use super::replace::replace;
 use super::session::{Format, descriptions};
 use super::{Failure, Session, complain, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, printable};
@@ -73,12 +74,14 @@ impl Args {
             false => read_bounded(File::open(path)?, 1 << 16)?,
         };
         let Text { text, malformed } = Text::decode(&before);
-        let formatted = match encoding_error(FileId::ROOT, &text, malformed) {
+        // Checking passes over a comment in another encoding, but rewriting would spoil it.
+        let spoilt = text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed);
+        let formatted = match encoding_error(FileId::ROOT, &text, spoilt) {
             Some(error) => Err(vec![error]),
             None => crate::format::format(&text),
         };
         let after = match formatted {
-            Ok(formatted) => encode_like(&before, &formatted)?,
+            Ok(formatted) => encode_like(&before, &formatted),
             Err(errors) => return Ok(Outcome::Broken { text, errors }),
         };
         match (self.check, after == before) {
@@ -92,46 +95,14 @@ impl Args {
 }
 
 /// `text` with the encoding and the byte-order mark of `original`.
-fn encode_like(original: &[u8], text: &str) -> io::Result<Vec<u8>> {
+fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
-    let (mut bytes, original) = (original[..mark].to_vec(), &original[mark..]);
-    if encoding != UTF_8 {
-        if encoding.decode_without_bom_handling(original).1 {
-            return Err(io::Error::other("the file is not valid UTF-16"));
-        }
-        let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+    let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+    let mut bytes = original[..mark].to_vec();
+    if encoding == UTF_8 {
+        bytes.extend(text.bytes());
+    } else {
         bytes.extend(text.encode_utf16().flat_map(order));
-        return Ok(bytes);
     }
-    // A comment may be in another encoding. Each U+FFFD turns back into the bytes that it stands for.
-    let mut replaced = original.utf8_chunks().flat_map(|chunk| {
-        let written = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
-        written.chain([chunk.invalid()])
-    });
-    for part in text.split(char::REPLACEMENT_CHARACTER) {
-        bytes.extend(part.bytes());
-        bytes.extend(replaced.next().unwrap_or_default());
-    }
-    Ok(bytes)
-}
-
-/// Replaces the file that `path` leads to in one step, keeping its owner and permissions.
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let old = fs::metadata(&path)?;
-    if !old.is_file() {
-        return Err(io::Error::other("only a regular file can be rewritten"));
-    }
-    let mut new = tempfile::Builder::new().prefix(".apic-").tempfile_in(path.with_file_name(""))?;
-    new.write_all(contents)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only the superuser may give a file away, and only a member may choose its group.
-        _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(new.as_file(), None, Some(old.gid())));
-    }
-    new.as_file().set_permissions(old.permissions())?;
-    new.persist(&path)?;
-    Ok(())
+    bytes
 }

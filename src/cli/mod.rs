@@ -12,6 +12,7 @@ mod lint;
 mod locate;
 #[cfg(feature = "lsp")]
 mod lsp;
+mod replace;
 mod session;
 mod template;
 mod uses;

@@ -6,9 +6,8 @@ use crate::generate::{Options, render_template};
 
 /// Render a Tera template of your own for a description
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  apic template apis/webgpu/webgpu.api examples/c-header/header.tera -o out --set prefix=WGPU"
-)]
+#[command(after_help = "Example:\n  apic template apis/webgpu/webgpu.api \
+                  examples/c-header/header.tera -o out --set prefix=WGPU")]
 pub struct Args {
     /// The description's root file
     file: PathBuf,

@@ -3,6 +3,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use pretty::RcDoc;
+
 use super::{Failure, Session};
 use crate::analyze::uses::{Analysis, CommandReport, Report, SwitchReport, find_commands};
 use crate::diagnostic::printable;
@@ -89,15 +91,11 @@ fn write_table(title: &str, uses: &Report, indent: &str, out: &mut impl Write) -
         ("fields read", &uses.fields_read),
         ("fields written", &uses.fields_written),
     ];
-    for (mut heading, names) in rows {
-        let (mut row, mut names) = (String::new(), names.iter().peekable());
-        while let Some(name) = names.next() {
-            row.extend([" ", name]);
-            if names.peek().is_none_or(|next| row.len() + next.len() > WIDEST_ROW) {
-                writeln!(out, "{indent}  {heading:<15}{}", std::mem::take(&mut row))?;
-                heading = "";
-            }
-        }
+    for (heading, names) in rows.into_iter().filter(|(_, names)| !names.is_empty()) {
+        let start = format!("{indent}  {heading:<16}");
+        let names = RcDoc::<()>::intersperse(names.iter().map(RcDoc::text), RcDoc::softline());
+        let row = RcDoc::text(&start).append(names.nest(start.len() as isize));
+        writeln!(out, "{}", row.pretty(start.len() + WIDEST_ROW))?;
     }
     Ok(())
 }

@@ -250,10 +250,10 @@ impl<'a> Dumper<'a> {
         self.type_names.get(ty.index()).map_or(self.api.types.name(ty), String::as_str)
     }
 
-    fn span(self, span: Span) -> Place<'a> {
+    fn span(self, span: Span) -> Extent<'a> {
         let start = self.api.sources.location(span);
         let end = self.api.sources[span.file].position(span.end);
-        Place {
+        Extent {
             file: start.path.to_string_lossy(),
             line: start.line,
             column: start.column,

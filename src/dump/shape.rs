@@ -34,8 +34,8 @@ pub struct Decl<'a> {
     pub name: Cow<'a, str>,
     pub docs: &'a str,
     pub annotations: Vec<Annotation<'a>>,
-    pub span: Place<'a>,
-    pub overlays: Vec<Place<'a>>,
+    pub span: Extent<'a>,
+    pub overlays: Vec<Extent<'a>>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ pub struct Annotation<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Place<'a> {
+pub struct Extent<'a> {
     pub file: Cow<'a, str>,
     pub line: u32,
     pub column: u32,
@@ -159,7 +159,7 @@ pub struct Local<'a> {
 #[derive(Serialize)]
 pub struct Fence<'a> {
     pub kind: &'static str,
-    pub span: Place<'a>,
+    pub span: Extent<'a>,
 }
 
 /// A type that is built from others.

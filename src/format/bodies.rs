@@ -1,6 +1,6 @@
 //! The layout of statements and switches.
 
-use super::items::Place;
+use super::items::Margin;
 use super::page::Column;
 use super::printer::{HANG, INDENT, Printer};
 use crate::syntax::TokenKind;
@@ -11,8 +11,8 @@ impl Printer<'_> {
     pub fn body(&mut self, block: &Block<'_>, outer: usize) {
         if block.has_braces {
             let is_tall = self.is_tall(block);
-            let each = |printer: &mut Self, stmt: &&Stmt<'_>, place: Place| {
-                printer.stmt(stmt, place.indent);
+            let each = |printer: &mut Self, stmt: &&Stmt<'_>, margin: Margin| {
+                printer.stmt(stmt, margin.indent);
             };
             return self.braces(outer, is_tall, block.stmts, each);
         }
@@ -56,8 +56,8 @@ impl Printer<'_> {
                 }
             }
             StmtKind::Switch(switch) => {
-                self.token().switch(switch, indent, true, |printer, arm, place| {
-                    printer.body(arm, place.indent);
+                self.token().switch(switch, indent, true, |printer, arm, margin| {
+                    printer.body(arm, margin.indent);
                 });
             }
             StmtKind::For { names, over, body } => {
@@ -83,13 +83,13 @@ impl Printer<'_> {
 
     pub fn switch_expr(&mut self, switch: &Switch<'_, &Expr<'_>>, is_tall: bool) {
         let outer = self.token().page.indent();
-        self.switch(switch, outer, is_tall, |printer, &arm, place| {
-            let inner = place.indent + INDENT;
+        self.switch(switch, outer, is_tall, |printer, &arm, margin| {
+            let inner = margin.indent + INDENT;
             if !printer.sees(TokenKind::OpenBrace) {
                 return printer.space().at(inner).expr(arm);
             }
             let is_tall = printer.closer_starts_line();
-            printer.braces(place.indent, is_tall, &[arm], |printer, arm, _| {
+            printer.braces(margin.indent, is_tall, &[arm], |printer, arm, _| {
                 printer.hang = inner + HANG;
                 printer.expr(arm);
             });
@@ -102,17 +102,17 @@ impl Printer<'_> {
         switch: &Switch<'_, Arm>,
         outer: usize,
         is_tall: bool,
-        arm: impl Fn(&mut Self, &Arm, Place),
+        arm: impl Fn(&mut Self, &Arm, Margin),
     ) {
         self.space().expr(switch.value);
-        self.braces(outer, is_tall, switch.cases, |printer, case: &&Case<'_, Arm>, place| {
-            printer.head(case.annotations, place).token();
+        self.braces(outer, is_tall, switch.cases, |printer, case: &&Case<'_, Arm>, margin| {
+            printer.head(case.annotations, margin).token();
             for label in case.labels {
-                printer.space().at(place.indent + "case ".len()).expr(label);
+                printer.space().at(margin.indent + "case ".len()).expr(label);
                 printer.comma();
             }
             let line = printer.joined().token().page.line_number();
-            arm(printer.column(place.table, Column::Value), &case.arm, place);
+            arm(printer.column(margin.table, Column::Value), &case.arm, margin);
             printer.page.unalign_if_ended(line, Column::Value);
         });
     }

@@ -1,6 +1,6 @@
 //! The layout of expressions, types and lists in parentheses.
 
-use super::items::Place;
+use super::items::Margin;
 use super::page::Column;
 use super::printer::{HANG, INDENT, Printer};
 use crate::source::Span;
@@ -55,10 +55,10 @@ impl Printer<'_> {
 
     pub fn args(&mut self, args: &[Arg<'_>]) {
         let start = |arg: &Arg<'_>| arg.name.map(|name| name.span);
-        self.list(args, start, |printer, arg, place| {
+        self.list(args, start, |printer, arg, margin| {
             if arg.name.is_some() {
-                printer.row(place.table).token().joined().token();
-                printer.column(place.table, Column::Value);
+                printer.row(margin.table).token().joined().token();
+                printer.column(margin.table, Column::Value);
             }
             printer.expr(arg.value);
         });
@@ -109,7 +109,7 @@ impl Printer<'_> {
         &mut self,
         items: &[T],
         start: impl Fn(&T) -> Option<Span>,
-        each: impl Fn(&mut Self, &T, Place),
+        each: impl Fn(&mut Self, &T, Margin),
     ) {
         let is_table = items.iter().all(|item| start(item).is_some_and(|it| self.starts_line(it)));
         let table = is_table.then(|| self.page.new_table());
@@ -120,7 +120,7 @@ impl Printer<'_> {
                     printer.space();
                 }
                 printer.hang = if printer.next_starts_line() { indent + HANG } else { indent };
-                each(printer.at(indent), item, Place { indent, table });
+                each(printer.at(indent), item, Margin { indent, table });
                 printer.comma();
             }
             if items.is_empty() {
@@ -129,7 +129,8 @@ impl Printer<'_> {
         });
     }
 
-    /// Brackets that close at the start of a line indent like braces, and others like a broken line.
+    /// Brackets that close at the start of a line indent like braces, and others like a broken
+    /// line.
     fn brackets(&mut self, contents: impl FnOnce(&mut Self)) {
         let (hang, step) = (self.hang, if self.closer_starts_line() { INDENT } else { HANG });
         let outer = self.token().page.indent();

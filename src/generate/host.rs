@@ -7,10 +7,11 @@ use include_dir::{Dir, include_dir};
 use tera::{Context, Kwargs, State, Tera, TeraResult, Value};
 
 use super::custom::{Sources, read_overrides};
-use super::names::Case;
 use super::runtime::embedded_files;
-use super::{Error, Output, tags, text};
+use super::{Error, Output, tags};
 use crate::lower::lay_out;
+use crate::rust::names::Case;
+use crate::rust::text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 

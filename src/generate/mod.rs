@@ -6,13 +6,11 @@ mod description;
 mod error;
 mod host;
 pub mod model;
-pub mod names;
 mod output;
 mod parameters;
 mod project;
 pub mod runtime;
 mod tags;
-pub mod text;
 mod wgpu;
 mod writer;
 

@@ -84,7 +84,8 @@ impl Output {
         self.files.iter().map(|(path, contents)| (path.as_str(), contents.as_slice()))
     }
 
-    /// The templates that were read and the folders that were copied, which a build script should watch.
+    /// The templates that were read and the folders that were copied, which a build script should
+    /// watch.
     pub fn inputs(&self) -> &[PathBuf] {
         &self.inputs
     }

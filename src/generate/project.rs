@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use tera::Context;
 
 use super::runtime::Runtime;
-use super::{Error, Host, Output, Parameters, c, description, model, names, wgpu};
+use super::{Error, Host, Output, Parameters, c, description, model, wgpu};
 use crate::analyze::slice::Observers;
 use crate::interface::{Schema, wire};
 use crate::lower::inline;
 use crate::model::Api;
+use crate::rust::names;
 
 /// What to generate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,7 +85,7 @@ pub fn schema(api: Api, target: Target) -> Result<wire::Schema, Error> {
 pub fn run(
     mut api: impl BorrowMut<Api>,
     options: &Options,
-    fill: impl FnOnce(&mut Job<'_>) -> Result<(), Error> + Send,
+    fill: impl FnOnce(&mut Job<'_>) -> Result<(), Error>,
 ) -> Result<Output, Error> {
     let api = api.borrow_mut();
     crate::with_stack(|| {

@@ -88,7 +88,8 @@ fn reporting(text: &str) -> String {
         let name = tag.rest.split([' ', ',', '\t', '\n']).next().unwrap_or_default();
         copy += &match tag.keyword {
             "for" => format!(
-                "{before}{{{{ apic_loop(starts=true) }}}}{own}{{{{ apic_loop(name=\"{name}\", item={name}) }}}}"
+                "{before}{{{{ apic_loop(starts=true) }}}}{own}\
+                 {{{{ apic_loop(name=\"{name}\", item={name}) }}}}"
             ),
             _ => format!("{before}{own}{{{{ apic_loop() }}}}"),
         };

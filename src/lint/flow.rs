@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lint;
 use super::cases::Cases;
-use super::narrowing::{Facts, Place, constant, has_call};
+use super::narrowing::{Facts, Subject, constant, has_call};
 use super::values::Values;
 use crate::analyze::uses::CallGraph;
 use crate::diagnostic::Diagnostic;
@@ -125,13 +125,13 @@ impl Flow<'_> {
         self.operands(stmt, &mut facts);
         match &stmt.kind {
             StmtKind::Let { local, value } => {
-                facts.set(Place::Local(*local), facts.values(api, value))
+                facts.set(Subject::Local(*local), facts.values(api, value))
             }
             StmtKind::Assign { target, op, value } => {
                 let values = facts.values(api, value).filter(|_| *op == AssignOp::Set);
                 facts.forget_state();
                 if let ExprKind::Local(local) = target.kind {
-                    facts.set(Place::Local(local), values);
+                    facts.set(Subject::Local(local), values);
                 }
             }
             StmtKind::If { condition, then, otherwise } => {
@@ -197,7 +197,7 @@ impl Flow<'_> {
             if let Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) = node
                 && let ExprKind::Local(local) = target.kind
             {
-                facts.set(Place::Local(local), None);
+                facts.set(Subject::Local(local), None);
             }
         });
         self.operands(stmt, &mut facts);
@@ -216,7 +216,7 @@ impl Flow<'_> {
                 inside.take_if(|_| counted.as_ref().is_some_and(Values::is_empty));
                 inside
                     .iter_mut()
-                    .for_each(|facts| facts.set(Place::Local(*local), counted.clone()));
+                    .for_each(|facts| facts.set(Subject::Local(*local), counted.clone()));
                 cause = (start.span.merge(end.span), "this range is always empty here");
             }
             _ => {}

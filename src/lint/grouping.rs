@@ -26,7 +26,8 @@ pub fn check(api: &Api, findings: &mut Vec<Diagnostic>) {
     });
 }
 
-/// Whether it matters if the operators still open at the end of `left`, or `op` after it, come first.
+/// Whether it matters if the operators still open at the end of `left`, or `op` after it, come
+/// first.
 fn regroups(api: &Api, left: &Expr, op: Option<BinaryOp>) -> bool {
     use BinaryOp::{Add, And, BitAnd, BitOr, BitXor, Mul, Or, Sub};
     match &left.kind {

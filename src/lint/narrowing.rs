@@ -14,14 +14,14 @@ const MAX_FACTS: usize = 32;
 
 /// A variable, or a field reached from one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Subject {
     Param(usize),
     Local(LocalId),
     Global(GlobalId),
-    Field(Box<Place>, usize),
+    Field(Box<Subject>, usize),
 }
 
-impl Place {
+impl Subject {
     fn of(expr: &Expr) -> Option<Self> {
         Some(match &expr.kind {
             ExprKind::Param(position) => Self::Param(*position),
@@ -39,14 +39,14 @@ impl Place {
 
 /// The values of some places. `None` in its stead means that the point cannot be reached.
 #[derive(Clone, Debug, Default)]
-pub struct Facts(Vec<(Place, Values)>);
+pub struct Facts(Vec<(Subject, Values)>);
 
 impl Facts {
-    fn get(&self, place: &Place) -> Option<&Values> {
+    fn get(&self, place: &Subject) -> Option<&Values> {
         self.0.iter().find(|fact| fact.0 == *place).map(|fact| &fact.1)
     }
 
-    pub fn set(&mut self, place: Place, values: Option<Values>) {
+    pub fn set(&mut self, place: Subject, values: Option<Values>) {
         self.0.retain(|fact| fact.0 != place);
         self.0.extend(values.map(|values| (place, values)));
         if self.0.len() > MAX_FACTS {
@@ -56,14 +56,14 @@ impl Facts {
 
     /// Forgets all that a call or a store may change.
     pub fn forget_state(&mut self) {
-        self.0.retain(|fact| matches!(fact.0, Place::Param(_) | Place::Local(_)));
+        self.0.retain(|fact| matches!(fact.0, Subject::Param(_) | Subject::Local(_)));
     }
 
     /// What holds where two ways meet.
     pub fn join(one: Option<Self>, other: Option<Self>) -> Option<Self> {
         match (one, other) {
             (Some(one), Some(other)) => {
-                let shared = |(place, values): (Place, Values)| {
+                let shared = |(place, values): (Subject, Values)| {
                     let values = values.union(other.get(&place)?);
                     Some((place, values))
                 };
@@ -78,7 +78,7 @@ impl Facts {
         if values.is_empty() {
             return None;
         }
-        if let Some(place) = Place::of(expr) {
+        if let Some(place) = Subject::of(expr) {
             self.set(place, Some(values));
         }
         Some(self)
@@ -102,7 +102,7 @@ impl Facts {
                     Some(all.union(&self.values(api, arm)?))
                 })
             }
-            _ => Place::of(expr).and_then(|place| self.get(&place).cloned()),
+            _ => Subject::of(expr).and_then(|place| self.get(&place).cloned()),
         };
         // What does not fit its type has wrapped.
         Some(known.filter(|known| known.intersection(&all) == *known).unwrap_or(all))

@@ -85,8 +85,15 @@ struct Node<'a> {
 
 impl<'a, 'f> Loader<'a, 'f> {
     fn new(arena: &'a Arena, files: &'f dyn Files, search: &'f [PathBuf]) -> Self {
-        let (loaded, nodes, ids, module_of) = Default::default();
-        Self { arena, files, search, loaded, nodes, ids, module_of }
+        Self {
+            arena,
+            files,
+            search,
+            loaded: Loaded::default(),
+            nodes: Vec::new(),
+            ids: FxHashMap::default(),
+            module_of: FxHashMap::default(),
+        }
     }
 
     fn open(&mut self, path: &Path, identity: PathBuf) -> Result<FileId, ReadError> {
@@ -104,11 +111,13 @@ impl<'a, 'f> Loader<'a, 'f> {
     fn add(&mut self, path: PathBuf, identity: PathBuf, Text { text, malformed }: Text) -> FileId {
         let id = self.loaded.sources.add(path, text);
         let file = self.loaded.sources.share(id);
-        // A tree takes two to six times the room of its text, and the second chunk is twice the first.
+        // A tree takes two to six times the room of its text, and the second chunk is twice the
+        // first.
         let nodes = Bump::with_capacity(2 * file.text().len());
         let (file, nodes) = self.arena.alloc((file, nodes));
         let text = file.text();
-        let error = encoding_error(id, text, malformed);
+        let error =
+            encoding_error(id, text, malformed.then(|| first_lost_character(id, text)).flatten());
         let text = if error.is_some() { "" } else { text };
         self.nodes.push(Node {
             identity: identity.clone(),
@@ -269,13 +278,13 @@ fn unreadable(path: &Path, error: &ReadError, span: Span) -> Diagnostic {
     Diagnostic::error(code, span, format!("cannot read `{}`: {reason}", path.display()))
 }
 
-pub fn encoding_error(file: FileId, text: &str, malformed: bool) -> Option<Diagnostic> {
+/// `lost` is where decoding has replaced bytes that matter, if it has.
+pub fn encoding_error(file: FileId, text: &str, lost: Option<usize>) -> Option<Diagnostic> {
     let (at, message) = match memchr::memchr(0, text.as_bytes()) {
         Some(at) => {
             (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")
         }
-        None if malformed => (first_lost_character(file, text)?, "the file is not valid UTF-8"),
-        None => return None,
+        None => (lost?, "the file is not valid UTF-8"),
     };
     let span = Span::new(file, at as u32, text.ceil_char_boundary(at + 1) as u32);
     Some(

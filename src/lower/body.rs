@@ -10,11 +10,11 @@ use super::code::{Code, Form, Rank, braced};
 use super::layout::lay_out;
 use super::moves::Moves;
 use super::source_map::marked;
-use crate::generate::names::{Case, Names};
-use crate::generate::text::string_literal;
 use crate::model::{
     Api, CallSiteId, Expr, ExprKind, Function, FunctionId, LocalId, Node, TypeId, UnknownId,
 };
+use crate::rust::names::{Case, Names};
+use crate::rust::text::string_literal;
 use crate::source::Span;
 
 /// Surrounds the number of a variable where it is declared. Whether the declaration needs `mut` or

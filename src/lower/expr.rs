@@ -4,8 +4,8 @@ use super::body::Body;
 use super::code::{Code, Rank, list};
 use super::moves;
 use super::types::{is_dynamic, scalar_name};
-use crate::generate::text::string_literal;
 use crate::model::{ClassId, Expr, ExprKind, FunctionId, FunctionKind, Type, TypeId};
+use crate::rust::text::string_literal;
 
 impl<'a> Body<'a> {
     /// Lowers `expr`, emitting first whatever must run before it.

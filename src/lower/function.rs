@@ -7,10 +7,10 @@ use super::body::{Body, Surroundings};
 use super::code::Code;
 use super::fence::Timing;
 use crate::analyze::uses::{components, globals_read};
-use crate::generate::text::string_literal;
 use crate::model::{
     Builtin, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Known, Node, TypeId,
 };
+use crate::rust::text::string_literal;
 
 /// What a method takes after the description's parameters and before the context, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

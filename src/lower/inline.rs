@@ -5,8 +5,7 @@
 
 use std::mem;
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::generate::Error;
+use crate::diagnostic::{Code, Diagnostic, Problem};
 use crate::model::{
     Api, Arena, Block, CallSite, CallSiteId, Expr, ExprKind, Function, FunctionId, FunctionKind,
     Local, LocalId, Node, NodeMut, Stmt, StmtKind, Unknown, UnknownId,
@@ -23,7 +22,7 @@ pub const MAX_DEPTH: usize = 64;
 const CALLS_SHOWN: usize = 8;
 
 /// Expands every call that must be, in every function that is not itself inline.
-pub fn expand(api: &mut Api) -> Result<(), Error> {
+pub fn expand(api: &mut Api) -> Result<(), Box<Problem>> {
     let mut call_sites = mem::take(&mut api.call_sites);
     let (mut expanded, mut room) = (Vec::new(), MAX_TOTAL_GROWTH);
     for (id, function) in api.functions.iter().filter(|(_, function)| !function.is_inline()) {
@@ -81,7 +80,7 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn body(&mut self, body: &mut Block, splits: bool) -> Result<(), Error> {
+    fn body(&mut self, body: &mut Block, splits: bool) -> Result<(), Box<Problem>> {
         let fence = fence_call(self.api, body).filter(|_| splits);
         for (position, stmt) in body.stmts.iter_mut().enumerate() {
             match &mut stmt.kind {
@@ -92,9 +91,12 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn node(&mut self, node: NodeMut<'_>) -> Result<(), Error> {
+    fn node(&mut self, node: NodeMut<'_>) -> Result<(), Box<Problem>> {
         match node {
-            NodeMut::Expr(call) if matches!(call.kind, ExprKind::Call { function, .. } if self.api[function].is_inline()) => {
+            NodeMut::Expr(call)
+                if let ExprKind::Call { function, .. } = call.kind
+                    && self.api[function].is_inline() =>
+            {
                 self.call(call, false)
             }
             node => {
@@ -109,7 +111,7 @@ impl Pass<'_> {
         }
     }
 
-    fn call(&mut self, call: &mut Expr, splits: bool) -> Result<(), Error> {
+    fn call(&mut self, call: &mut Expr, splits: bool) -> Result<(), Box<Problem>> {
         let ExprKind::Call { function: id, args } = &mut call.kind else { return Ok(()) };
         let (id, mut args) = (*id, mem::take(args));
         args.iter_mut().try_for_each(|arg| self.node(NodeMut::Expr(arg)))?;
@@ -156,7 +158,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn check_nesting(&self, callee: FunctionId, span: Span) -> Result<(), Error> {
+    fn check_nesting(&self, callee: FunctionId, span: Span) -> Result<(), Box<Problem>> {
         let name = &self.api[callee].decl.name;
         if self.active.iter().any(|&site| self.call_sites[site].callee == callee) {
             return Err(self.error(
@@ -175,11 +177,12 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn error(&self, code: Code, span: Span, message: String) -> Error {
+    fn error(&self, code: Code, span: Span, message: String) -> Box<Problem> {
         let calls =
             self.active.iter().rev().take(CALLS_SHOWN).map(|&site| self.call_sites[site].span);
         let error = Diagnostic::error(code, span, message).help("make one of them a plain `sub`");
-        Error::located(self.api, calls.fold(error, |error, call| error.label(call, "inlined here")))
+        let diagnostic = calls.fold(error, |error, call| error.label(call, "inlined here"));
+        Box::new(Problem { diagnostic, sources: self.api.sources.clone() })
     }
 }
 

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use pretty::RcDoc;
+
 use super::source_map::split_mark;
 
 const WIDEST_LINE: usize = 100;
@@ -76,43 +78,62 @@ impl Page<'_> {
     }
 
     fn broken(&mut self, code: &str, depth: usize) {
-        if fits(code, depth) || depth > DEEPEST_BREAK || code.starts_with("//") {
+        if fits(code, depth) || code.starts_with("//") {
             return self.line(code, depth);
         }
-        let outline = Outline::of(code);
-        let breaks = outline.breaks(depth);
-        if let Some(&first) = breaks.first() {
-            self.broken(&code[..first], depth);
-            let ends = breaks[1..].iter().copied().chain([code.len()]);
-            for (&start, end) in breaks.iter().zip(ends) {
-                self.broken(code[start..end].trim_start(), depth + 1);
-            }
-        } else if let Some(inside) = outline.longest_list() {
-            self.list(code, inside, depth);
-        } else {
-            self.line(code, depth);
-        }
+        let width = WIDEST_LINE.saturating_sub(depth * INDENT.len());
+        let text = document(code, depth).pretty(width).to_string();
+        text.lines().for_each(|line| self.line(line, depth));
     }
+}
 
-    /// Puts each item `inside` a pair of brackets on a line of its own.
-    fn list(&mut self, code: &str, inside: Range<usize>, depth: usize) {
-        let (head, items) = (&code[..inside.start], code[inside.clone()].trim());
-        let commas = Outline::of(items).find(|rest| rest.starts_with(", "));
-        // A comma would make a tuple of what is only in parentheses, and is no part of an index.
-        let follows_name =
-            head[..head.len() - 1].ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '>');
-        let takes_commas =
-            !commas.is_empty() || head.ends_with('{') || (head.ends_with('(') && follows_name);
-        self.line(head, depth);
-        let mut start = 0;
-        for end in commas.into_iter().chain([items.len()]) {
-            let item = &items[start..end];
-            let comma = if takes_commas && !item.starts_with("..") { "," } else { "" };
-            self.broken(&format!("{item}{comma}"), depth + 1);
-            start = end + 2;
-        }
-        self.broken(&code[inside.end..], depth);
+/// `code` with the places at which it may break, if it starts a line at `depth`.
+fn document(code: &str, depth: usize) -> RcDoc<'_> {
+    if depth > DEEPEST_BREAK {
+        return RcDoc::text(code);
     }
+    let outline = Outline::of(code);
+    let breaks = outline.breaks(depth);
+    if let Some(&first) = breaks.first() {
+        let ends = breaks[1..].iter().copied().chain([code.len()]);
+        let rest = breaks.iter().zip(ends).map(|(&start, end)| {
+            let (gap, part) = match code[start..end].strip_prefix(' ') {
+                Some(part) => (RcDoc::line(), part),
+                None => (RcDoc::line_(), &code[start..end]),
+            };
+            gap.append(document(part, depth + 1))
+        });
+        document(&code[..first], depth).append(indented(RcDoc::concat(rest))).group()
+    } else if let Some(inside) = outline.longest_list() {
+        list(code, inside, depth)
+    } else {
+        RcDoc::text(code)
+    }
+}
+
+/// Each item `inside` a pair of brackets may get a line of its own.
+fn list(code: &str, inside: Range<usize>, depth: usize) -> RcDoc<'_> {
+    let (head, items) = (&code[..inside.start], code[inside.clone()].trim());
+    let edge = if items.len() < inside.len() { RcDoc::line() } else { RcDoc::line_() };
+    let commas = Outline::of(items).find(|rest| rest.starts_with(", "));
+    let starts = [0].into_iter().chain(commas.iter().map(|comma| comma + ", ".len()));
+    let ends = commas.iter().copied().chain([items.len()]);
+    let items = Vec::from_iter(starts.zip(ends).map(|(start, end)| &items[start..end]));
+    // A comma would make a tuple of what is only in parentheses, and is no part of an index.
+    let follows_name =
+        head[..head.len() - 1].ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '>');
+    let takes_comma =
+        (items.len() > 1 || head.ends_with('{') || (head.ends_with('(') && follows_name))
+            && items.last().is_some_and(|last| !last.starts_with(".."));
+    let each = items.into_iter().map(|item| document(item, depth + 1));
+    let items = RcDoc::intersperse(each, RcDoc::text(",").append(RcDoc::line()))
+        .append(RcDoc::text(if takes_comma { "," } else { "" }).flat_alt(RcDoc::nil()));
+    let tail = document(&code[inside.end..], depth);
+    RcDoc::concat([RcDoc::text(head), indented(edge.clone().append(items)), edge, tail]).group()
+}
+
+fn indented(lines: RcDoc<'_>) -> RcDoc<'_> {
+    lines.nest(INDENT.len() as isize)
 }
 
 /// The part of one line that lies outside its brackets and strings.

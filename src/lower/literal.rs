@@ -3,8 +3,8 @@
 use super::body::Body;
 use super::code::{Code, Rank};
 use super::types::scalar_name;
-use crate::generate::text::string_literal;
 use crate::model::{Builtin, Constant, Expr, ExprKind, Type, TypeId};
+use crate::rust::text::string_literal;
 
 /// Whether `expr` is a number as written, which loses nothing by being folded.
 fn is_plain(expr: &Expr) -> bool {

@@ -153,6 +153,7 @@ impl<'a> Body<'a> {
     /// Whether `expr` is the least or greatest of its type, with which some comparisons are moot.
     fn is_extreme(&self, expr: &Expr) -> bool {
         let range = self.api.scalar(expr.ty).and_then(Builtin::range).unwrap_or(0..=255);
-        matches!(self.api.constant(expr), Some(Constant::Int(n)) if n == *range.start() || n == *range.end())
+        let ends = [*range.start(), *range.end()];
+        matches!(self.api.constant(expr), Some(Constant::Int(n)) if ends.contains(&n))
     }
 }

@@ -9,8 +9,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::generate::text::one_line;
 use crate::model::{Api, CallSiteId};
+use crate::rust::text::one_line;
 use crate::source::{FileId, Span, normalize};
 
 /// Stands before each place. Literals and comments never hold a control character.

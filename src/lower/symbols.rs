@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::generate::names::{Case, Names};
 use crate::model::{Api, Decl, FunctionId, FunctionKind, GlobalId, LabelId, Type, TypeId};
+use crate::rust::names::{Case, Names};
 
 /// What generated code mentions without a path, and so no declared type may be called.
 const TYPES: [&str; 13] = [

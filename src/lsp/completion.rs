@@ -87,8 +87,8 @@ pub fn complete(workspace: &mut Workspace, params: &Value) -> Answer<CompletionR
     Ok(Some(CompletionList { is_incomplete, items, ..CompletionList::default() }.into()))
 }
 
-/// A declaration with an unclosed brace is not in the model. If the cursor is in one, this gives the
-/// description in which that declaration ends at the cursor, and the cursor there.
+/// A declaration with an unclosed brace is not in the model. If the cursor is in one, this gives
+/// the description in which that declaration ends at the cursor, and the cursor there.
 fn with_braces_closed(
     workspace: &Workspace,
     holder: &Description,

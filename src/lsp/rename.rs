@@ -24,7 +24,12 @@ fn renamable(workspace: &mut Workspace, params: &Value) -> Result<Found, Refusal
     let is_declared =
         |it: &Found| it.definition().is_some() && !matches!(it.name.target, Target::File(_));
     let found = Found::at_cursor(workspace, params)?.filter(is_declared);
-    found.ok_or_else(|| Refusal::failed("only a declaration, a member, a parameter or a local can be renamed, not a built-in, an import or a type parameter"))
+    found.ok_or_else(|| {
+        Refusal::failed(
+            "only a declaration, a member, a parameter or a local can be renamed, not a built-in, \
+         an import or a type parameter",
+        )
+    })
 }
 
 pub fn rename(workspace: &mut Workspace, params: &Value) -> Answer<WorkspaceEdit> {
@@ -46,7 +51,8 @@ pub fn rename(workspace: &mut Workspace, params: &Value) -> Answer<WorkspaceEdit
         if let Some(span) = unresolved(&before, definition, old) {
             let place = before.api().sources.location(span);
             return Err(Refusal::failed(format!(
-                "cannot tell what `{old}` means at {place}, which has an error or is in a generic that is never called"
+                "cannot tell what `{old}` means at {place}, which has an error or is in a \
+                 generic that is never called"
             )));
         }
         let after = Description::new(&renamed, before.identity(FileId::ROOT), &workspace.options);

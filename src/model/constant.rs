@@ -13,8 +13,8 @@ pub enum Constant<'a> {
 }
 
 impl Api {
-    /// Folds literals, entries, labels and defines, and operators and casts on those. Integers wrap,
-    /// and a division by zero has no value.
+    /// Folds literals, entries, labels and defines, and operators and casts on those. Integers
+    /// wrap, and a division by zero has no value.
     pub fn constant<'a>(&self, expr: &'a Expr) -> Option<Constant<'a>> {
         self.fold(expr, false)
     }

@@ -83,7 +83,8 @@ pub enum ExprKind {
         item: Box<Expr>,
         container: Box<Expr>,
     },
-    /// What a reference, a pointer or an optional holds. The resolver adds these for `x.f` and `o[i]`.
+    /// What a reference, a pointer or an optional holds. The resolver adds these for `x.f` and
+    /// `o[i]`.
     Deref(Box<Expr>),
     /// A position in the fields of `object`, a class value.
     Field {

@@ -1,7 +1,7 @@
 //! The checked API: arenas of declarations, interned types and typed bodies.
 //!
-//! Index an [`Api`] with any of its ids: `api[class_id]`, `api[type_id]`. Declarations are in source
-//! order, with files sorted by path; generic instances and types are in order of creation.
+//! Index an [`Api`] with any of its ids: `api[class_id]`, `api[type_id]`. Declarations are in
+//! source order, with files sorted by path; generic instances and types are in order of creation.
 
 pub mod annotation;
 mod arena;

@@ -85,8 +85,8 @@ pub enum StmtKind {
     /// In a command, only ever the last top-level statement.
     Return(Option<Expr>),
     Abort,
-    /// The real call. One that the analysis placed has the span of the statement that follows it, or
-    /// of the end of the body.
+    /// The real call. One that the analysis placed has the span of the statement that follows it,
+    /// or of the end of the body.
     Fence {
         is_explicit: bool,
     },

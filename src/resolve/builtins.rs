@@ -109,7 +109,8 @@ impl<'a> Resolver<'a> {
         Expr::new(ExprKind::Len(Box::new(value)), ty, span)
     }
 
-    /// The statement that a call of `name` is, if that is a builtin one. The inner `None` is an error.
+    /// The statement that a call of `name` is, if that is a builtin one. The inner `None` is an
+    /// error.
     pub(super) fn builtin_stmt(
         &mut self,
         name: &str,

@@ -61,7 +61,8 @@ impl<'a> Resolver<'a> {
 
     /// Whether a callee that spells a type, such as `size`, is also declared as something else.
     fn names_function(&self, callee: &ast::Expr<'a>) -> bool {
-        matches!(callee.kind, ast::ExprKind::Name(name) if self.is_declared(name) && !self.scopes[self.frame.module].types.contains_key(name))
+        let ast::ExprKind::Name(name) = callee.kind else { return false };
+        self.is_declared(name) && !self.scopes[self.frame.module].types.contains_key(name)
     }
 
     /// `name!types(args)`

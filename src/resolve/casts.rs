@@ -39,7 +39,8 @@ impl<'a> Resolver<'a> {
                 if number.is_number() =>
             {
                 Some(
-                    "a `char` is no number: its zero is `null`, and `as!u8[](s)` gives a slice's bytes",
+                    "a `char` is no number: its zero is `null`, and `as!u8[](s)` gives a \
+                     slice's bytes",
                 )
             }
             _ => None,

@@ -51,6 +51,8 @@ impl<'a> Resolver<'a> {
 }
 
 fn not_constant(span: Span) -> Diagnostic {
-    Diagnostic::error(Code::NOT_CONSTANT, span, "this has no constant value")
-        .note("a constant is made of literals, entries and defines, with operators and casts, and never divides by zero")
+    Diagnostic::error(Code::NOT_CONSTANT, span, "this has no constant value").note(
+        "a constant is made of literals, entries and defines, with operators and casts, and \
+             never divides by zero",
+    )
 }

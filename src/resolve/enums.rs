@@ -69,7 +69,10 @@ impl<'a> Resolver<'a> {
                         base.span,
                         format!("an enum cannot be based on {}", self.show(ty)),
                     );
-                    self.report(error.note("after `:` comes one integer type from `s8` to `u64`, or the enums to inherit from"));
+                    self.report(error.note(
+                        "after `:` comes one integer type from `s8` to `u64`, or the enums to \
+                         inherit from",
+                    ));
                 }
             }
         }

@@ -40,7 +40,8 @@ impl Resolver<'_> {
                 _ => {}
             }
         }
-        let is_number = |ty: &TypeId| matches!(self.api.shape(*ty), Type::Builtin(builtin) if builtin.is_number());
+        let is_number =
+            |ty: &TypeId| matches!(self.api.shape(*ty), Type::Builtin(it) if it.is_number());
         let text = self.api.sources.text(span);
         let error = match (expected.filter(is_number), number) {
             (Some(ty), _) => self.out_of_range(text, ty, span),

@@ -99,7 +99,10 @@ impl<'a> Resolver<'a> {
     /// Real descriptions repeat names that they never use, so only a use is an error.
     pub(super) fn warn_of_repeated_names(&mut self) {
         for (name, first, second) in std::mem::take(&mut self.scopes[self.frame.module].repeats) {
-            let is_command = |target| matches!(target, Target::Function(id) if self.api[id].kind == FunctionKind::Command);
+            let is_command = |target| match target {
+                Target::Function(id) => self.api[id].kind == FunctionKind::Command,
+                _ => false,
+            };
             let places = first.definition(&self.api).zip(second.definition(&self.api));
             if let Some((one, other)) =
                 places.filter(|_| !(is_command(first) && is_command(second)))
@@ -138,7 +141,8 @@ impl<'a> Resolver<'a> {
             .is_some_and(|meanings| meanings.are_all_entries && !meanings.others.is_empty())
     }
 
-    /// What `name` means here or, with `import`, in that module. Reports it if that is not one thing.
+    /// What `name` means here or, with `import`, in that module. Reports it if that is not one
+    /// thing.
     pub(super) fn lookup(
         &mut self,
         import: Option<usize>,

@@ -246,8 +246,8 @@ impl<'a> Resolver<'a> {
                 Ok(Number::Float(_)) => Flexibility::Float,
                 _ => Flexibility::Literal,
             },
-            ast::ExprKind::Group(inner)
-            | ast::ExprKind::Unary { op: UnaryOp::Negate | UnaryOp::Complement, operand: inner } => {
+            ast::ExprKind::Group(inner) => self.flexibility(inner, module, defines_followed),
+            ast::ExprKind::Unary { op, operand: inner } if op != UnaryOp::Not => {
                 self.flexibility(inner, module, defines_followed)
             }
             ast::ExprKind::Infix { op: InfixOp::Binary(op), left, .. } if op.is_shift() => {
@@ -256,7 +256,8 @@ impl<'a> Resolver<'a> {
             ast::ExprKind::Infix { op: InfixOp::Binary(op), left, right }
                 if !op.is_comparison() =>
             {
-                // Chains lean to the left, so the right side is the quicker way to find a fixed type.
+                // Chains lean to the left, so the right side is the quicker way to find a fixed
+                // type.
                 match self.flexibility(right, module, defines_followed) {
                     Flexibility::Fixed => Flexibility::Fixed,
                     right => right.min(self.flexibility(left, module, defines_followed)),

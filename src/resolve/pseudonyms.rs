@@ -118,7 +118,8 @@ impl<'a> Resolver<'a> {
         self.labels[id.index()].state = State::Done;
     }
 
-    /// Makes a type's underlying type known, for constants, which are resolved before all types are.
+    /// Makes a type's underlying type known, for constants, which are resolved before all types
+    /// are.
     pub(super) fn settle(&mut self, ty: TypeId) {
         if let Type::Pseudonym(id) = self.api[ty] {
             self.settle_pseudonym(id);

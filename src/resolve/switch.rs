@@ -107,9 +107,18 @@ impl<'a> Resolver<'a> {
             let (ty, first_span) = *first.get_or_insert((arm.ty, arm.span));
             if arm.ty != ty && arm.ty != TypeId::ERROR && ty != TypeId::ERROR {
                 let (wanted, found) = (resolver.show(ty), resolver.show(arm.ty));
-                let error = Diagnostic::error(Code::MISMATCH, arm.span, format!("the arms of this switch are {wanted} and {found}"));
-                let error = error.primary(format!("this is {found}")).label(first_span, format!("this is {wanted}"));
-                resolver.report(error.note("all arms must have one type, and an earlier arm does not set it for a later one"));
+                let error = Diagnostic::error(
+                    Code::MISMATCH,
+                    arm.span,
+                    format!("the arms of this switch are {wanted} and {found}"),
+                );
+                let error = error
+                    .primary(format!("this is {found}"))
+                    .label(first_span, format!("this is {wanted}"));
+                resolver.report(error.note(
+                    "all arms must have one type, and an earlier arm does not set it for a \
+                     later one",
+                ));
             }
             arm
         });

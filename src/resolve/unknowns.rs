@@ -182,7 +182,10 @@ impl Resolver<'_> {
                     span,
                     "nothing says where this `?` is observed",
                 );
-                self.report(error.help("store it through a parameter, as in `out[0] = value`, or return it from the command"));
+                self.report(error.help(
+                    "store it through a parameter, as in `out[0] = value`, or return it from \
+                     the command",
+                ));
             }
             Unknown { place: place.unwrap_or_else(|| error_expr(span)), span }
         };

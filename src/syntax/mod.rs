@@ -62,7 +62,8 @@ impl<'a> Parsed<'a> {
             lexer::lex_with(id, text, quoting, &mut errors);
         let mut builder = Builder::new(arena, id, text);
         let mut recovery = Recovery::new(id, text);
-        // Each round starts after the last whole item, with one more run of tokens marked as damaged.
+        // Each round starts after the last whole item, with one more run of tokens marked as
+        // damaged.
         while let Err((offset, expected)) = parse_items(&mut builder, &tokens) {
             errors.extend(recovery.repair(&mut builder, &mut tokens, offset, &expected));
         }
@@ -78,7 +79,8 @@ impl<'a> Parsed<'a> {
     }
 }
 
-/// Parses the items that `builder` lacks. An error is where it lies and what could have stood there.
+/// Parses the items that `builder` lacks. An error is where it lies and what could have stood
+/// there.
 fn parse_items(builder: &mut Builder<'_>, tokens: &[Token]) -> Result<(), (u32, Vec<String>)> {
     let first = recover::index_of(tokens, builder.parsed_to());
     let visible = tokens[first..].iter().filter(|token| token.kind != TokenKind::Skipped);

@@ -66,7 +66,13 @@ const COMMENTS: &[&str] = &[
 const SPACES: &[&str] = &[" ", " ", " ", "\t ", "\n", "\n\n\n"];
 
 proptest! {
-    #![proptest_config(Config { cases: 120, rng_seed: RngSeed::Fixed(8), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 120,
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    })]
 
     #[test]
     fn comments_in_any_gap_survive(
@@ -75,10 +81,11 @@ proptest! {
         choices in prop::collection::vec(any::<(u8, u8)>(), 600),
         line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
     ) {
-        let sample = fs::read_to_string(repository(&format!("tests/author/format/{name}.api"))).unwrap();
+        let path = repository(&format!("tests/author/format/{name}.api"));
         // Nothing may stand between a sign and its number.
-        let sample = sample.replace("+9", "9");
-        let tokens = pieces(&sample).into_iter().filter(|it| !it.starts_with("//") && !it.starts_with("/*"));
+        let sample = fs::read_to_string(path).unwrap().replace("+9", "9");
+        let is_comment = |piece: &str| piece.starts_with("//") || piece.starts_with("/*");
+        let tokens = pieces(&sample).into_iter().filter(|it| !is_comment(it));
         let mut text = String::new();
         for (number, token) in tokens.chain([""]).enumerate() {
             let (chance, choice) = choices[number];
@@ -91,7 +98,8 @@ proptest! {
         prop_assert_eq!(pieces(&formatted), pieces(&text));
         prop_assert_eq!(model(&formatted), model(&text));
         let again = format(&formatted).unwrap();
-        prop_assert!(again == formatted, "{}", similar::TextDiff::from_lines(&formatted, &again).unified_diff());
+        let difference = similar::TextDiff::from_lines(&formatted, &again);
+        prop_assert!(again == formatted, "{}", difference.unified_diff());
         prop_assert!(!formatted.replace(line_end, "").contains(['\r', '\n']));
     }
 }
@@ -168,14 +176,12 @@ fn encodings_and_line_ends_are_kept() {
 }
 
 #[test]
-fn a_comment_in_another_encoding_keeps_its_bytes() {
-    let project = Project::new(&[]);
-    project.write("a.api", b"u32  a // caf\xe9 \xef\xbf\xbd \xe2\x82\xff\n");
-    project.apic(&["fmt", "a.api"]).exits(0);
-    assert_eq!(
-        fs::read(project.path("a.api")).unwrap(),
-        b"u32 a // caf\xe9 \xef\xbf\xbd \xe2\x82\xff\n"
-    );
+fn a_file_with_a_comment_in_another_encoding_is_checked_but_not_rewritten() {
+    let (project, bytes) = (Project::new(&[]), b"u32  a // caf\xe9\n");
+    project.write("a.api", bytes);
+    project.apic(&["check", "a.api"]).exits(0);
+    project.apic(&["fmt", "a.api"]).exits(1).complains("not valid UTF-8").complains("a.api:1:14");
+    assert_eq!(fs::read(project.path("a.api")).unwrap(), bytes);
 }
 
 #[cfg(unix)]

@@ -285,7 +285,8 @@ fn every_request_is_answered_on_text_cut_anywhere() {
         }
         _ = session.rename(&whole[..cut], "renamed");
     }
-    let far = json!({ "textDocument": { "uri": "untitled:é" }, "position": { "line": u32::MAX, "character": u32::MAX } });
+    let position = json!({ "line": u32::MAX, "character": u32::MAX });
+    let far = json!({ "textDocument": { "uri": "untitled:é" }, "position": position });
     assert_eq!(session.client.request("textDocument/hover", far), Ok(Value::Null));
     assert!(session.client.request("textDocument/hover", json!([])).is_err());
     assert!(session.client.request("no/such", Value::Null).is_err());

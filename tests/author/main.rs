@@ -15,6 +15,7 @@ mod doc;
 mod fmt;
 mod header;
 mod help;
+mod layout;
 mod lint;
 mod lsp;
 #[path = "../support/manual.rs"]

@@ -74,7 +74,8 @@ fn the_editor_follows_names_between_the_files() {
         let head = &text[..text.find(before).unwrap() + before.len()];
         let column = head.rsplit('\n').next().unwrap().len();
         let position = json!({ "line": head.matches('\n').count(), "character": column });
-        let params = json!({ "textDocument": { "uri": uri(&root) }, "position": position, "newName": "other" });
+        let document = json!({ "uri": uri(&root) });
+        let params = json!({ "textDocument": document, "position": position, "newName": "other" });
         client.request(&format!("textDocument/{method}"), params).unwrap()
     };
     let each = |list: &Value, key: &str| {

@@ -58,11 +58,14 @@ fn body() -> impl Strategy<Value = Vec<Stmt>> {
         },
     );
     let assign = (1..3usize, number.clone()).prop_map(|(to, value)| Stmt::Assign(to, value));
-    let stmt = prop_oneof![6 => assign, 1 => Just(Stmt::Abort)].prop_recursive(3, 16, 3, move |stmt| {
+    let simple = prop_oneof![6 => assign, 1 => Just(Stmt::Abort)];
+    let stmt = simple.prop_recursive(3, 16, 3, move |stmt| {
         let block = prop::collection::vec(stmt, 0..3);
         prop_oneof![
-            4 => (test.clone(), block.clone(), block.clone()).prop_map(|(c, a, b)| Stmt::If(c, a, b)),
-            1 => (number.clone(), block.clone(), block.clone()).prop_map(|(v, a, b)| Stmt::Switch(v, a, b)),
+            4 => (test.clone(), block.clone(), block.clone())
+                .prop_map(|(c, a, b)| Stmt::If(c, a, b)),
+            1 => (number.clone(), block.clone(), block.clone())
+                .prop_map(|(v, a, b)| Stmt::Switch(v, a, b)),
             1 => (number.clone(), block).prop_map(|(count, body)| Stmt::Repeat(count, body)),
         ]
     });

@@ -25,7 +25,8 @@ fn a_template_sees_the_model_and_the_filters() {
 {% for field in model.classes[1].fields %}{{ model.types[field.type].of }} {% endfor %}\r
 {% for command in model.commands %}{% if not command | annotation(name='synthetic') -%}
 {{ command.name | snake }} {{ model.uses[command.name].writes | join }}{% endif %}{% endfor %}
-{% set since = model.classes[1] | annotation(name='since') %}{{ since.arguments[0].constant + 1 }} {{ model.types.cell.plain }} {{ model.types.Cell.plain }}
+{% set since = model.classes[1] | annotation(name='since') %}{{ since.arguments[0].constant + 1 }} \
+{{ model.types.cell.plain }} {{ model.types.Cell.plain }}
 {% include 'parts/end.tera' %}";
     let project = lamps(&[
         ("own/list.txt.tera", template),
@@ -45,7 +46,8 @@ fn a_template_sees_the_model_and_the_filters() {
 
 #[test]
 fn one_template_writes_many_files_and_removes_its_stale_ones() {
-    let template = "{% for it in model.commands %}{% filter file(path='each/' ~ it.name) %}{{ it.result }}{% endfilter %}\n{% endfor %}";
+    let template = "{% for it in model.commands %}{% filter file(path='each/' ~ it.name) %}\
+        {{ it.result }}{% endfilter %}\n{% endfor %}";
     let project = lamps(&[("many.tera", template)]);
     render(&project, "many.tera").exits(0);
     assert_eq!(project.read("out/each/tick"), "void");
@@ -73,11 +75,13 @@ fn errors_give_the_line_and_the_item() {
     let project = lamps(&[
         (
             "t.tera",
-            "{% for c in model.commands %}{% endfor %}\n{%- for class in model.classes -%}\n{% include 'fields.tera' %}{% endfor %}",
+            "{% for c in model.commands %}{% endfor %}\n{%- for class in model.classes -%}\n{% \
+             include 'fields.tera' %}{% endfor %}",
         ),
         (
             "fields.tera",
-            "{% for field in class.fields %}\n{% if field.name == 'large' %}{{ field.typo }}{% endif %}\n{% endfor %}",
+            "{% for field in class.fields %}\n{% if field.name == 'large' %}{{ field.typo }}{% \
+             endif %}\n{% endfor %}",
         ),
         ("syntax.tera", "\n\n{{ 1 + }}"),
     ]);

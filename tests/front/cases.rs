@@ -1,4 +1,4 @@
-//! Small descriptions with a known verdict. A rejected one marks the line of its first error.
+//! Small descriptions with a known verdict. A rejected one marks its error's line and code.
 
 use std::fs;
 
@@ -14,14 +14,17 @@ fn accepted() {
 }
 
 #[test]
-fn rejected_with_one_error_on_the_marked_line() {
+fn rejected_with_the_marked_error_alone() {
     for_each_description("tests/cases/reject", |path| {
         let text = fs::read_to_string(path).unwrap();
-        let marked = text.lines().position(|line| line.contains("// error:")).unwrap() + 1;
+        let mark = |(text, line): (&str, u32)| {
+            Some((line, text.split_once("// error ")?.1.split_once(':')?.0.to_owned()))
+        };
+        let marked = text.lines().zip(1..).find_map(mark).unwrap();
         let analysis = apic::load(path, &Options::default()).err().ok_or("was accepted")?;
         let errors = analysis.diagnostics.iter().filter(|found| found.is_error());
-        let lines: Vec<_> =
-            errors.map(|error| analysis.api.sources.location(error.span).line as usize).collect();
-        (lines == [marked]).then_some(()).ok_or(analysis.to_string())
+        let found =
+            errors.map(|it| (analysis.api.sources.location(it.span).line, it.code.to_string()));
+        found.eq([marked]).then_some(()).ok_or(analysis.to_string())
     });
 }

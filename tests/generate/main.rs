@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod commands;
+mod embed;
 mod golden;
 mod host;
 mod limits;

@@ -1,8 +1,8 @@
 //! Compiles generated models, all in one crate, and runs them.
 //!
-//! In `programs/NAME.api`, each command without parameters is run in order. What they print, and the
-//! errors that end them, must be the file's `//=` comments, where `@` stands for the comment's own
-//! line and `@-1` for the one above. A `programs/NAME.rs` drives its model by hand instead.
+//! In `programs/NAME.api`, each command without parameters is run in order. What they print, and
+//! the errors that end them, must be the file's `//=` comments, where `@` stands for the comment's
+//! own line and `@-1` for the one above. A `programs/NAME.rs` drives its model by hand instead.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -83,7 +83,8 @@ fn run_commands(api: &Api, shows_state: bool) -> String {
     let program = Program::new(api);
     let mut driver = "pub fn drive() -> rt::Result {\n\
          let (mut state, cx) = (State::new()?, &mut rt::Context::default());\n\
-         cx.printer = std::boxed::Box::new(|line| println!(\"{line}\"));\ncx.limits.steps = 1_000_000;\n\
+         cx.printer = std::boxed::Box::new(|line| println!(\"{line}\"));\n\
+         cx.limits.steps = 1_000_000;\n\
          cx.limits.bytes = 1 << 26;\n"
         .to_owned();
     for (id, _) in api.commands().filter(|(_, command)| command.params.is_empty()) {

@@ -9,7 +9,8 @@ use crate::model::{Api, ClassId, ExprKind, FunctionId, FunctionKind, Node, StmtK
 
 /// A name that no command has.
 #[derive(Debug, thiserror::Error)]
-#[error("there is no command called {name:?}{}", .closest.as_ref().map(|it| format!("; did you mean {it:?}?")).unwrap_or_default())]
+#[error("there is no command called {name:?}{}",
+        .closest.as_ref().map(|it| format!("; did you mean {it:?}?")).unwrap_or_default())]
 pub struct UnknownCommand {
     name: String,
     closest: Option<String>,

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::analyze::slice::has_work;
 use crate::generate::model::{self, Part};
-use crate::generate::names::{Case, Names};
 use crate::generate::{Error, Job};
 use crate::lower::Timing;
 use crate::model::FunctionId;
+use crate::rust::names::{Case, Names};
 
 /// An arm of `Bodies::begin`.
 #[derive(Serialize)]

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use crate::analyze::uses::type_parts;
 use crate::generate::Error;
-use crate::generate::names::{Case, Names};
 use crate::interface::tables::{self, Shape, Tables};
 use crate::lower::{Symbols, scalar_name};
 use crate::model::{Api, Builtin, Decl, FunctionId, Param, Type, TypeId};
+use crate::rust::names::{Case, Names};
 
 /// The longest list of arguments that `apic_record::c` has a type for.
 const MAX_PARAMS: usize = 24;

@@ -15,7 +15,7 @@ pub(super) use signatures::adapt;
 
 use super::model::{self, Selection};
 use super::runtime::Runtime;
-use super::{Error, Host, Job, Output, names};
+use super::{Error, Host, Job, Output};
 use crate::analyze::slice::Observers;
 use crate::analyze::uses::find_commands;
 use crate::interface::Schema;
@@ -23,6 +23,7 @@ use crate::interface::tables::{Form, Shape, Tables};
 use crate::interface::wire::Role;
 use crate::lower::Program;
 use crate::model::{FunctionId, FunctionKind, TypeId};
+use crate::rust::names;
 use crate::stack::side_by_side;
 
 /// The folder of what the interposer and the tool both compile.

@@ -6,12 +6,12 @@ use tera::Context;
 
 use super::Selection;
 use crate::generate::Error;
-use crate::generate::names::{Case, Names};
 use crate::interface::{MemberFacts, Schema, handle_name, has_receiver, is_byte};
 use crate::lower::{Program, scalar_name};
 use crate::model::{
     Api, Builtin, Decl, Expr, ExprKind, Function, FunctionId, Node, StmtKind, Type, TypeId,
 };
+use crate::rust::names::{Case, Names};
 
 /// An arm of `State::apply`.
 #[derive(Serialize)]

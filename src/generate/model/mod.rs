@@ -8,12 +8,12 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use tera::Context;
 
-use super::text::doc_comment;
 use super::{Error, Job};
 use crate::analyze::uses::{Analysis, find_commands};
 use crate::interface::Schema;
 use crate::lower::{self, Program, SourceMap, Timing};
 use crate::model::{Api, FunctionId, FunctionKind, GlobalId, TypeId};
+use crate::rust::text::doc_comment;
 use crate::stack::side_by_side;
 
 /// Adds the model's modules to `folder`, with `mod.rs` as their root. They need `apic_record` with

@@ -6,9 +6,9 @@ use tera::Context;
 use super::Selection;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::generate::Error;
-use crate::generate::text::{doc_comment, string_literal};
 use crate::lower::{Program, scalar_name};
 use crate::model::{Api, Decl, Entry, Enum, Expr, ExprKind, GlobalId, Type, TypeId};
+use crate::rust::text::{doc_comment, string_literal};
 use crate::source::Span;
 
 /// A declaration, or a member of one.

@@ -9,10 +9,10 @@ use super::annotations::Annotated;
 use super::library::*;
 use super::stand_in;
 use crate::generate::Error;
-use crate::generate::names::{Case, Names};
 use crate::interface::wire::{self, Literal};
 use crate::interface::{CommandFacts, MemberFacts, RustFacts, Schema, has_receiver, is_byte};
 use crate::model::{Api, Builtin, Decl, Function, Type, TypeId};
+use crate::rust::names::{Case, Names};
 
 /// The variables that generated functions declare beside parameters and fields.
 const TEMPORARIES: [&str; 11] =

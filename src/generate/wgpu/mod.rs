@@ -1,7 +1,7 @@
 //! The `wgpu` target: a capture layer and a replayer for each major version, and one trace tool.
 //!
-//! [`from_model`] reads the description's annotations into a [`library::Library`]. The other modules turn
-//! that into the contexts of `templates/wgpu`.
+//! [`from_model`] reads the description's annotations into a [`library::Library`]. The other
+//! modules turn that into the contexts of `templates/wgpu`.
 
 mod annotations;
 mod capture;

@@ -1,8 +1,8 @@
 //! Code for values that have no type in the library at hand, worked out from the trace's schema.
 
 use super::library::Primitive;
-use crate::generate::text::string_literal;
 use crate::interface::wire::{Field, Literal, Schema, Type, TypeId};
+use crate::rust::text::string_literal;
 
 /// The encoder calls that write `literal`, or `None` for a value too elaborate to stand in.
 pub fn encode(schema: &Schema, ty: TypeId, literal: &Literal) -> Option<Vec<Primitive>> {

@@ -5,7 +5,8 @@ use rt::Pointer;
 pub fn drive() -> rt::Result {
     let (mut state, mut memory) = (State::new()?, rt::SparseMemory::default());
     let cx = &mut rt::Context::new(&mut memory);
-    let (a, b, byte) = (Pointer::<i32>::new(100), Pointer::<i32>::new(200), Pointer::<u8>::new(300));
+    let (a, b, byte) =
+        (Pointer::<i32>::new(100), Pointer::<i32>::new(200), Pointer::<u8>::new(300));
     a.set(0, 11, cx)?;
     b.set(0, 22, cx)?;
     byte.set(0, 33, cx)?;

@@ -31,7 +31,8 @@ impl Memory for Watched {
 }
 
 fn put(cx: &mut rt::Context<'_>, address: u64, bytes: &[u8]) -> rt::Result {
-    let region = Region { root: address, address, size: bytes.len() as u64, element: TypeId::of::<u8>() };
+    let region =
+        Region { root: address, address, size: bytes.len() as u64, element: TypeId::of::<u8>() };
     cx.memory.store(region, bytes)
 }
 

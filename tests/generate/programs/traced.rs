@@ -8,7 +8,8 @@ fn apply(state: &mut State, command: u16, receiver: u64, args: &[&[u8]]) -> rt::
 
 pub fn drive() -> rt::Result {
     let state = &mut State::new()?;
-    let (label, back, pair) = (b"\x01\x04hi", b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", b"\x01\x08\x09");
+    let (label, pair) = (b"\x01\x04hi", b"\x01\x08\x09");
+    let back = b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
     let tree = b"\x01\x02a\x01\x02b\x00";
     apply(state, 0, 4, &[label, back, pair, tree, b"\x07"])?;
     apply(state, 1, 4, &[])?;
@@ -24,7 +25,10 @@ pub fn drive() -> rt::Result {
 
     let failure = |args: &[&[u8]]| apply(&mut State::new()?, 0, 4, args);
     assert_eq!(failure(&[label]).unwrap_err().to_string(), "the arguments end too early");
-    assert_eq!(failure(&[label, back, b"\x09"]).unwrap_err().to_string(), "9 is not a value of `Source`");
+    assert_eq!(
+        failure(&[label, back, b"\x09"]).unwrap_err().to_string(),
+        "9 is not a value of `Source`"
+    );
     assert!(failure(&[label, back, pair, b"\x01", &b"\x00\x01".repeat(100_000)]).is_err());
 
     // A chain of 16,384 links comes out whole, in pieces that JSON readers can nest.
