@@ -32,6 +32,16 @@ pub trait Api {
         Ok(())
     }
 
+    /// Gives a trace of another API as this one's calls if there is a mapping, or else unchanged.
+    fn translate(trace: Trace) -> Result<Trace> {
+        Ok(trace)
+    }
+
+    /// Opens a trace to read its calls as this tool's description lays them out.
+    fn open(path: &Path) -> Result<Trace> {
+        Self::translate(Trace::open_as_recorded(path)?)?.in_schema(Self::SCHEMA)
+    }
+
     /// Makes the description's state model, as it is before any call.
     fn model() -> Result<Box<dyn Model>> {
         Ok(Box::new(()))
@@ -206,8 +216,8 @@ fn run<A: Api>(
     let is_success = match command {
         Command::Record { api, options } => return record::run::<A>(&options, &api),
         Command::Replay { api, options } => replay::run::<A>(&options, &api)?,
-        Command::Dump(options) => dump::run(&options).map(|()| true)?,
-        Command::Stats(options) => stats::run(&options).map(|()| true)?,
+        Command::Dump(options) => dump::run::<A>(&options).map(|()| true)?,
+        Command::Stats(options) => stats::run::<A>(&options).map(|()| true)?,
         Command::State(options) => state::run::<A>(&options).map(|()| true)?,
         Command::Trim(options) => trim::run::<A>(&options).map(|()| true)?,
         Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,

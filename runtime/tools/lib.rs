@@ -6,6 +6,7 @@
 pub mod c;
 mod cli;
 mod commands;
+pub mod data;
 mod depend;
 pub mod export;
 mod launch;
@@ -22,6 +23,7 @@ mod scopes;
 mod show;
 mod supervise;
 mod trace;
+pub mod translate;
 mod value;
 mod varying;
 

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod abi;
+mod as_wgpu;
 mod c_programs;
 mod hazards;
 #[path = "../support/manual.rs"]

@@ -177,6 +177,8 @@ fn every_command_is_recorded_by_some_program() {
     let queries =
         api.functions.iter().filter(|(_, function)| function.decl.annotations.has(Known::Query));
     seen.extend(queries.map(|(_, function)| api.qualified_name(function)));
+    // Only a trace of `webgpu.h` has this one.
+    seen.insert("passed_over".to_owned());
     unseen.retain(|name| !seen.contains(name));
     assert!(unseen.is_empty(), "no program calls {unseen:?}");
 }

@@ -30,7 +30,7 @@ pub(crate) struct Options {
 
 /// Says whether the traces are the same.
 pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
-    let open = |path| Trace::open(path, A::SCHEMA).map(with_caveats);
+    let open = |path| A::open(path).map(with_caveats);
     let traces = [open(&options.a)?, open(&options.b)?];
     let progress = bar("comparing", traces[0].call_count());
     let mut names = traces.each_ref().map(|trace| Names::new(trace, 0));

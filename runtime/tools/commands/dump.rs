@@ -15,7 +15,7 @@ use crate::progress::{bar_beside_output, say, tick, with_caveats};
 use crate::schema::{Role, Schema};
 use crate::show::text::Written;
 use crate::show::{self, Parts, Shown};
-use crate::{Call, Names, Trace};
+use crate::{Api, Call, Names, Trace};
 
 /// How much of the listing may be held back while an early call waits for its outcome.
 const MAX_HELD_LINES: usize = 20_000;
@@ -38,8 +38,8 @@ pub(crate) struct Options {
     filter: Filter,
 }
 
-pub(crate) fn run(options: &Options) -> Result<()> {
-    let trace = with_caveats(Trace::open_as_recorded(&options.file)?);
+pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
+    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
     let mut listing =
         Listing { out: BufWriter::new(io::stdout().lock()), held: VecDeque::new(), written: 0 };
     let listed = list(&trace, options, &mut listing);

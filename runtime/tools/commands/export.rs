@@ -8,7 +8,7 @@ use super::announce;
 use crate::export::Project;
 use crate::progress::with_caveats;
 use crate::show::counted;
-use crate::{Api, Replaying, Trace};
+use crate::{Api, Replaying};
 
 /// A longer program would keep a compiler busy for many minutes.
 const MAX_CALLS: u64 = 500_000;
@@ -24,7 +24,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<()> {
-    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let trace = with_caveats(A::open(&options.file)?);
     let calls = counted(trace.call_count(), "call");
     ensure!(
         trace.call_count() <= MAX_CALLS,

@@ -91,7 +91,7 @@ fn replay<A: Api>(
     api: &Replaying<A::ReplayOptions>,
     mut place: Option<&Place>,
 ) -> Result<bool> {
-    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let trace = with_caveats(A::open(&options.file)?);
     let mut pictures = Pictures::new(options.png.clone())?;
     let route = match options.at {
         Some(at) => check_call(&trace, at).and_then(|()| Route::to(&trace, A::model, at))?,

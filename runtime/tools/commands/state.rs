@@ -39,7 +39,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
-    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let trace = with_caveats(A::open(&options.file)?);
     options.at.map(|at| check_call(&trace, at)).transpose()?;
     let last = options.at.unwrap_or(u64::MAX);
     let out = &mut BufWriter::new(io::stdout().lock());

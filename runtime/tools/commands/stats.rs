@@ -15,7 +15,7 @@ use crate::progress::{bar, tick, with_caveats};
 use crate::schema::{Command, Role, Type};
 use crate::show::text::object_name;
 use crate::show::{self, quoted};
-use crate::{Call, Names, Trace, Value};
+use crate::{Api, Call, Names, Trace, Value};
 
 /// How many leaked objects of each type are named.
 const LEAKS_NAMED: usize = 3;
@@ -66,8 +66,8 @@ struct ObjectStats<'t> {
     first_leaked: Vec<String>,
 }
 
-pub(crate) fn run(options: &Options) -> Result<()> {
-    let trace = with_caveats(Trace::open_as_recorded(&options.file)?);
+pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
+    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
     let stats = gather(&trace)?;
     let out = &mut io::stdout().lock();
     match options.format {

@@ -30,7 +30,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
-    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let trace = with_caveats(A::open(&options.file)?);
     Staged::create(&options.output, &options.file)?;
     let wanted = match &options.frames {
         Some(frames) => calls_of(&trace, frames)?,

@@ -16,7 +16,7 @@ use crate::commands::announce;
 use crate::progress::{say, with_caveats};
 use crate::show::counted;
 use crate::supervise::{Litter, parse_seconds};
-use crate::{Api, Replaying, Staged, Trace};
+use crate::{Api, Replaying, Staged};
 
 /// The time limit of the first run. Later ones get a multiple of what that took, and some slack.
 const FIRST_LIMIT: Duration = Duration::from_secs(600);
@@ -48,7 +48,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     if let Some(candidate) = std::env::var_os(probe::CANDIDATE_VARIABLE) {
         return probe::replay::<A>(candidate.as_ref(), options.matching.as_deref(), api);
     }
-    let trace = with_caveats(Trace::open(&options.file, A::SCHEMA)?);
+    let trace = with_caveats(A::open(&options.file)?);
     let (_, staged) = Staged::create(&options.output, &options.file)?;
     let output = staged.path().to_owned();
     drop(staged);

@@ -104,7 +104,7 @@ pub(super) fn replay<A: Api>(
         Task::Find { unstable } => Some(unstable.into_iter().collect()),
         Task::Survey => None,
     };
-    let (trace, mut place) = (&Trace::open(candidate, A::SCHEMA)?, &place);
+    let (trace, mut place) = (&A::open(candidate)?, &place);
     let (model, raised) = (A::model, Raised::default());
     let mut probe = Probe { place, trace, model, matching, unstable, raised, earlier: 0 };
     let mut replay = Replay::new(trace, A::model);

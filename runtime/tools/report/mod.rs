@@ -50,7 +50,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
         place.set_status(0);
         return Ok(());
     }
-    let trace = with_caveats(Trace::open_as_recorded(&options.file)?);
+    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
     check_frame(&trace, *frames.start())?;
     let (mut file, staged) = Staged::create(&options.output, &options.file)?;
     let mut outline = Outline::of(&trace)?;

@@ -12,7 +12,7 @@ use super::choose::{MAX_PROBLEMS, Problem};
 use crate::replay::{Finding, Kind, Listener, Picture, Replay, Source};
 use crate::schema::Schema;
 use crate::supervise::{Child, Place};
-use crate::{Api, ImageLayout, Replaying, Trace};
+use crate::{Api, ImageLayout, Replaying};
 
 const MAX_THUMBNAILS: u64 = 60;
 
@@ -77,7 +77,7 @@ pub(super) fn in_child<A: Api>(
     frames: RangeInclusive<u64>,
 ) -> Result<()> {
     let replay = || {
-        let trace = Trace::open(file, A::SCHEMA)?;
+        let trace = A::open(file)?;
         let last = trace.frame_count().saturating_sub(1).min(*frames.end()).max(*frames.start());
         let (mut observer, mut place) = (Observer::new(place, *frames.start()..=last), place);
         let mut replay = Replay::new(&trace, A::model);

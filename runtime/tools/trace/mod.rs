@@ -5,6 +5,7 @@ mod exit;
 mod layout;
 mod migrate;
 mod payloads;
+mod replaced;
 mod scan;
 mod tail;
 mod writer;
@@ -20,6 +21,7 @@ use apic_record::format::{EXIT, FIRST_SEGMENT, INCOMPLETE};
 pub use calls::{Call, Calls};
 pub use exit::{Exit, Panic, conclude};
 use migrate::Migration;
+pub(crate) use replaced::NewBlocks;
 use scan::Contents;
 pub use writer::TraceWriter;
 
@@ -52,7 +54,12 @@ pub struct Trace {
 impl Trace {
     /// Opens a trace to read its calls as `schema` lays them out, whichever version recorded it.
     pub fn open(path: impl AsRef<Path>, schema: &str) -> Result<Self> {
-        let mut trace = Self::open_as_recorded(path)?;
+        Self::open_as_recorded(path)?.in_schema(schema)
+    }
+
+    /// Has the calls read as `schema` lays them out.
+    pub fn in_schema(self, schema: &str) -> Result<Self> {
+        let mut trace = self;
         if trace.contents.schema_json != schema {
             let migration = Migration::new(&trace.contents.schema, schema)?;
             let (recorded, wanted) = (&trace.contents.schema.api, &migration.schema.api);

@@ -12,11 +12,15 @@ use apic_record::format::{EXIT, INCOMPLETE, INSIDE, LIBRARY, PANIC, PROCESS, RUN
 use foldhash::HashSet;
 
 use super::{Call, Ending, Trace, frame_marks};
+use crate::data::{NewCall, Payload, Rules, Writer};
 use crate::output::unwritable;
 use crate::{Staged, Value};
 
 /// Smaller blocks make seeking faster, and larger ones compress little better.
-const BLOCK_SIZE: usize = 1 << 20;
+pub(super) const BLOCK_SIZE: usize = 1 << 20;
+
+/// Added bytes of this size or more are kept apart, so that reading a call does not load them.
+const PAYLOADS_FROM: usize = 1 << 10;
 
 /// The notes on how the program ended, which hold only for a trace that has its last call.
 const ENDING_NOTES: [&str; 3] = [EXIT, PANIC, INSIDE];
@@ -34,6 +38,10 @@ pub struct TraceWriter<'t> {
     /// The payloads that have been copied. They keep their numbers.
     copied: HashSet<u64>,
     has_last_call: bool,
+    /// Encodes the calls that are added, once there is one.
+    encoder: Option<Writer<'t>>,
+    /// The next number for an added payload. These count down, away from the source's.
+    added: u64,
 }
 
 impl<'t> TraceWriter<'t> {
@@ -59,6 +67,8 @@ impl<'t> TraceWriter<'t> {
                 id_limit: 0,
                 copied: HashSet::default(),
                 has_last_call: false,
+                encoder: None,
+                added: u64::MAX,
             })
         };
         start().with_context(|| unwritable(path.as_ref()))
@@ -73,6 +83,32 @@ impl<'t> TraceWriter<'t> {
     /// Adds a call of the source with other values, one for each that [`Call::values`] gives.
     pub fn copy_with(&mut self, call: &Call, values: &[Value]) -> Result<()> {
         self.copy(&call.with_args(Value::encode_all(values).as_bytes()))
+    }
+
+    /// Adds a call that the source does not hold. Any object that it makes needs an unused id.
+    pub fn add(&mut self, call: &NewCall, thread: u32) -> Result<()> {
+        let encoder = self.encoder.get_or_insert_with(|| {
+            let mut encoder = Writer::new(self.source.schema(), Rules::default());
+            encoder.payloads_from = PAYLOADS_FROM;
+            encoder
+        });
+        let encoded = encoder.encode(call).with_context(|| call.command.clone())?;
+        let mut add = || {
+            let mut payloads = Vec::new();
+            for payload in &encoded.payloads {
+                let number = match payload {
+                    Payload::Stored(number) => self.copy_payload(*number, true).map(|()| *number),
+                    Payload::New(bytes) => self.add_payload(bytes),
+                };
+                payloads.extend(number?.to_le_bytes());
+            }
+            let (command, receiver, args) =
+                (encoded.command, call.receiver, encoded.args.as_bytes());
+            let record =
+                Record { command, is_outcome: false, thread, receiver, payloads: &payloads, args };
+            self.push_record(record, encoded.id_limit)
+        };
+        add().with_context(|| unwritable(self.staged.path()))
     }
 
     /// Ends the trace and moves it into place.
@@ -97,24 +133,33 @@ impl<'t> TraceWriter<'t> {
             payloads.extend(number.to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();
-        let size = call.args.len() + payloads.len();
+        let Call { command, is_outcome, thread, receiver, id_limit, args, .. } = *call;
+        let payloads = &payloads;
+        self.push_record(Record { command, is_outcome, thread, receiver, payloads, args }, id_limit)
+    }
+
+    fn push_record(&mut self, record: Record, id_limit: u64) -> io::Result<()> {
+        let size = record.args.len() + record.payloads.len();
         if size as u64 > MAX_BODY - 64 {
             return Err(io::Error::other("a call has over 64 MiB of arguments"));
         }
         if self.block.records().len() + size > BLOCK_SIZE {
             self.flush()?;
         }
-        let Call { command, is_outcome, thread, receiver, id_limit, args, .. } = *call;
-        self.block.push(Record {
-            command,
-            is_outcome,
-            thread,
-            receiver,
-            payloads: &payloads,
-            args,
-        });
+        self.block.push(record);
         self.id_limit = self.id_limit.max(id_limit);
         Ok(())
+    }
+
+    fn add_payload(&mut self, bytes: &[u8]) -> io::Result<u64> {
+        // The source may have added payloads of its own.
+        while self.source.contents.payloads.offset(self.added).is_some() {
+            self.added -= 1;
+        }
+        let (number, packed) = (self.added, Packed::compressed(Kind::PAYLOAD, Codec::Zstd, bytes));
+        self.log.append(&PayloadInfo { number, recipe: Recipe::Whole }.label(packed))?;
+        self.added -= 1;
+        Ok(number)
     }
 
     /// A patch whose base is not copied becomes whole, so no data of a dropped call comes along.

@@ -1,5 +1,7 @@
 //! wgpu's part of the trace command line.
 
+mod webgpu;
+
 use apic_tools::anyhow::Result;
 use apic_tools::export::Project;
 use apic_tools::{Api, Model, NoOptions, Replayer, Replaying, Trace, Varying, clap};
@@ -40,6 +42,10 @@ impl Api for Wgpu {
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture"];
     type RecordOptions = NoOptions;
     type ReplayOptions = ReplayOptions;
+
+    fn translate(trace: Trace) -> Result<Trace> {
+        webgpu::MAPPING.apply(trace, Self::SCHEMA)
+    }
 
     fn model() -> Result<Box<dyn Model>> {
         Ok(Box::new(crate::model::State::new()?))
