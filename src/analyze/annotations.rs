@@ -123,6 +123,9 @@ fn fits(api: &Api, given: &Expr, kind: Kind) -> bool {
         (Kind::Path, ExprKind::String(text)) => text.split("::").all(is_name),
         (Kind::OneOf(words), ExprKind::String(text)) => words.contains(&text.as_str()),
         (Kind::Callback, ExprKind::Type(ty)) => matches!(api[*ty], Type::Callback(_)),
+        (Kind::Handle, ExprKind::Type(ty)) => {
+            matches!(api[*ty], Type::Pseudonym(id) if api[id].is_handle())
+        }
         (Kind::Event, ExprKind::Function(id)) => api[*id].decl.annotations.has(Known::Reports),
         _ => false,
     }

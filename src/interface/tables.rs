@@ -11,6 +11,7 @@ use crate::model::{CallbackId, FunctionId};
 pub struct Tables {
     pub libraries: Vec<String>,
     pub is_harmless: bool,
+    pub is_thread_bound: bool,
     pub types: Vec<Type>,
     pub kinds: Vec<Kind>,
     pub callbacks: Vec<Callback>,
@@ -101,6 +102,13 @@ pub struct Kind {
     pub is_pointer: bool,
     pub is_dropped: bool,
     pub is_counted: bool,
+    pub scope: Option<Scope>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Scope {
+    pub context: usize,
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,6 +119,7 @@ pub struct Callback {
     pub params: Vec<Member>,
     pub result: Option<usize>,
     pub event: Option<Event>,
+    pub answer: Option<usize>,
     pub has_receiver: bool,
     pub repeats: bool,
 }
@@ -135,6 +144,9 @@ pub struct Command {
     pub outputs: Vec<Member>,
     pub shared_drop: Option<usize>,
     pub awaits: Option<usize>,
+    pub loader: Option<usize>,
+    pub current: Option<usize>,
+    pub shares: Option<usize>,
     pub flags: Flags,
 }
 
@@ -152,6 +164,8 @@ pub struct Flags {
     pub is_event: bool,
     pub is_error: bool,
     pub is_poll: bool,
+    pub reads_late: bool,
+    pub writes_late: bool,
     pub is_inert: bool,
     pub is_ordered: bool,
     pub needs_trust: bool,
@@ -165,7 +179,7 @@ impl Command {
     /// Whether recording it takes nothing but writing its arguments.
     pub fn is_plain(&self) -> bool {
         let Flags { is_observed, has_outcome, has_capture_glue, is_ordered, .. } = self.flags;
-        let counts = self.flags.retains || self.flags.drops;
+        let counts = self.flags.retains || self.flags.drops || self.current.is_some();
         !(is_observed || has_outcome || has_capture_glue || is_ordered || counts)
     }
 }

@@ -125,11 +125,11 @@ fn the_headers_hold_nothing_that_is_not_described() {
 #[test]
 fn the_interposer_exports_what_the_library_does() {
     let shell = shell();
-    let list = "nm -D --defined-only --format=just-symbols";
+    let list = "env LC_ALL=C nm -D --defined-only --format=just-symbols";
     let real = shell.run(&format!("{list} \"$LIBRARY\" | grep ^wgpu"));
     let ours = shell
         .try_run(&format!("webgpu-trace record -o t.trace -- sh -c '{list} $LD_PRELOAD'"))
         .stdout;
     assert_eq!(real.lines().count(), 228);
-    assert_eq!(ours, format!("dlsym\npthread_create\n{real}"));
+    assert_eq!(ours, format!("_Exit\n_exit\ndlerror\ndlopen\ndlsym\npthread_create\n{real}"));
 }

@@ -9,9 +9,9 @@ use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashMap;
 
-use super::Interface;
 use super::abi::{Arguments, bytes_of, load_bits, store_bits};
 use super::capture::thread::{Side, keeping_errno};
+use super::{Callback, Interface};
 use crate::recorder::lock;
 
 /// Hears of the calls that the library makes to hooked callbacks.
@@ -21,8 +21,12 @@ pub trait Listener: Sync {
         true
     }
 
-    /// Gets an event's command, the id of its receiver or 0, and its arguments.
-    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8]);
+    /// Gets an event's command, the id of its receiver or 0, and its arguments. `result` is
+    /// what the library gets if there is no function of the program's.
+    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8], result: &mut [u8]);
+
+    /// Gets a result of the program's function that is not zero.
+    fn returned(&self, _callback: &Callback, _result: &[u8]) {}
 }
 
 /// The callbacks that one listener has hooked.
@@ -109,9 +113,18 @@ impl Hooks {
 }
 
 impl Slot {
-    fn report(&self, args: &[u8]) {
-        let interface = self.hooks.interface;
-        let callback = &interface.callbacks[usize::from(self.target.callback)];
+    fn callback(&self) -> &'static Callback {
+        &self.hooks.interface.callbacks[usize::from(self.target.callback)]
+    }
+
+    fn report_result(&self, result: &[u8]) {
+        if result.iter().any(|byte| *byte != 0) && self.listener.is_listening() {
+            self.listener.returned(self.callback(), result);
+        }
+    }
+
+    fn report(&self, args: &[u8], result: &mut [u8]) {
+        let (interface, callback) = (self.hooks.interface, self.callback());
         let Some((event, _)) = callback.event.filter(|_| self.listener.is_listening()) else {
             return;
         };
@@ -123,7 +136,7 @@ impl Slot {
             if callback.has_receiver { value.to_le_bytes().to_vec() } else { Vec::new() };
         frame.extend_from_slice(args);
         frame.resize(interface.command(event).size as usize, 0);
-        self.listener.called(event, id, &mut frame);
+        self.listener.called(event, id, &mut frame, result);
     }
 }
 
@@ -134,20 +147,24 @@ impl Slot {
 /// [`Hooks::install`] gave for a function of this signature.
 pub(super) unsafe fn run<A: Arguments, R>(mut args: A, userdata: usize) -> R {
     // SAFETY: The caller vouches for both types.
-    let (bytes, result) = unsafe { (bytes_of(&mut args), std::mem::zeroed()) };
+    let (bytes, mut result): (_, R) = unsafe { (bytes_of(&mut args), std::mem::zeroed()) };
     let token = load_bits(&bytes[userdata..], 8);
     let Some(slot) = place((token >> 32) as u32).get() else { return result };
     let Target { function, high_userdata, .. } = slot.target;
     store_bits(&mut bytes[userdata..], 8, u64::from(high_userdata) << 32 | token & 0xFFFF_FFFF);
-    keeping_errno(|| {
-        let _inside = Side::RECORDER.enter();
-        slot.report(bytes);
-        crate::give_up_turn();
-    });
-    if function == 0 {
-        return result;
+    let _inside = Side::RECORDER.enter();
+    // SAFETY: As above, and these are the arguments that the library meant for that function.
+    unsafe {
+        keeping_errno(|| {
+            slot.report(bytes, bytes_of(&mut result));
+            crate::give_up_turn();
+        });
+        if function != 0 {
+            let outside = Side::PROGRAM.enter();
+            result = args.call(function as usize);
+            drop(outside);
+            keeping_errno(|| slot.report_result(bytes_of(&mut result)));
+        }
     }
-    let _outside = Side::PROGRAM.enter();
-    // SAFETY: These are the arguments that the library meant for that function.
-    unsafe { args.call(function as usize) }
+    result
 }

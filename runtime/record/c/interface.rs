@@ -13,6 +13,8 @@ pub struct Interface {
     pub libraries: &'static [&'static str],
     /// The description declares that replaying a stranger's calls cannot harm the machine.
     pub is_harmless: bool,
+    /// The library keeps state for each thread.
+    pub is_thread_bound: bool,
     /// Types refer to each other by position here.
     pub types: &'static [Type],
     /// In the order of the schema.
@@ -39,11 +41,29 @@ impl Interface {
         &self.commands[usize::from(index)]
     }
 
+    /// [`Self::libraries`] in groups, each of which names versions of one library.
+    pub fn library_groups(&self) -> Vec<Vec<&'static str>> {
+        let mut groups: Vec<Vec<&str>> = Vec::new();
+        for &name in self.libraries {
+            match groups.iter_mut().find(|group| stem(group[0]) == stem(name)) {
+                Some(group) => group.push(name),
+                None => groups.push(vec![name]),
+            }
+        }
+        groups
+    }
+
     /// The index of the command with this name.
     pub fn find(&self, name: &[u8]) -> Option<u16> {
         let position = self.commands.iter().position(|command| command.symbol.to_bytes() == name);
         position.map(|position| position as u16)
     }
+}
+
+/// A library's file name without its folder and version: `libz` for `/lib/libz.so.1`.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split_once(".so").map_or(name, |(stem, _)| stem)
 }
 
 /// A type's size in bytes, and what it is.
@@ -182,6 +202,9 @@ pub struct Command {
     pub is_event: bool,
     pub is_error: bool,
     pub is_poll: bool,
+    /// It records what the program could read from, or wrote to, memory that outlasts a call.
+    pub reads_late: bool,
+    pub writes_late: bool,
     pub is_inert: bool,
     /// It puts work on a queue, so threads must be recorded in the order in which they do that.
     pub is_ordered: bool,
@@ -194,6 +217,12 @@ pub struct Command {
     pub shared_drop: Option<u16>,
     /// The event that must have happened to the receiver first.
     pub awaits: Option<u16>,
+    /// The position of the parameter that names the function to return.
+    pub loader: Option<usize>,
+    /// That of the handle which becomes the thread's current one.
+    pub current: Option<usize>,
+    /// That of the context with which the returned one shares its handles.
+    pub shares: Option<usize>,
 }
 
 impl Command {
@@ -216,6 +245,8 @@ impl Command {
         is_event: false,
         is_error: false,
         is_poll: false,
+        reads_late: false,
+        writes_late: false,
         is_inert: false,
         is_ordered: false,
         needs_trust: false,
@@ -225,6 +256,9 @@ impl Command {
         drops: false,
         shared_drop: None,
         awaits: None,
+        loader: None,
+        current: None,
+        shares: None,
     };
 
     pub fn name(&self) -> &'static str {
@@ -250,6 +284,10 @@ pub struct Callback {
     pub result: Option<u32>,
     /// The command that records its calls, and the function that the library is given for that.
     pub event: Option<(u16, fn() -> usize)>,
+    /// The command that records a result other than zero.
+    pub answer: Option<u16>,
+    /// A function of this type that does nothing.
+    pub ignore: fn() -> usize,
     /// The event's first parameter is the receiver of the call that passed the callback.
     pub has_receiver: bool,
     /// The library may call it any number of times, not just once.
@@ -264,4 +302,14 @@ pub struct Kind {
     pub is_dropped: bool,
     /// Some command adds a reference to such objects.
     pub is_counted: bool,
+    pub scope: Option<Scope>,
+}
+
+/// Where the values of a type of handle have their meaning.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    /// The kind of handle whose current one decides.
+    pub context: u16,
+    /// Contexts that share their handles count as one.
+    pub is_shared: bool,
 }

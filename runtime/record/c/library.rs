@@ -1,6 +1,6 @@
 //! Finding the real library's functions.
 
-use std::ffi::{CString, OsStr, c_void};
+use std::ffi::{CStr, CString, OsStr, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -13,6 +13,15 @@ use crate::state::{Fields, Value};
 
 /// The environment variable that names the library to forward to, in place of the program's own.
 pub const LIBRARY_VARIABLE: &str = "APIC_LIBRARY";
+
+/// What a function that a loader gave is to the [`Library`].
+pub enum Loading {
+    /// It does what this command's real function does.
+    Command(u16),
+    Undescribed,
+    /// The library exports no such function, and a loader gave another under the same name before.
+    Ambiguous,
+}
 
 /// The real functions, each looked up when it is first needed.
 pub struct Library {
@@ -45,6 +54,69 @@ impl Library {
         Ok(())
     }
 
+    /// Loads one more library of the API, which is searched after the first.
+    ///
+    /// # Safety
+    /// As for [`Self::open`].
+    pub unsafe fn open_also(&self, path: &OsStr) -> Result<(), String> {
+        let path = CString::new(path.as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: The caller vouches for it.
+        unsafe { linker::open(&path, libc::RTLD_LAZY) }.map(drop)
+    }
+
+    /// Takes in the `function` that the command `loader` has given for `name`.
+    ///
+    /// An export of that name comes first, since it serves every context or device.
+    pub fn take_loaded(&self, loader: u16, name: &CStr, function: usize) -> Loading {
+        let index = self.interface.find(name.to_bytes());
+        let Some(index) = index.filter(|at| self.interface.command(*at).call.is_some()) else {
+            return Loading::Undescribed;
+        };
+        let slot = &self.functions[usize::from(index)];
+        if slot.load(Relaxed) != function && !linker::is_own(function) {
+            let beside_loader = || Loaded::holding(self.function(loader)?)?.find(name);
+            match self.in_scope(name).or_else(beside_loader) {
+                Some(export) => slot.store(export, Relaxed),
+                None if self.claim(index, function) => {}
+                None => return Loading::Ambiguous,
+            }
+        }
+        Loading::Command(index)
+    }
+
+    /// Takes `function` for a command that has none yet, and says whether the command now has it.
+    pub(super) fn claim(&self, command: u16, function: usize) -> bool {
+        let slot = &self.functions[usize::from(command)];
+        let claimed = slot.compare_exchange(0, function, Relaxed, Relaxed);
+        claimed.inspect(|_| _ = Loaded::holding(function).map(Loaded::leak)).is_ok()
+            || claimed == Err(function)
+    }
+
+    /// The names of the files that have the functions, and of the functions that none exports.
+    pub(super) fn survey(&self) -> (Vec<String>, Vec<&'static str>) {
+        let objects: Vec<_> =
+            linker::loaded_names().iter().filter_map(|it| Loaded::named(it)).collect();
+        let (mut extents, mut absent) = (Vec::<Range<usize>>::new(), Vec::new());
+        for command in self.interface.commands.iter().filter(|command| command.call.is_some()) {
+            let anywhere = || objects.iter().find_map(|object| object.find(command.symbol));
+            match self.in_scope(command.symbol).or_else(anywhere) {
+                Some(found) if extents.iter().any(|extent| extent.contains(&found)) => {}
+                Some(found) => extents.push(linker::extent_of(found)),
+                None => absent.push(command.name()),
+            }
+        }
+        let file = |extent: Range<usize>| {
+            Some(linker::name_of(extent.start)?.to_string_lossy().rsplit('/').next()?.to_owned())
+        };
+        (extents.into_iter().filter_map(file).collect(), absent)
+    }
+
+    fn in_scope(&self, symbol: &CStr) -> Option<usize> {
+        let home = Some(self.home.load(Relaxed)).filter(|home| !home.is_null());
+        let at_home = home.and_then(|home| lookup(home, symbol));
+        at_home.or_else(|| lookup(libc::RTLD_NEXT, symbol))
+    }
+
     /// Takes the object that holds `function` for the library, unless there is one already.
     pub(super) fn adopt(&self, function: usize) {
         if self.home.load(Relaxed).is_null() {
@@ -70,13 +142,12 @@ impl Library {
     #[cold]
     fn find(&self, command: u16) -> Option<usize> {
         let symbol = self.interface.command(command).symbol;
-        let home = Some(self.home.load(Relaxed)).filter(|home| !home.is_null());
         let in_object = |name: &CString| {
             let object = Loaded::named(name)?;
             object.find(symbol).inspect(|_| _ = object.leak())
         };
-        let function = lookup(home.unwrap_or(libc::RTLD_NEXT), symbol)
-            .or_else(|| lookup(libc::RTLD_NEXT, symbol))
+        let function = self
+            .in_scope(symbol)
             // A plug-in's dependencies are not in the global scope.
             .or_else(|| linker::loaded_names().iter().find_map(in_object))?;
         self.functions[usize::from(command)].store(function, Relaxed);

@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use hashbrown::HashMap;
+
 use super::{Bodies, Interface, Rest};
 use crate::state::{self, Context, Fault, Memory, Region};
 
@@ -91,6 +93,8 @@ impl Observed {
 struct Log {
     observed: Observed,
     is_after: bool,
+    /// By address, how much else may be read, of memory that outlasts calls.
+    lasting: HashMap<u64, u64>,
     /// If present, the addresses and sizes of the only blocks that may be read, in order.
     blocks: Option<Vec<(u64, u64)>>,
 }
@@ -124,7 +128,7 @@ impl Memory for Live {
     }
 
     fn read(&mut self, region: Region) -> state::Result {
-        let Log { observed, is_after, blocks } = &mut *self.0.borrow_mut();
+        let Log { observed, is_after, lasting, blocks } = &mut *self.0.borrow_mut();
         if *is_after {
             observed.writes.add(region, true);
             return Ok(());
@@ -132,6 +136,7 @@ impl Memory for Live {
         if let Some(blocks) = blocks {
             let block = blocks.binary_search_by_key(&region.root, |block| block.0);
             let held = block.map_or(0, |position| blocks[position].1);
+            let held = lasting.get(&region.root).map_or(held, |size| held.max(*size));
             let wanted = region.address - region.root + region.size;
             if wanted > held {
                 observed.overrun = Some((wanted, held));
@@ -153,6 +158,8 @@ pub struct Observer {
     bodies: Box<dyn Bodies>,
     cx: Context<'static>,
     log: Rc<RefCell<Log>>,
+    /// What `$Thread` is, if not the calling thread.
+    pub thread: Option<u64>,
 }
 
 // SAFETY: Its counted references are shared only with the second halves of its own bodies, and
@@ -162,7 +169,19 @@ unsafe impl Send for Observer {}
 impl Observer {
     pub fn new(interface: &Interface) -> state::Result<Self> {
         let log = Rc::default();
-        Ok(Self { bodies: (interface.observer)()?, cx: Context::new(Live(Rc::clone(&log))), log })
+        let cx = Context::new(Live(Rc::clone(&log)));
+        Ok(Self { bodies: (interface.observer)()?, cx, log, thread: None })
+    }
+
+    /// Lets later bodies read this much at `address`, besides their own blocks.
+    pub fn allow(&mut self, address: u64, size: u64) {
+        let lasting = &mut self.log.borrow_mut().lasting;
+        lasting.entry(address).and_modify(|held| *held = size.max(*held)).or_insert(size);
+    }
+
+    fn name_thread(&mut self) {
+        // SAFETY: It only gives a number.
+        self.cx.thread = self.thread.unwrap_or_else(|| unsafe { libc::pthread_self() } as u64);
     }
 
     /// Runs a body up to the real call. With `blocks`, it may read only those addresses and sizes.
@@ -181,6 +200,7 @@ impl Observer {
             let log = &mut *self.log.borrow_mut();
             (log.blocks, log.is_after) = (blocks, false);
         }
+        self.name_thread();
         let began = self.bodies.begin(command, args, &mut self.cx);
         let mut observed = std::mem::take(&mut self.log.borrow_mut().observed);
         match began {
@@ -195,9 +215,13 @@ impl Observer {
     /// Runs the rest of a body, after the real call.
     pub fn finish(&mut self, observed: &mut Observed, result: &[u8]) {
         let Some(rest) = observed.rest.take() else { return };
-        self.log.replace(Log { observed: std::mem::take(observed), is_after: true, blocks: None });
+        {
+            let log = &mut *self.log.borrow_mut();
+            (log.observed, log.is_after) = (std::mem::take(observed), true);
+        }
+        self.name_thread();
         let finished = rest(self.bodies.as_mut(), result, &mut self.cx);
-        *observed = self.log.take().observed;
+        *observed = std::mem::take(&mut self.log.borrow_mut().observed);
         observed.failure = finished.err();
         observed.writes.sort();
     }

@@ -63,13 +63,10 @@ impl Events {
 
     /// The function and userdata to pass for a callback, in a call on the object `id`.
     pub fn hook(&self, index: u16, can_hook: bool, (id, handle): (u64, u64)) -> (u64, u64) {
-        extern "C" fn ignore() -> u64 {
-            0
-        }
         let callback = &self.interface.callbacks[usize::from(index)];
         let event = callback.event.map(|(event, _)| (event, self.interface.command(event)));
         let Some((event, _)) = event.filter(|event| can_hook && !event.1.is_inert) else {
-            return (ignore as *const () as u64, 0);
+            return ((callback.ignore)() as u64, 0);
         };
         let key = (event, if callback.has_receiver { id } else { 0 });
         *lock(&self.shared).due.entry(key).or_default() += 1;
@@ -78,7 +75,7 @@ impl Events {
 }
 
 impl Listener for Inbox {
-    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8]) {
+    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8], _: &mut [u8]) {
         let key = (event, receiver);
         let command = self.interface.command(key.0);
         let mut out = Encoder::keeping_results();

@@ -95,6 +95,10 @@ impl Model for TraceModel {
             cx.memory = Box::new(Attached(Rc::clone(&self.current)));
         }
         cx.begin();
+        let command = self.interface.command(call.command);
+        if command.reads_late || command.writes_late {
+            return Ok(());
+        }
         if call.is_outcome { self.finish(call, cx) } else { self.begin(call, cx) }
     }
 

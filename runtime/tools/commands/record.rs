@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use apic_record::format::{PROCESS, RUN};
+use apic_record::format::{ABSENT, PROCESS, RUN};
 use apic_record::{KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
 use indicatif::HumanBytes;
 
@@ -63,6 +63,7 @@ fn record<A: Api>(
             Ok(trace) => {
                 A::note_own(&path);
                 calls += trace.call_count();
+                trace.note(ABSENT).into_iter().for_each(warn_of_absent);
                 let (count, size) = (counted(trace.call_count(), "call"), HumanBytes(trace.size()));
                 say(format_args!("recorded {count} to {} ({size})", path.display()));
             }
@@ -86,6 +87,17 @@ fn record<A: Api>(
         return Ok(status.max(1));
     }
     Ok(status)
+}
+
+/// A misspelt name in a description would otherwise only mean that calls are missing.
+fn warn_of_absent(names: &str) {
+    const SHOWN: usize = 8;
+    let names: Vec<_> = names.split(' ').map(|name| format!("`{name}`")).collect();
+    let mut list = names[..names.len().min(SHOWN)].join(", ");
+    if names.len() > SHOWN {
+        list += &format!(", nor {} more that are described", names.len() - SHOWN);
+    }
+    say(format_args!("warning: the library exports no function {list}"));
 }
 
 /// The traces of one `record`, among those that others write under the same name.

@@ -191,6 +191,14 @@ pub enum Role {
     Set,
     /// Forgets all that [`Role::Set`] commands set on its receiver.
     Reset,
+    /// The description does not say what it reads and changes.
+    Opaque,
+    /// It may use objects that it does not name, such as those bound to its thread.
+    Ambient,
+    /// It belongs to the next call on its thread.
+    Prelude,
+    /// It belongs to the record before it on its thread.
+    Sequel,
     /// A role that a later version added.
     #[serde(other)]
     Other,

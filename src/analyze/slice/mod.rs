@@ -75,13 +75,17 @@ fn cut_down(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
         let command = &api[id];
         let stmts = &command.body.stmts;
         let after = &stmts[stmts.iter().position(Stmt::is_fence).unwrap_or(stmts.len())..];
-        let must_wait = waits.within(api, after);
+        let (writes, is_used_after) = (touches.within(api, after), params_used(command, after));
+        // Memory that only the state points to may be gone by the end of the call.
+        let mut used = command.params.iter().zip(&is_used_after).filter(|(_, is_used)| **is_used);
+        let is_late = writes && used.all(|(param, _)| !leads_to_memory(api, param.ty));
+        let must_wait = is_late || waits.within(api, after);
         let observer = Observer {
             is_stateless: !must_wait && !stateful.within(api, stmts),
             has_work: stmts.iter().any(|stmt| !matches!(stmt.kind, StmtKind::Fence { .. })),
-            writes: touches.within(api, after),
+            writes,
             is_used: params_used(command, stmts),
-            is_used_after: params_used(command, after),
+            is_used_after,
         };
         if !must_wait {
             prune::move_fence_to_end(&mut api[id].body);
@@ -116,6 +120,10 @@ fn loaded<'a>(api: &Api, expr: &'a Expr) -> Option<&'a Expr> {
 
 fn is_memory(api: &Api, ty: TypeId) -> bool {
     matches!(api.shape(ty), Type::Pointer { .. } | Type::Slice(_))
+}
+
+fn leads_to_memory(api: &Api, ty: TypeId) -> bool {
+    api.scalar(ty).is_none() && !matches!(api[ty], Type::Pseudonym(id) if api[id].is_handle())
 }
 
 /// Whether a node could behave differently before the real call.

@@ -15,15 +15,14 @@ use crate::rust::names::{Case, Names};
 const MAX_PARAMS: usize = 24;
 
 /// What the interposer exports for its own use.
-const RESERVED: [&str; 2] = ["dlsym", "pthread_create"];
+const RESERVED: [&str; 6] = ["dlopen", "dlsym", "dlerror", "pthread_create", "_exit", "_Exit"];
 
 /// All that depends on the calling convention.
 #[derive(Serialize)]
 pub(super) struct Abi {
     /// By command, if the library has it.
     exports: Vec<Option<Export>>,
-    /// By callback, if its calls are recorded.
-    callbacks: Vec<Option<Signature>>,
+    callbacks: Vec<Signature>,
     passed: Vec<Passed>,
 }
 
@@ -65,9 +64,7 @@ impl Abi {
         }
         let callbacks = tables.callbacks.iter().map(|row| {
             let callback = &api[row.id];
-            let signature =
-                |_| speller.signature(&callback.decl, &callback.params, callback.result);
-            row.event.map(signature).transpose()
+            speller.signature(&callback.decl, &callback.params, callback.result)
         });
         let callbacks = callbacks.collect::<Result<_, _>>()?;
         Ok(Self { exports, callbacks, passed: speller.passed.into_values().collect() })

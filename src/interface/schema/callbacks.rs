@@ -27,12 +27,17 @@ impl Builder<'_> {
         let reports = |&it: &FunctionId| CommandFacts::of(api, &api[it].decl).reports == Some(id);
         let command = self.ids.iter().position(reports);
         let event = command.map(|command| self.event(id, command, &params)).transpose()?;
+        let is_number = api.scalar(callback.result).is_some();
+        let answered = command.filter(|_| is_number && handle_name(api, callback.result).is_none());
+        let answer =
+            answered.map(|at| self.answer(&api[self.ids[at]], callback.result)).transpose()?;
         self.tables.callbacks.push(tables::Callback {
             id,
             name: callback.decl.name.clone(),
             params,
             result,
             event,
+            answer,
             has_receiver: command.is_some_and(|at| has_extra_receiver(api, &api[self.ids[at]], id)),
             repeats: TypeFacts::of(api, callback.ty).repeats,
         });

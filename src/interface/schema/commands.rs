@@ -12,7 +12,7 @@ use crate::interface::{handle_name, has_receiver, pointee};
 use crate::model::{Function, FunctionId, Param, TypeId};
 
 /// A command, in the tables and in the schema.
-type Described = (tables::Command, wire::Command);
+pub(super) type Described = (tables::Command, wire::Command);
 
 /// What a C function writes through its parameters.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn push(&mut self, (row, wire): Described, cause: &Function) -> Result<()> {
+    pub(super) fn push(&mut self, (row, wire): Described, cause: &Function) -> Result<()> {
         if self.wire.commands.len() == usize::from(u16::MAX) {
             return self.refuse(&cause.decl, "a trace can tell at most 65,535 commands apart");
         }
@@ -134,6 +134,7 @@ impl<'a> Builder<'a> {
             has_replay_glue: facts.glue.replay,
             retains: facts.retains,
             drops: facts.is(Role::Drop),
+            ..Flags::default()
         };
         let row = tables::Command {
             function: (!facts.is_synthetic).then_some(id),
@@ -142,9 +143,9 @@ impl<'a> Builder<'a> {
             size,
             result: result_row,
             outputs: outputs.rows,
-            shared_drop: None,
             awaits: facts.awaits.and_then(|event| self.ids.binary_search(&event).ok()),
             flags,
+            ..Default::default()
         };
         let name = self.memory.map_or_else(|| api.qualified_name(command), |_| row.symbol.clone());
         let (outcome, roles) = (has_outcome.then_some(outputs.fields), facts.roles.clone());

@@ -3,6 +3,7 @@
 //! A Rust library passes values, which are recorded as they are. A C library passes memory, so for
 //! one of those the same walk also lays each value out, in [`Tables`].
 
+mod behaviour;
 mod callbacks;
 mod commands;
 mod literal;
@@ -118,6 +119,7 @@ impl<'a> Builder<'a> {
 
     fn build(mut self) -> Result<(Schema, Tables)> {
         self.commands()?;
+        self.memory.map_or(Ok(()), |_| self.behaviour())?;
         self.describe_pending()?;
         while let Some(&id) = self.callbacks.get_index(self.tables.callbacks.len()) {
             self.callback(id)?;

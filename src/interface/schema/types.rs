@@ -84,6 +84,7 @@ impl<'a> Builder<'a> {
             is_pointer: matches!(self.api.shape(ty), Type::Pointer { .. }),
             is_dropped: false,
             is_counted: false,
+            scope: None,
         });
         position
     }

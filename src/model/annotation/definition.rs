@@ -84,6 +84,7 @@ pub enum Kind {
     Path,
     OneOf(&'static [&'static str]),
     Callback,
+    Handle,
     /// A command that reports a callback.
     Event,
 }
@@ -132,6 +133,7 @@ impl Kind {
             Self::Path => "a name or a path in quotes".into(),
             Self::OneOf(words) => listed(words.iter().map(|word| format!("{word:?}")), "or"),
             Self::Callback => "the name of a callback".into(),
+            Self::Handle => "the name of a `@handle` type".into(),
             Self::Event => "the name of a command that `@reports` a callback".into(),
         }
     }

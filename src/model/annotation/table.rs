@@ -164,6 +164,27 @@ annotations! {
     Partial "partial" () on Class | Pseudonym => C;
 }
 
+"C loaders, contexts and threads" {
+    /// The command returns the function of this name, and calls through that are recorded too. A
+    /// command that takes one text and returns a `callback` is such a loader without the mark.
+    Loader "loader" () on Parameter => C;
+    /// This handle becomes the calling thread's current one of its type, as a context does in
+    /// OpenGL. Replay then makes each thread's calls on a thread of their own.
+    Current "current" () on Parameter => C;
+    /// Its values are numbers that mean something only while that context is `@current`.
+    LocalTo "local_to" (context: Kind::Handle) on Pseudonym => C;
+    /// Like `@local_to`, but contexts that are joined by `@share_group` use the same numbers.
+    SharedBy "shared_by" (context: Kind::Handle) on Pseudonym => C;
+    /// The context that the command returns has its `@shared_by` handles in common with this one.
+    ShareGroup "share_group" () on Parameter => C;
+    /// The library keeps state for each thread, so replay makes each thread's calls on a thread of
+    /// their own. It may stand on any one command.
+    ThreadBound "thread_bound" () on Command => C;
+    /// The bodies state all [effects](../apis/effects.api), so a command that states none has none.
+    /// Otherwise `trim` assumes the worst of such a command. It may stand on any one command.
+    AllEffects "all_effects" () on Command => C;
+}
+
 "C callbacks" {
     /// The library passes this pointer of the program's on to the callback beside it. Mark it in
     /// the callback too.

@@ -104,7 +104,11 @@ impl Interposer {
         self.library.adopt(real);
         self.choose_library();
         let is_forced = std::env::var_os(LIBRARY_VARIABLE).is_some();
-        if self.library.function(index).is_some_and(|function| is_forced || function == real) {
+        let is_forwarded = match is_forced {
+            true => self.library.function(index).is_some(),
+            false => self.library.claim(index, real),
+        };
+        if is_forwarded {
             return export;
         }
         self.mark("the program takes functions from a second library that has the same names");

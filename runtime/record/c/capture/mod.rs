@@ -3,6 +3,9 @@
 //! It is loaded with `LD_PRELOAD`. Linked programs then bind to its exports, and programs that open
 //! the library themselves get those exports from its `dlsym`.
 
+mod behaviour;
+mod contexts;
+mod late;
 mod loader;
 mod objects;
 mod session;
@@ -68,7 +71,7 @@ impl Live<'_> {
         let Some(index) = self.library().interface().find(name.as_bytes()) else { return };
         let mut args = args.pack();
         let pending = self.session.before(index, &mut args);
-        self.session.after(pending, &args, &[]);
+        self.session.after(pending, &args, &mut []);
     }
 }
 
@@ -203,7 +206,7 @@ impl Interposer {
         self.session().inspect(|session| session.recorder.mark_incomplete(reason));
     }
 
-    fn after((session, pending): (&'static Session, Pending), args: &[u8], result: &[u8]) {
+    fn after((session, pending): (&'static Session, Pending), args: &[u8], result: &mut [u8]) {
         let _inside = Side::RECORDER.enter();
         if keeping_errno(|| session.after(pending, args, result)).is_none() {
             session.recorder.mark_incomplete(PANICKED);

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
+use super::contexts::{Contexts, qualified};
 use crate::Recorder;
 use crate::c::{Ids, Interface, Origin};
 use crate::recorder::lock;
@@ -33,12 +34,36 @@ pub struct Objects {
     handles: Mutex<HashMap<(u16, u64), Object>>,
     /// The id of each address, and whether the library lent it.
     addresses: Mutex<HashMap<u64, (u64, bool)>>,
+    pub(super) contexts: Contexts,
 }
 
 impl Objects {
     pub(super) fn new(interface: &'static Interface, recorder: Recorder) -> Self {
         EPOCH.fetch_add(1, Ordering::Release);
-        Self { interface, recorder, handles: Mutex::default(), addresses: Mutex::default() }
+        Self {
+            interface,
+            recorder,
+            handles: Mutex::default(),
+            addresses: Mutex::default(),
+            contexts: Contexts::default(),
+        }
+    }
+
+    fn key(&self, kind: u16, value: u64) -> (u16, u64) {
+        (kind, qualified(value, self.interface.kinds[usize::from(kind)].scope))
+    }
+
+    pub(super) fn make_current(&self, kind: u16, id: u64) {
+        match self.contexts.make_current(kind, id) {
+            Some(true) => CACHE.with(|cache| cache.iter().for_each(|entry| entry.set((0, 0, 0)))),
+            Some(false) => {}
+            None => self.recorder.mark_incomplete("a thread has too many types of context"),
+        }
+    }
+
+    /// The id of an address that has one, and whether the library lent it.
+    pub(super) fn known_memory(&self, address: u64) -> Option<(u64, bool)> {
+        lock(&self.addresses).get(&address).copied()
     }
 
     /// The id of a handle that the program passes.
@@ -70,13 +95,13 @@ impl Objects {
     }
 
     fn find(&self, kind: u16, value: u64) -> Option<u64> {
-        lock(&self.handles).get(&(kind, value)).map(|object| object.id)
+        lock(&self.handles).get(&self.key(kind, value)).map(|object| object.id)
     }
 
     fn add(&self, kind: u16, value: u64, origin: Origin) -> u64 {
         let definition = &self.interface.kinds[usize::from(kind)];
         let mut handles = lock(&self.handles);
-        if let Some(object) = handles.get_mut(&(kind, value)) {
+        if let Some(object) = handles.get_mut(&self.key(kind, value)) {
             if definition.is_dropped || origin == Origin::Returned {
                 object.references += u64::from(definition.is_counted);
                 return object.id;
@@ -84,22 +109,25 @@ impl Objects {
             EPOCH.fetch_add(1, Ordering::Release);
         }
         let id = self.recorder.new_id();
-        handles.insert((kind, value), Object { id, references: 1 });
+        handles.insert(self.key(kind, value), Object { id, references: 1 });
         id
     }
 
     pub(super) fn retain(&self, kind: u16, value: u64) {
-        lock(&self.handles).entry((kind, value)).and_modify(|object| object.references += 1);
+        lock(&self.handles)
+            .entry(self.key(kind, value))
+            .and_modify(|object| object.references += 1);
     }
 
     /// Gives up a reference before the library can reuse the value. Says whether it was the last.
     pub(super) fn release(&self, kind: u16, value: u64) -> bool {
         let mut handles = lock(&self.handles);
-        if let Some(object) = handles.get_mut(&(kind, value)).filter(|it| it.references > 1) {
+        if let Some(object) = handles.get_mut(&self.key(kind, value)).filter(|it| it.references > 1)
+        {
             object.references -= 1;
             return false;
         }
-        handles.remove(&(kind, value));
+        handles.remove(&self.key(kind, value));
         EPOCH.fetch_add(1, Ordering::Release);
         true
     }

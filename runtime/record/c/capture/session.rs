@@ -2,16 +2,18 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
-use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
+use super::behaviour::note_library;
+use super::late::Late;
 use super::objects::Objects;
 use super::{Glue, Interposer, Live};
 use crate::c::abi::settle_padding;
 use crate::c::{
-    CallbackSite, Command, Hooks, Interface, Library, Listener, Observed, Observer, Shape, Type,
+    Callback, CallbackSite, Command, Hooks, Interface, Library, Listener, Observed, Observer,
+    Shape, Type,
 };
-use crate::c::{LIBRARY_NOTE, Writer, load_bits, store_bits};
+use crate::c::{Writer, load_bits, store_bits};
 use crate::recorder::lock;
 use crate::{Affinity, Encoder, Recorder};
 
@@ -22,6 +24,7 @@ pub(super) struct Session {
     pub objects: Objects,
     observer: Mutex<Observer>,
     hooks: Hooks,
+    pub late: Late,
     glue: Box<dyn Glue>,
     /// Shared by all calls, which keeps them in order and cheap while one thread makes them.
     affinity: Affinity,
@@ -44,9 +47,7 @@ impl Session {
     pub fn start(interposer: &'static Interposer) -> Option<Self> {
         let (library, interface) = (interposer.library, interposer.library.interface());
         let recorder = Recorder::from_env(&interface.description)?;
-        if let Some(name) = library.path().as_deref().and_then(Path::file_name) {
-            recorder.note(LIBRARY_NOTE, &name.to_string_lossy());
-        }
+        note_library(recorder, library);
         let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
         Some(Self {
             interface,
@@ -55,6 +56,7 @@ impl Session {
             objects: Objects::new(interface, recorder),
             observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
             hooks: Hooks::new(interface),
+            late: Late::new(interface),
             glue: (interposer.glue)(),
             affinity: Affinity::default(),
             successor: OnceLock::new(),
@@ -125,15 +127,24 @@ impl Session {
         match command {
             Command { is_observed: false, .. } => Observed::default(),
             Command { is_stateless: true, .. } if let Ok(Some(it)) = OWN.try_with(alone) => it,
-            _ => begin(&mut lock(&self.observer)),
+            _ => {
+                let observer = &mut lock(&self.observer);
+                let observed = begin(observer);
+                self.record_late_inputs(command, args, &observed);
+                observed
+            }
         }
     }
 
     /// Records how a call ended.
-    pub fn after(&'static self, mut pending: Pending, args: &[u8], result: &[u8]) {
+    pub fn after(&'static self, mut pending: Pending, args: &[u8], result: &mut [u8]) {
         let command = self.interface.command(pending.command);
-        if pending.observed.is_waiting() {
-            lock(&self.observer).finish(&mut pending.observed, result);
+        let mut record_late_outputs = None;
+        if pending.observed.is_waiting() || (command.writes && !command.is_stateless) {
+            let observer = &mut lock(&self.observer);
+            observer.finish(&mut pending.observed, result);
+            let (call, pointers) = ((command, args, &*result), &pending.pointers);
+            record_late_outputs = Some(self.take_late_outputs(call, &pending.observed, pointers));
         }
         let (mut observed, mut loss) = (ManuallyDrop::into_inner(pending.observed), None);
         if command.has_outcome {
@@ -142,7 +153,10 @@ impl Session {
                 loss = writer.outcome(command, (args, result), &pending.pointers);
             });
         }
+        record_late_outputs.into_iter().for_each(|record| record());
         self.report(command, &mut observed, loss);
+        self.stand_in(pending.command, args, result);
+        self.follow_contexts(command, args, result);
         if command.has_capture_glue {
             self.glue.after(&Live { session: self, command, args }, result);
         }
@@ -238,7 +252,19 @@ impl Listener for Session {
         self.recorder.is_recording()
     }
 
-    fn called(&'static self, index: u16, receiver: u64, args: &mut [u8]) {
+    fn returned(&self, callback: &Callback, result: &[u8]) {
+        let Some(index) = callback.answer else {
+            let reason = format!("a `{}` returns something other than a number", callback.name);
+            return self.recorder.mark_incomplete(&reason);
+        };
+        self.recorder.call_on(&self.affinity, index, 0, |out| {
+            let observed = Observed::default();
+            let writer = Writer::new(self.interface, out, &self.objects, &observed);
+            writer.call(self.interface.command(index), result);
+        });
+    }
+
+    fn called(&'static self, index: u16, receiver: u64, args: &mut [u8], _: &mut [u8]) {
         if self.is_blank_error(index, args) {
             return;
         }
@@ -247,6 +273,6 @@ impl Listener for Session {
             self.glue.before(&Live { session: self, command, args });
         }
         let pending = self.record(index, receiver, args);
-        self.after(pending, args, &[]);
+        self.after(pending, args, &mut []);
     }
 }
