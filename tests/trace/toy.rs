@@ -212,8 +212,10 @@ impl Replayer for Cells {
         Ok(())
     }
 
-    fn save(&mut self, id: u64) -> Result<Saved> {
+    fn save(&mut self, wanted: &apic_tools::replay::Wanted) -> Result<Saved> {
+        let id = wanted.id;
         Ok(Saved {
+            texels: None,
             bytes: self.values.get(&id).context("it is gone")?.to_le_bytes().into(),
             image: None,
         })

@@ -10,6 +10,7 @@ use super::events::Events;
 use super::guarded::{Block, Blocks};
 use super::reader::{Reader, Request, Space};
 use super::{Glue, Rebuilt};
+use crate::replay::Wanted;
 use crate::schema::{Schema, Type};
 use crate::{Call, ImageLayout, Objects, Outputs, Replayer, Saved};
 
@@ -139,11 +140,12 @@ impl<G: Glue> Replayer for CReplayer<G> {
         G::REPORTS_ERRORS
     }
 
-    fn will_save(&mut self, _: u64) {
+    fn will_save(&mut self, _: &Wanted) {
         self.glue.will_save();
     }
 
-    fn save(&mut self, id: u64) -> Result<Saved> {
+    fn save(&mut self, &Wanted { id, ref image, .. }: &Wanted) -> Result<Saved> {
+        anyhow::ensure!(*image == Default::default(), "this tool saves only the first image");
         let &(kind, handle) = self.process.objects.get(id)?;
         let kind = kind.context("it is not one of the library's objects")?;
         let kind = self.process.interface.kinds[usize::from(kind)].name;

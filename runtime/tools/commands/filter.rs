@@ -58,7 +58,7 @@ pub(super) fn absent(trace: &Trace, noun: &str, number: u64, count: u64) -> Stri
 }
 
 /// The end of a message about something that was looked for only as far as `--at`.
-pub(super) fn up_to(at: Option<u64>) -> String {
+pub(crate) fn up_to(at: Option<u64>) -> String {
     at.map(|at| format!(" up to call {at}")).unwrap_or_default()
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod export;
 pub(crate) mod filter;
 pub(crate) mod record;
 pub(crate) mod replay;
+mod save;
 pub(crate) mod state;
 pub(crate) mod stats;
 pub(crate) mod trim;

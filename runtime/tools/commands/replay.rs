@@ -1,6 +1,5 @@
 //! `replay`: making the recorded calls again.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,21 +7,16 @@ use anyhow::{Context, Result, bail, ensure};
 use apic_record::format::INCOMPLETE;
 use indicatif::ProgressBar;
 
-use super::announce;
-use super::filter::{check_call, up_to};
-use crate::output::unwritable;
+use super::filter::check_call;
+use super::{announce, save};
 use crate::progress::{bar, say, tick, with_caveats};
-use crate::replay::{Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Saved, Stage};
+use crate::replay::{Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Stage};
 use crate::schema::Schema;
-use crate::show::{counted, text::object_name};
 use crate::supervise::{Child, Place, parse_seconds};
-use crate::{Api, Call, Ending, Names, Replaying, Staged, Trace};
+use crate::{Api, Call, Ending, Replaying, Trace};
 
 /// How many mismatches, and how many errors, are told in full.
 const MAX_TOLD: usize = 10;
-
-/// How many objects of one name an error lists.
-const MAX_LISTED: usize = 8;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,12 +33,8 @@ pub(crate) struct Options {
     /// Stop when this call has taken effect. What its encoder holds after it is left out
     #[arg(long, value_name = "CALL")]
     at: Option<u64>,
-    /// Then write this object's contents: an image as a PNG, and anything else as bytes
-    #[arg(long, value_name = "OBJECT")]
-    save: Option<String>,
-    /// Where `--save` writes [default: a file here, named after the object and the call]
-    #[arg(short, long, value_name = "FILE", requires = "save")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    save: save::Options,
     /// Give up on a call that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
     timeout: Duration,
@@ -97,9 +87,7 @@ fn replay<A: Api>(
         Some(at) => check_call(&trace, at).and_then(|()| Route::to(&trace, A::model, at))?,
         None => Route::plainly_to(u64::MAX),
     };
-    let object =
-        options.save.as_ref().map(|wanted| find::<A>(&trace, wanted, options.at)).transpose()?;
-    options.output.as_ref().map(|output| Staged::create(output, &options.file)).transpose()?;
+    let saving = options.save.plan::<A>(&trace, options.at)?;
     let mut run = |listeners: &mut [&mut dyn Listener], saved_object| {
         let mut replay = Replay::new(&trace, A::model);
         (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
@@ -110,8 +98,9 @@ fn replay<A: Api>(
     };
 
     let mut console = Console { progress: bar("replaying", trace.call_count()), told: [0; 2] };
-    let (mut mismatches, id) = (Mismatches::default(), object.as_ref().map(|(id, _)| *id));
-    let (mut report, saved) = run(&mut [&mut console, &mut pictures, &mut mismatches], id)?;
+    let (mut mismatches, wanted) =
+        (Mismatches::default(), saving.as_ref().map(|it| it.wanted.clone()));
+    let (mut report, saved) = run(&mut [&mut console, &mut pictures, &mut mismatches], wanted)?;
     drop(console);
     report.frames_saved = pictures.saved;
     if options.png.is_some() && pictures.saved == 0 {
@@ -129,9 +118,7 @@ fn replay<A: Api>(
         report.unstable = mismatches.unstable_results;
     }
     announce(&report);
-    if let Some(((_, name), saved)) = object.zip(saved) {
-        save(&saved, &name, options)?;
-    }
+    saving.zip(saved).map(|(saving, saved)| saving.write(saved)).transpose()?;
     let is_whole = trace.note(INCOMPLETE).is_none() && *trace.ending() != Ending::Truncated;
     ensure!(
         is_whole || api.best_effort,
@@ -167,55 +154,4 @@ impl Listener for Console {
         }
         Ok(())
     }
-}
-
-/// The id and name of the live object that is called `wanted`, or else of the one dropped last.
-fn find<A: Api>(trace: &Trace, wanted: &str, at: Option<u64>) -> Result<(u64, String)> {
-    ensure!(!A::SAVED_TYPES.is_empty(), "{} cannot save objects", A::NAME);
-    let (mut names, mut calls) = (Names::new(trace, 0), trace.calls());
-    let (mut alive, mut dropped) = (Vec::new(), None);
-    while let Some(call) = calls.next_call()?.filter(|call| call.index <= at.unwrap_or(u64::MAX)) {
-        for (id, ty) in names.observe_creation(&call)?.to_vec() {
-            let (ty, label) = (trace.schema()[ty].name().unwrap_or_default(), names.label(id)?);
-            let is_meant = names.get(id).is_some_and(|it| it.is_called(wanted, id, call.schema()));
-            if A::SAVED_TYPES.contains(&ty) && is_meant {
-                alive.push((id, object_name(id, ty, label.as_deref())));
-            }
-        }
-        if names.observe_drop(&call).is_some() {
-            dropped = alive.extract_if(.., |(id, _)| *id == call.receiver).next().or(dropped);
-        }
-    }
-    if alive.len() > 1 {
-        let names: Vec<_> = alive.iter().take(MAX_LISTED).map(|(_, name)| &**name).collect();
-        let count = counted(alive.len() as u64, "object");
-        bail!("{count} are called `{wanted}`; choose one, such as {}", names.join(" or "));
-    }
-    let types = A::SAVED_TYPES.join(" or ");
-    alive.pop().or(dropped).with_context(|| format!("no {types} is called `{wanted}`{}", up_to(at)))
-}
-
-fn save(saved: &Saved, name: &str, options: &Options) -> Result<()> {
-    let path = options.output.clone().unwrap_or_else(|| {
-        // A label is a stranger's text, so only its plain words may name a file.
-        let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        let name = words.join("-");
-        let at = options.at.map(|at| format!("-at-{at}")).unwrap_or_default();
-        let extension = if saved.image.is_some() { "png" } else { "bin" };
-        format!("{}{at}.{extension}", name[name.len().saturating_sub(100)..].trim_matches('-'))
-            .into()
-    });
-    let (mut file, staged) = Staged::create(&path, &options.file)?;
-    let written = match saved.image {
-        Some(image) if image.fits(saved.bytes.len()) => {
-            image.encode(file, image.colours(&saved.bytes))
-        }
-        Some(_) => bail!("{name} has no pixels"),
-        None => file.write_all(&saved.bytes).map_err(Into::into),
-    };
-    written.with_context(|| unwritable(&path))?;
-    staged.commit()?;
-    announce(format_args!("saved {name} to {}", path.display()));
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow};
 
 use super::judge::Judge;
-use super::{Listener, Outputs, Replayer, Report, Route, Saved, Stage, Step};
+use super::{Listener, Outputs, Replayer, Report, Route, Saved, Stage, Step, Wanted};
 use crate::schema::Role;
 use crate::{NewModel, Trace};
 
@@ -19,7 +19,7 @@ pub struct Replay<'r> {
     /// How far, out of 255, a channel or a byte may be from the one that the trace kept.
     pub tolerance: u8,
     /// The object whose contents [`Self::run`] gives.
-    pub saved_object: Option<u64>,
+    pub saved_object: Option<Wanted>,
 }
 
 impl<'r> Replay<'r> {
@@ -46,9 +46,10 @@ impl<'r> Replay<'r> {
         let (mut judge, mut replayer) = (Judge::new(trace, model, tolerance, listeners), None);
         let replayed = catch_panic(|| {
             let replayer = replayer.insert(start()?).as_mut();
-            saved_object.inspect(|id| replayer.will_save(*id));
-            drive(trace, &route, saved_object, replayer, &mut judge)?;
-            saved_object.map(|id| replayer.save(id).context("cannot save the object")).transpose()
+            let wanted = saved_object.as_ref();
+            wanted.inspect(|wanted| replayer.will_save(wanted));
+            drive(trace, &route, wanted.map(|wanted| wanted.id), replayer, &mut judge)?;
+            wanted.map(|it| replayer.save(it).context("cannot save the object")).transpose()
         });
         let replayed = replayed.unwrap_or_else(|message| {
             Err(anyhow!("the library panicked: {message}").context(judge.place()))

@@ -30,6 +30,7 @@ pub use report::Report;
 pub(crate) use route::Route;
 pub(crate) use unstable::Mismatches;
 
+use crate::texels::Texels;
 use crate::{Call, Panic};
 
 /// Makes recorded calls on the real library. Generated code implements it.
@@ -58,18 +59,39 @@ pub trait Replayer {
     }
 
     /// Says, before the first call, that this object must be made so that it can be saved.
-    fn will_save(&mut self, _id: u64) {}
+    fn will_save(&mut self, _wanted: &Wanted) {}
 
     /// Reads that object's contents, after [`Self::finish`]. Its drop has been left out.
-    fn save(&mut self, _id: u64) -> Result<Saved> {
+    fn save(&mut self, _wanted: &Wanted) -> Result<Saved> {
         Err(anyhow!("this API has no way to read it"))
     }
+}
+
+/// An object to save.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub id: u64,
+    /// The receiver of the call that made it.
+    pub maker: u64,
+    pub image: ImageChoice,
+    /// Whether an image's bytes are wanted, and not only its values.
+    pub needs_bytes: bool,
+}
+
+/// One of an object's images. What is not given is the first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct ImageChoice {
+    pub layer: Option<u32>,
+    pub mip: Option<u32>,
+    pub aspect: Option<String>,
 }
 
 /// The contents of an object.
 #[derive(Clone, Debug, Default)]
 pub struct Saved {
     pub bytes: Vec<u8>,
-    /// Present if the object is an image.
+    /// Present if the bytes are an image.
     pub image: Option<ImageLayout>,
+    /// An image's values, from a replayer that can read them itself.
+    pub texels: Option<Texels>,
 }

@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
                     self.mapped(buffer, size)?
                 }
             };
-            Ok(Saved { bytes, image: None })
+            Ok(Saved { bytes, ..Saved::default() })
         }
     }
 
@@ -131,6 +131,7 @@ impl<'a> Reader<'a> {
                     })
                 })?;
             Ok(Saved {
+                texels: None,
                 bytes,
                 image: Some(ImageLayout { offset: 0, width, height, row_pitch, format }),
             })

@@ -88,7 +88,7 @@ impl Surfaces {
                     unsafe {
                         if outputs.wants_frames() {
                             let reader = Reader::new(library, it.wanted.device.0.address());
-                            let Saved { bytes, image } = reader.texture(texture)?;
+                            let Saved { bytes, image, .. } = reader.texture(texture)?;
                             image.into_iter().for_each(|image| outputs.present(&bytes, image));
                         }
                         if !self.saves {

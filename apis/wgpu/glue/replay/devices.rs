@@ -157,7 +157,9 @@ pub fn adapter_request_device(
 ) -> Result<Device> {
     let adapter = scene.session.adapters.closest(scene.objects.adapter.get(adapter)?)?;
     scene.outputs.adapter(shared::describe(&adapter.get_info()));
-    let request = adapter.request_device(&grant(&adapter, recorded, scene.options)?);
+    let mut desc = grant(&adapter, recorded, scene.options)?;
+    desc.required_features |= scene.session.extra_features & adapter.features();
+    let request = adapter.request_device(&desc);
     let (device, queue) = pollster::block_on(request).context("the adapter gave no device")?;
     scene.session.errors.listen_to(&device);
     Ok(Device(Rc::new(Gpu { device, queue, submissions: RefCell::default() })))

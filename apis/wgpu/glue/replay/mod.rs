@@ -3,6 +3,7 @@
 mod adapters;
 mod arguments;
 mod buffers;
+pub mod contents;
 mod devices;
 mod preflight;
 pub mod read;
@@ -11,6 +12,7 @@ mod surfaces;
 pub mod watch;
 
 use apic_tools::anyhow::Result;
+use apic_tools::replay::Wanted;
 use apic_tools::{Call, Outputs, Panic, Saved, Trace};
 use bumpalo::Bump;
 
@@ -37,22 +39,30 @@ pub struct Options {
 
 /// Checks that the trace can be replayed here, and gives a replayer for it.
 pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Replayer>> {
-    let mut replayer = Replayer {
-        encoders: Encoders::default(),
-        objects: Shared::default(),
-        arena: Bump::new(),
-        session: Session {
-            adapters: Adapters::new(options.backend.as_deref())?,
-            errors: Errors::default(),
-            images: watch::Images::default(),
-            frames: Frames::of(trace)?,
-            refused: Vec::new(),
-            wanted: None,
-        },
-        options,
-    };
-    replayer.session.refused = preflight::check(&mut replayer, trace)?;
-    Ok(Box::new(replayer))
+    Ok(Box::new(Replayer::new(options, trace)?))
+}
+
+impl Replayer {
+    pub fn new(options: Options, trace: &Trace) -> Result<Self> {
+        let mut replayer = Self {
+            encoders: Encoders::default(),
+            objects: Shared::default(),
+            arena: Bump::new(),
+            session: Session {
+                adapters: Adapters::new(options.backend.as_deref())?,
+                errors: Errors::default(),
+                images: watch::Images::default(),
+                frames: Frames::of(trace)?,
+                refused: Vec::new(),
+                saving: None,
+                is_all_readable: false,
+                extra_features: wgpu::Features::empty(),
+            },
+            options,
+        };
+        replayer.session.refused = preflight::check(&mut replayer, trace)?;
+        Ok(replayer)
+    }
 }
 
 pub struct Replayer {
@@ -73,7 +83,11 @@ pub struct Session {
     frames: Frames,
     /// The calls that asked for a device in vain.
     refused: Vec<u64>,
-    wanted: Option<save::Wanted>,
+    saving: Option<save::Saving>,
+    /// Buffers and textures are made so that [`contents`] can read them.
+    pub is_all_readable: bool,
+    /// Each device gets those of these that its adapter has.
+    pub extra_features: wgpu::Features,
 }
 
 /// What glue may reach while a call's arguments borrow the shared objects.
@@ -117,7 +131,8 @@ impl apic_tools::Replayer for Replayer {
         {
             return Ok(());
         }
-        let is_made = self.session.wanted.is_some() && self.make_readable(call)?;
+        let may_be_read = self.session.is_all_readable || self.session.saving.is_some();
+        let is_made = may_be_read && self.make_readable(call)?;
         let result = if is_made { Ok(()) } else { self.dispatch(call, outputs) };
         self.arena.reset();
         self.session.errors.report(outputs);
@@ -150,11 +165,11 @@ impl apic_tools::Replayer for Replayer {
             && !panic.message.starts_with("wgpu error:")
     }
 
-    fn will_save(&mut self, id: u64) {
-        self.session.wanted = Some(save::Wanted { id, gpu: None, size: 0 });
+    fn will_save(&mut self, wanted: &Wanted) {
+        self.session.saving = Some(save::Saving::of(wanted));
     }
 
-    fn save(&mut self, _: u64) -> Result<Saved> {
-        self.read_wanted()
+    fn save(&mut self, wanted: &Wanted) -> Result<Saved> {
+        self.read_wanted(wanted)
     }
 }

@@ -11,6 +11,7 @@ use wgpu::wgc::present::{ConfigureSurfaceError, SurfaceError};
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::Scene;
+use super::contents::plain_texture;
 use crate::calls::by_glue;
 use crate::shared;
 
@@ -170,30 +171,12 @@ fn frame_texture(
     config: &wgpu::SurfaceConfiguration,
     usage: TextureUsages,
 ) -> wgpu::Texture {
-    let size = [config.width, config.height];
-    flat_texture(device, "<Surface Texture>", size, config.format, usage, &config.view_formats)
-}
-
-/// A texture of one image.
-pub fn flat_texture(
-    device: &wgpu::Device,
-    label: &str,
-    [width, height]: [u32; 2],
-    format: TextureFormat,
-    usage: TextureUsages,
-    view_formats: &[TextureFormat],
-) -> wgpu::Texture {
+    let (width, height) = (config.width, config.height);
+    let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
     device.create_texture(&wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats,
-        #[cfg(not(wgpu = "30"))]
-        texture_binding_view_dimension: None,
+        label: Some("<Surface Texture>"),
+        view_formats: &config.view_formats,
+        ..plain_texture(size, config.format, usage)
     })
 }
 

@@ -39,7 +39,7 @@ impl Api for Wgpu {
     const NAME: &str = crate::NAME;
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     const SCHEMA: &str = crate::SCHEMA;
-    const SAVED_TYPES: &[&str] = &["Buffer", "Texture"];
+    const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
     type RecordOptions = NoOptions;
     type ReplayOptions = ReplayOptions;
 
