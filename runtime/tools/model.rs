@@ -11,8 +11,8 @@ pub trait Model {
     /// Runs the body of a call's command. Outcomes come here too.
     fn run(&mut self, call: &Call, cx: &mut rt::Context<'static>) -> rt::Result;
 
-    /// One object, keyed by the description's globals.
-    fn json(&self) -> Json;
+    /// One object, keyed by the description's globals. With `keys`, their maps need have no others.
+    fn json(&self, keys: Option<&[u64]>) -> Json;
 }
 
 /// The model of a description without bodies.
@@ -21,7 +21,7 @@ impl Model for () {
         Ok(())
     }
 
-    fn json(&self) -> Json {
+    fn json(&self, _: Option<&[u64]>) -> Json {
         Json::Object(Default::default())
     }
 }
@@ -65,6 +65,11 @@ impl Run {
 
     /// The state, keyed by the description's globals.
     pub fn json(&self) -> Json {
-        self.model.json()
+        self.model.json(None)
+    }
+
+    /// Like [`Self::json`], for a reader who wants only what the globals hold for these objects.
+    pub fn json_of(&self, objects: &[u64]) -> Json {
+        self.model.json(Some(objects))
     }
 }

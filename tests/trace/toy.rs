@@ -183,7 +183,7 @@ impl Model for Cells {
         Ok(self.change(call, &mut cx.effects)?)
     }
 
-    fn json(&self) -> rt::Json {
+    fn json(&self, _: Option<&[u64]>) -> rt::Json {
         json!({ "Cells": self.values })
     }
 }

@@ -143,3 +143,20 @@ fn awkward_labels_and_values_export() {
         assert_eq!(shell.run("grep -c 'hash(.*) == ' out/main.c"), "31\n");
     }
 }
+
+#[test]
+fn one_objects_state_takes_less_memory_than_all() {
+    let shell = faults();
+    assert_eq!(record(&shell, "many_objects"), 0);
+    let peak = |options: &str| -> u64 {
+        let state = format!("webgpu-trace state t.trace {options} > state.txt");
+        shell
+            .run(&format!("command time --format %M -o peak {state}; cat peak"))
+            .trim()
+            .parse()
+            .unwrap()
+    };
+    let (all, one) = (peak(""), peak("--object one"));
+    assert!(one * 2 < all, "{one} KiB against {all} KiB");
+    assert_has(&shell.run("cat state.txt"), "size: 16");
+}

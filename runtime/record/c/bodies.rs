@@ -9,7 +9,8 @@ pub trait Bodies: Any {
     /// Runs a command up to its fence, and returns what remains to be run after the real call.
     fn begin(&mut self, command: u16, args: &[u8], cx: &mut Context<'_>) -> Result<Option<Rest>>;
 
-    fn json(&self) -> Json;
+    /// The globals or, with `keys`, only those entries of their maps.
+    fn json(&self, keys: Option<&[u64]>) -> Json;
 }
 
 /// The second half of a body. It takes the state that began it and the bytes of the result.

@@ -26,13 +26,21 @@ pub struct JsonWriter {
     homes: HashMap<(usize, u64, u64), String>,
     queue: VecDeque<(String, Postponed)>,
     overflowed: usize,
+    /// The only keys to write of the maps that are members of the root.
+    keys: Option<HashSet<u64>>,
 }
 
 impl JsonWriter {
     /// The whole of `value`. One so deep that parts must move to `$deep` is wrapped in an object
     /// first, unless it is one.
     pub fn value<T: Value>(value: &T) -> Json {
-        let mut writer = Self::default();
+        Self::part(value, None)
+    }
+
+    /// Like [`Self::value`], but of the maps among its members, only the entries with these keys.
+    pub fn part<T: Value>(value: &T, keys: Option<&[u64]>) -> Json {
+        let keys = keys.map(|keys| keys.iter().copied().collect());
+        let mut writer = Self { keys, ..Self::default() };
         let mut root = value.to_json(&mut writer);
         let mut deep = json!({ OVERFLOW: {} });
         while let Some((path, convert)) = writer.queue.pop_front() {
@@ -84,6 +92,15 @@ impl JsonWriter {
 
     pub(super) fn array<T: Value>(&mut self, values: &[T]) -> Json {
         values.iter().enumerate().map(|(index, value)| self.child(index, value)).collect()
+    }
+
+    /// Whether the map that is being converted is to show its entry with this key.
+    pub(super) fn shows<K: Value>(&self, key: &K) -> bool {
+        let keys = self.keys.as_ref().filter(|_| self.path.rfind('/') == Some(0));
+        keys.is_none_or(|keys| {
+            let key = key.to_json(&mut Self::default());
+            key.as_u64().or_else(|| key.as_str()?.parse().ok()).is_some_and(|id| keys.contains(&id))
+        })
     }
 
     /// An object by key or, where keys are not distinct scalars, an array of `[key, value]`.

@@ -154,7 +154,8 @@ impl<K: Value, V: Value> Value for Map<K, V> {
         }
         let map = self.clone();
         writer.shared((self.0.identity(), 0, 0), move |writer| {
-            writer.map(&Vec::from_iter(map.entries()))
+            let entries = Vec::from_iter(map.entries().filter(|(key, _)| writer.shows(key)));
+            writer.map(&entries)
         })
     }
 }

@@ -102,8 +102,8 @@ impl Model for TraceModel {
         if call.is_outcome { self.finish(call, cx) } else { self.begin(call, cx) }
     }
 
-    fn json(&self) -> Json {
-        self.bodies.json()
+    fn json(&self, keys: Option<&[u64]>) -> Json {
+        self.bodies.json(keys)
     }
 }
 

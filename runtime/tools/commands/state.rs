@@ -72,7 +72,10 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
     if failures > MAX_FAILURES {
         say(format_args!("warning: the bodies of {} fail in all", counted(failures, "call")));
     }
-    let state = model.json();
+    let state = match &history {
+        Some(history) => model.json_of(&Vec::from_iter(history.objects.keys().copied())),
+        None => model.json(),
+    };
     match (history, options.format) {
         (Some(history), _) => history.finish(&state, &names, out)?,
         (None, Format::Json) => writeln!(out, "{}", show::json::line(&state))?,

@@ -54,6 +54,11 @@ static void readbacks(void) {
     for (int i = 0; i < 100; i++) checksum(words);
 }
 
+static void many_objects(void) {
+    buffer("one", WGPUBufferUsage_CopyDst, 16, 0);
+    for (int i = 0; i < 50000; i++) wgpuDeviceCreateBindGroupLayout(device, &(WGPUBindGroupLayoutDescriptor){.label = TEXT("layout")});
+}
+
 // Of the two ways to make the submission abort, the one with an invalid buffer needs fewer calls.
 static void destroyed(void) {
     WGPUBuffer mesh = buffer("mesh", WGPUBufferUsage_CopySrc, 64, 1), cache = buffer("cache", WGPUBufferUsage_CopyDst, 64, 0);
@@ -144,7 +149,7 @@ static void misuse_window(const char *how) {
 int main(int count, char **arguments) {
     struct { const char *name; void (*run)(void); } cases[] = {
         {"lost", lost}, {"reused", reused}, {"readbacks", readbacks}, {"destroyed", destroyed}, {"indirect", indirect},
-        {"unhandled", unhandled},
+        {"unhandled", unhandled}, {"many_objects", many_objects},
     };
     start(1, &(WGPUFeatureName){WGPUFeatureName_TimestampQuery});
     if (count == 3 && !strcmp(arguments[1], "awkward")) return awkward(atoi(arguments[2])), 0;
