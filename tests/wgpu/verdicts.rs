@@ -11,6 +11,7 @@ pub fn all() -> Vec<Trial> {
     trials![
         errors_are_matched_by_their_place,
         a_scope_that_never_ends_may_hide_an_error,
+        an_error_may_follow_the_calls_of_a_callback,
         trimmed_and_reduced_traces_keep_their_errors_in_place,
         an_instance_flag_is_suggested_for_a_missing_error,
         failing_submissions_replay_whole,
@@ -27,7 +28,7 @@ pub fn all() -> Vec<Trial> {
 fn panicking(major: &str, name: &str) -> Recorded {
     let recorded = Recorded::empty();
     recorded.record(&[], &program(major, name));
-    assert!(matches!(recorded.open().exit(), Some(Exit::Panic(_))), "{name}");
+    assert!(matches!(recorded.open().exit(), Some(Exit::Panic(_) | Exit::Status(101))), "{name}");
     recorded
 }
 
@@ -51,6 +52,13 @@ fn errors_are_matched_by_their_place() {
         fields[2] = Value::Uint(wgpu_30::BufferUsages::COPY_DST.bits().into());
     });
     moved.replay(&[]).exits(1).says("1 error raised, 1 recorded, 1 new, 1 missing");
+}
+
+fn an_error_may_follow_the_calls_of_a_callback() {
+    for major in MAJORS {
+        let recorded = Recorded::of(&program(major, "fault-failing_map"));
+        recorded.replay(&[]).exits(0).says("1 error raised, 1 recorded\n");
+    }
 }
 
 fn a_scope_that_never_ends_may_hide_an_error() {
@@ -125,6 +133,9 @@ const MISUSES: [(&str, &str); 3] = [
 fn windows_give_their_errors_again() {
     for major in MAJORS {
         for (name, message) in MISUSES {
+            // The newer wgpu takes the frame away, and complains when it is given back.
+            let is_taken = (major, name) == ("31", "reconfigure");
+            let message = if is_taken { "No surface image is currently acquired" } else { message };
             let recorded = panicking(major, &format!("window-{name}"));
             recorded.replay(&["--png", "frames"]).exits(0).says(message);
             let error = recorded.calls().into_iter().find(|it| it["command"] == "Device.error");

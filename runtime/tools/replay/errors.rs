@@ -50,6 +50,8 @@ struct Place {
     calls: Range<u64>,
     /// The last of them that the program made, and its command.
     last: (u64, u16),
+    /// The call in which the thread's latest callback ran. The calls since may be that callback's.
+    host: Option<u64>,
     /// The index of the record of the error.
     report: u64,
 }
@@ -91,6 +93,8 @@ impl Raised {
             left.extract_if(place.keys(), |_| true).for_each(drop);
             missing.extend(self.calls.range(place.keys()).next().is_none().then_some(place));
         }
+        // A call that fails may run its callback first, and raise its error after that one's calls.
+        missing.retain(|place| !place.host.is_some_and(|host| left.remove(&(place.thread, host))));
         let mut is_met: Vec<_> = (recorded.caught.iter())
             .map(|place| left.extract_if(place.keys(), |_| true).count() > 0)
             .collect();
@@ -150,17 +154,22 @@ impl Recorded {
         let (mut model, mut calls) = (Run::new(model)?, trace.calls());
         // By thread, its last call at each depth of callbacks.
         let mut latest = HashMap::<u32, Vec<(u64, u16)>>::default();
+        let mut hosts = HashMap::default();
         // A replay that stops early may never meet damage that lies further on.
         while let Ok(Some(call)) = calls.next_call() {
             // A body that fails states fewer effects, and the error then counts as uncaught.
             let _ = model.step(&call);
             let scope = scopes.observe(&call, model.effects());
             let (command, depth) = (call.definition(), usize::from(call.depth));
-            if call.is_outcome || (command.is(Role::Event) && !command.is(Role::Error)) {
+            if call.is_outcome {
                 continue;
             }
             let (latest, this) =
                 (latest.entry(call.thread).or_default(), (call.index, call.command));
+            if command.is(Role::Event) && !command.is(Role::Error) {
+                hosts.extend(latest.last().map(|(index, _)| (call.thread, *index)));
+                continue;
+            }
             if !command.is(Role::Error) {
                 latest.resize(depth, this);
                 latest.push(this);
@@ -171,7 +180,13 @@ impl Recorded {
             let around = depth.checked_sub(1).and_then(|at| latest.get(at)).unwrap_or(&last);
             let first = scope.as_ref().map_or(around.0, |scope| scope.start as u64);
             let (thread, report) = (call.thread, call.index);
-            let place = Place { thread, calls: first..report + 1, last, report };
+            let place = Place {
+                thread,
+                calls: first..report + 1,
+                last,
+                host: hosts.get(&thread).copied(),
+                report,
+            };
             if scope.is_some() { &mut recorded.caught } else { &mut recorded.uncaught }.push(place);
         }
         recorded.open = scopes.into_open();

@@ -12,6 +12,7 @@ pub fn run(name: &str) {
     let gpu = &Gpu::new(Backends::VULKAN);
     match name {
         "destroyed_submits" => destroyed_submits(gpu),
+        "failing_map" => failing_map(gpu),
         "failing_submits" => failing_submits(gpu),
         "lost" => lost(gpu),
         "new_error" => new_error(gpu),
@@ -28,6 +29,14 @@ fn failing_submits(gpu: &Gpu) {
     gpu.device.on_uncaptured_error(Arc::new(|_| {}));
     let buffer = gpu.buffer(16, BufferUsages::COPY_DST);
     (0..40).for_each(|_| gpu.submit(|encoder| encoder.clear_buffer(&buffer, 1, None)));
+}
+
+/// The callback makes calls of its own before the request raises its error.
+fn failing_map(gpu: &Gpu) {
+    gpu.device.on_uncaptured_error(Arc::new(|_| {}));
+    let queue = gpu.queue.clone();
+    let unmappable = gpu.buffer(16, BufferUsages::COPY_DST);
+    unmappable.map_async(wgpu::MapMode::Read, .., move |_| _ = queue.submit([]));
 }
 
 fn destroyed_submits(gpu: &Gpu) {

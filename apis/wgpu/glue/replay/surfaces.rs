@@ -22,7 +22,7 @@ pub struct Surface(Rc<RefCell<Window>>);
 struct Window {
     /// The last one that was accepted.
     configuration: Option<(wgpu::Device, wgpu::SurfaceConfiguration)>,
-    /// A window that is configured while a frame is out loses its configuration.
+    /// In wgpu 30, a window that is configured while a frame is out loses its configuration.
     is_unconfigured: bool,
     /// The frame that has been neither presented nor discarded.
     acquired: Option<wgpu::Texture>,
@@ -51,12 +51,11 @@ impl Frames {
         !self.windows.is_empty()
     }
 
-    /// Lets the frame's window give another, and says whether that window is still configured.
-    pub fn give_back(&mut self, texture: &wgpu::Texture) -> Option<bool> {
-        let window = self.windows.remove(texture)?;
-        let mut window = window.borrow_mut();
-        window.acquired.take_if(|acquired| acquired == texture);
-        Some(!window.is_unconfigured)
+    /// Lets the window of a dropped frame give another. Older traces hold no `discard` before that.
+    pub fn forget(&mut self, texture: &wgpu::Texture) {
+        if let Some(window) = self.windows.remove(texture) {
+            window.borrow_mut().acquired.take_if(|acquired| acquired == texture);
+        }
     }
 }
 
@@ -88,10 +87,11 @@ pub fn surface_configure(
         ConfigureSurfaceError::TooLarge { width, height, max_texture_dimension_2d }
     } else if width == 0 || height == 0 {
         ConfigureSurfaceError::ZeroArea
-    } else if window.acquired.take().is_some() {
+    } else if cfg!(wgpu = "30") && window.acquired.take().is_some() {
         window.is_unconfigured = true;
         ConfigureSurfaceError::PreviousOutputExists
     } else {
+        window.acquired.take().inspect(|acquired| acquired.destroy());
         (window.configuration, window.is_unconfigured) =
             (Some((device.clone(), config.clone())), false);
         return Ok(());
@@ -124,11 +124,13 @@ pub fn texture_discard(scene: &mut Scene<'_>, texture: u64) -> Result<()> {
 
 /// A frame cannot be used once its window has it back.
 fn release(scene: &mut Scene<'_>, texture: &wgpu::Texture, function: &str) {
-    match scene.session.frames.give_back(texture) {
-        Some(true) => texture.destroy(),
-        Some(false) => raise(scene, function, SurfaceError::NotConfigured),
-        // It is to be saved.
-        None => {}
+    // A frame that is to be saved has no window.
+    let Some(window) = scene.session.frames.windows.remove(texture) else { return };
+    let mut window = window.borrow_mut();
+    match window.acquired.take() {
+        Some(acquired) => acquired.destroy(),
+        None if window.is_unconfigured => raise(scene, function, SurfaceError::NotConfigured),
+        None => raise(scene, function, SurfaceError::NothingToPresent),
     }
 }
 

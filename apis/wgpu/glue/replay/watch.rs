@@ -194,7 +194,7 @@ pub fn buffer_drop(scene: &mut Scene<'_>, buffer: u64) -> Result<()> {
 
 pub fn texture_drop(scene: &mut Scene<'_>, texture: u64) -> Result<()> {
     if scene.session.frames.has_any() {
-        scene.session.frames.give_back(scene.objects.texture.get(texture)?);
+        scene.session.frames.forget(scene.objects.texture.get(texture)?);
     }
     Ok(())
 }
