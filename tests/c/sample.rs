@@ -255,7 +255,8 @@ fn a_strangers_trace_makes_no_call_without_trust() {
         }
     }
     assert_has(&shell.fail("sample-trace replay small.trace"), "SIGABRT");
-    shell.run("sample-trace reduce t.trace -o tested.trace -- sh -c '! sample-trace replay $0 2>&1 | grep -q SIGABRT'");
+    let test = "sh -c '! sample-trace replay $0 2>&1 | grep -q SIGABRT'";
+    shell.run(&format!("sample-trace reduce t.trace -o tested.trace -- {test}"));
     // What is made from a stranger's trace is theirs, and so is the user's own once it is changed.
     shell.run("XDG_STATE_HOME=$PWD/other sample-trace trim t.trace --call 0 -o theirs.trace");
     assert_has(&shell.fail("XDG_STATE_HOME=$PWD/other sample-trace replay theirs.trace"), refusal);

@@ -195,15 +195,20 @@ fn nothing_outlives_a_command_that_is_stopped() {
         Some(15)
     );
     assert_eq!(folder.files(), ["a.trace"]);
-    assert!(!stop("report a.trace -o out", libc::SIGTERM, &has_started_writing).success());
-    assert_eq!(folder.files(), ["a.trace"]);
 
     let child = std::cell::RefCell::new(String::new());
-    stop("replay a.trace", libc::SIGKILL, &|id| {
+    let is_replaying = |id| {
         child.replace(std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap());
         !child.borrow().is_empty() && folder.files() == ["a.trace"]
-    });
-    let status = format!("/proc/{}/status", child.borrow().trim());
-    wait_until(|| std::fs::read_to_string(&status).map_or(true, |it| it.contains("zombie")));
-    assert_eq!(folder.files(), ["a.trace"]);
+    };
+    for line in ["replay a.trace", "report a.trace -o out"] {
+        for signal in [libc::SIGTERM, libc::SIGKILL] {
+            assert!(!stop(line, signal, &is_replaying).success());
+            let status = format!("/proc/{}/status", child.borrow().trim());
+            wait_until(|| {
+                std::fs::read_to_string(&status).map_or(true, |it| it.contains("zombie"))
+            });
+            assert_eq!(folder.files(), ["a.trace"]);
+        }
+    }
 }

@@ -94,7 +94,7 @@ impl Judge<'_> {
         })))
     }
 
-    /// Replays the trace twice, and from then on passes over the readbacks that differ between them.
+    /// Replays the trace twice, and from then on passes over the readbacks that differ.
     pub fn find_unstable(&mut self, trace: &Trace) -> Result<()> {
         let survey = || -> Result<HashSet<_>> {
             let verdicts = self.start(trace, &Task::Survey)?.0.place.messages()?.into_iter();

@@ -52,7 +52,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     }
     let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
     check_frame(&trace, *frames.start())?;
-    let (mut file, staged) = Staged::create(&options.output, &options.file)?;
+    Staged::create(&options.output, &options.file)?;
     let mut outline = Outline::of(&trace)?;
     let observed =
         if options.no_replay { Observed::default() } else { observe::child::<A>(options.timeout)? };
@@ -96,6 +96,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
         "objects": listing.objects,
         "sources": listing.sources,
     });
+    let (mut file, staged) = Staged::create(&options.output, &options.file)?;
     file.write_all(page(&data).as_bytes()).with_context(|| unwritable(&options.output))?;
     staged.commit()?;
     announce(format_args!(

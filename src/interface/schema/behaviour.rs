@@ -66,7 +66,8 @@ impl<'a> Builder<'a> {
     }
 
     fn context(&mut self, index: usize, command: &Function) -> Result<()> {
-        let (current, shares) = (marked(command, Known::Current), marked(command, Known::ShareGroup));
+        let (current, shares) =
+            (marked(command, Known::Current), marked(command, Known::ShareGroup));
         let handle = |at: usize| handle_type(self.api, command.params[at].ty);
         if let Some(at) = current.filter(|&at| handle(at).is_none()) {
             return self.refuse(&command.params[at].decl, "only a handle can be `@current`");

@@ -6,8 +6,8 @@ use super::*;
 
 /// Keywords, what an exported program itself declares, and text that needs escapes.
 const WORDS: &str = "fn|self|Self|crate|gen|try|_|main|kept|hash|check_hash|words|within|part_1|\
-    block_on|wgpu|std|device|queue|instance|Some|None|u32|r#x|9|a__b|\"|\\|{}|{0}|*/|//|'a|\n|\r|\0|\
-    \u{202e}|é|顶点|🙂|../up|CON||an extremely long label that goes on well past any sensible length";
+    block_on|wgpu|std|device|queue|instance|Some|None|u32|r#x|9|a__b|\"|\\|{}|{0}|*/|//|'a|\
+    \n|\r|\0|\u{202e}|é|顶点|🙂|../up|CON||a long label that goes on well past any sensible length";
 
 const NUMBERS: [u64; 10] = [
     0xfff8_0000_0000_0000,

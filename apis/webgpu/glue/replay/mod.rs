@@ -36,7 +36,7 @@ pub struct Replay {
 /// Calls the library for replay's own needs.
 ///
 /// # Safety
-/// `args` and `R` must be the function's parameters and result, with live handles and valid pointers.
+/// `args` and `R` must fit the function, with live handles and valid pointers.
 unsafe fn call<R: Value>(library: &Library, name: &str, args: impl Pack) -> Result<R> {
     // SAFETY: The caller vouches for the same.
     unsafe { library.call(name, args) }.map_err(|reason| anyhow!(reason))
@@ -132,7 +132,7 @@ impl Glue for Replay {
 
     unsafe fn save(&mut self, library: &Library, kind: &str, handle: u64) -> Result<Saved> {
         let device = *self.devices.get(&handle).context("it has no device")?;
-        // SAFETY: No device is released in a replay that saves, and the caller vouches for the handle.
+        // SAFETY: A replay that saves releases no device, and the caller vouches for the handle.
         unsafe {
             let reader = read::Reader::new(library, device);
             if kind == "WGPUBuffer" { reader.buffer(handle) } else { reader.texture(handle) }

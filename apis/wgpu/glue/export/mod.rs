@@ -72,7 +72,7 @@ struct Exporter<'e, 't> {
     /// The buffers whose mapping the program has not waited for yet.
     pending_mappings: HashSet<u64>,
     varying: Varying<'t>,
-    /// The call of the last error or of the crash, which no earlier readback must keep from showing.
+    /// The call of the last error or of the crash, which no earlier readback may hide.
     last_fault: u64,
     /// Whether the trace holds the pixels of its frames.
     keeps_frames: bool,
