@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::format::attachment::Attachment;
 use crate::format::payload::MAX_EXPANSION;
 use crate::format::shift::ID_BYTES;
 use crate::format::{content_hash, put_varint};
@@ -24,7 +25,7 @@ pub(crate) trait PayloadSink: Sync {
 #[derive(Default)]
 pub struct Encoder {
     pub(crate) args: Vec<u8>,
-    /// The numbers of the payloads that `args` refers to, eight bytes each, and their total size.
+    /// The attachments, eight bytes each, and the total size of their data.
     pub(crate) payloads: Vec<u8>,
     payloads_size: u64,
     scratch: Vec<u8>,
@@ -52,6 +53,12 @@ macro_rules! integers {
 impl Encoder {
     pub(crate) fn with_sink(sink: &'static dyn PayloadSink, keep_results: bool) -> Self {
         Self { sink: Some(sink), keep_results, ..Self::default() }
+    }
+
+    /// Attaches something that is no argument to the next record.
+    pub(crate) fn attach(&mut self, attachment: Attachment) {
+        self.payloads.extend_from_slice(&attachment.to_word().to_le_bytes());
+        self.payloads_size = 0;
     }
 
     /// An encoder whose readbacks hold their bytes.

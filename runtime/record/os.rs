@@ -59,6 +59,20 @@ mod exit {
     }
 }
 
+/// The bytes of the addresses on this thread's stack, if this system can list them quickly.
+pub(crate) fn return_addresses() -> Option<Vec<u8>> {
+    #[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "macos"))]
+    {
+        let mut addresses = [std::ptr::null_mut(); 256];
+        // SAFETY: It is told how many addresses there is room for.
+        let count = unsafe { libc::backtrace(addresses.as_mut_ptr(), addresses.len() as _) };
+        let addresses = addresses.iter().take(usize::try_from(count).ok()?);
+        Some(addresses.flat_map(|address| address.addr().to_le_bytes()).collect())
+    }
+    #[cfg(not(any(all(target_os = "linux", target_env = "gnu"), target_os = "macos")))]
+    None
+}
+
 /// Tells the file system of a coming write, which makes a large one faster.
 pub(crate) fn preallocate(file: &std::fs::File, offset: u64, len: u64) {
     #[cfg(target_os = "linux")]

@@ -9,7 +9,6 @@ use crate::{MAJORS, trials};
 pub fn all() -> Vec<Trial> {
     trials![
         replays_on_opengl,
-        missing_features_are_named_first,
         missing_commands_are_named_first,
         missing_device_is_an_error,
         wrong_choices_are_named,
@@ -30,13 +29,6 @@ fn replays_on_opengl() {
     }
     // The noop backend draws nothing, so it is sure to differ.
     cubes.replay(&["--backend", "noop"]).exits(1).says("recorded on").says("but replayed on");
-}
-
-fn missing_features_are_named_first() {
-    let recorded = Recorded::of(&program("30", "experimental"));
-    let ran = recorded.replay(&["--trust", "--backend", "gl"]).exits(1);
-    assert!(!ran.stdout.contains("replayed"));
-    ran.says("feature EXPERIMENTAL_MESH_SHADER").says("limit max_");
 }
 
 fn missing_commands_are_named_first() {

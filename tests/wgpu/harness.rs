@@ -12,9 +12,12 @@ mod crashes;
 mod elsewhere;
 mod export;
 mod exported;
+mod greedy;
+mod harmless;
 mod inspecting;
 #[path = "../support/manual.rs"]
 mod manual;
+mod origins;
 #[path = "../support/ran.rs"]
 mod ran;
 mod report;
@@ -70,6 +73,9 @@ fn main() {
                 crashes::all,
                 elsewhere::all,
                 export::all,
+                greedy::all,
+                harmless::all,
+                origins::all,
                 inspecting::all,
                 report::all,
                 round_trip::all,

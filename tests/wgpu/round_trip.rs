@@ -58,7 +58,7 @@ pub fn all() -> Vec<Trial> {
     all
 }
 
-fn unchanged_by_capture(line: &[&str], status: i32) -> Recorded {
+pub fn unchanged_by_capture(line: &[&str], status: i32) -> Recorded {
     let plain = run(&mut command(line)).exits(status);
     let recorded = Recorded::empty();
     let captured = recorded.record(&[], line).exits(status);

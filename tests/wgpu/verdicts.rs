@@ -35,7 +35,7 @@ fn panicking(major: &str, name: &str) -> Recorded {
 fn errors_are_matched_by_their_place() {
     let recorded = Recorded::of(&program("30", "fault-new_error"));
     recorded.replay(&[]).exits(0).says("1 error raised, 1 recorded\n");
-    let on_gl = recorded.replay(&["--backend", "gl", "--best-effort"]).exits(1);
+    let on_gl = recorded.replay(&["--backend", "gl"]).exits(1);
     on_gl.says("2 errors raised, 1 recorded, 1 new").says("not in the recorded run: call");
 
     let skipped = panicking("30", "fatal").repeating("Queue.write_buffer", 0);
@@ -84,7 +84,7 @@ fn trimmed_and_reduced_traces_keep_their_errors_in_place() {
 fn an_instance_flag_is_suggested_for_a_missing_error() {
     let recorded = panicking("30", "fault-strict");
     recorded.replay(&[]).exits(1).says("1 missing").says("WGPU_STRICT_WEBGPU_COMPLIANCE=1");
-    let mut replay = command(&[TOOL, "replay", "--trust", "--best-effort"]);
+    let mut replay = command(&[TOOL, "replay", "--trust"]);
     replay.arg(recorded.path("app.trace")).env("WGPU_STRICT_WEBGPU_COMPLIANCE", "1");
     run(&mut replay).exits(0).says("1 error raised, 1 recorded");
 }

@@ -52,6 +52,15 @@ enum Work {
     SmallUpload,
     CreateAndDrop,
     LargeUpload,
+    /// Like [`Self::LargeUpload`], of vertices that compress.
+    MeshUpload,
+    /// The same 4 MiB again and again, with 8 bytes changed.
+    EditedUpload,
+    /// Uploads of this size through mapped memory: by `create_buffer_init`, `write_buffer_with`
+    /// and a staging belt.
+    InitBuffer(usize),
+    StagedWrite(usize),
+    Belt(usize),
     /// Uploads, draws and a readback.
     Frames,
 }

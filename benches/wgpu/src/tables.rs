@@ -17,6 +17,18 @@ const JOBS: [(&str, Job); 5] = [
     ("4 MiB upload, half repeated", job(Work::LargeUpload, 40)),
 ];
 
+/// More uploads, whose capture is timed but not their replay.
+const UPLOADS: [(&str, Job); 8] = [
+    ("4 MiB upload, 8 bytes changed", job(Work::EditedUpload, 40)),
+    ("4 MiB upload of vertices, half repeated", job(Work::MeshUpload, 40)),
+    ("256 B `create_buffer_init`", job(Work::InitBuffer(256), 60_000)),
+    ("1 MiB `create_buffer_init`", job(Work::InitBuffer(1 << 20), 80)),
+    ("256 B `write_buffer_with`", job(Work::StagedWrite(256), 100_000)),
+    ("1 MiB `write_buffer_with`", job(Work::StagedWrite(1 << 20), 80)),
+    ("256 B through a staging belt", job(Work::Belt(256), 100_000)),
+    ("1 MiB through a staging belt", job(Work::Belt(1 << 20), 80)),
+];
+
 const fn job(work: Work, calls: u64) -> Job {
     Job { work, calls, threads: 1, live_buffers: 0 }
 }
@@ -36,7 +48,11 @@ fn added(run: Run, job: Job, recorders: &[Recorder], rounds: usize) -> Vec<Cost>
     for _ in 0..rounds {
         for (&recorder, best) in all.iter().zip(&mut best) {
             // A file for each upload would take minutes.
-            let is_slow = (recorder, job.work) == (Recorder::WgpuToDisk, Work::SmallUpload);
+            let is_slow = recorder == Recorder::WgpuToDisk
+                && matches!(
+                    job.work,
+                    Work::SmallUpload | Work::InitBuffer(256) | Work::StagedWrite(256)
+                );
             let job = Job { calls: job.calls / if is_slow { 20 } else { 1 }, ..job };
             let folder = TempDir::new().unwrap();
             let Took { calling_threads, process } = run(job, recorder, folder.path());
@@ -67,7 +83,7 @@ pub fn cost(run: Run) {
     );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let recorders = [Recorder::Apic, Recorder::WgpuToDisk, Recorder::WgpuInMemory];
-    for (name, job) in JOBS {
+    for (name, job) in JOBS.into_iter().chain(UPLOADS) {
         let costs = added(run, job, &recorders, ROUNDS);
         let (Cost { thread, process, bytes }, disk, memory) = (costs[0], costs[1], costs[2]);
         println!(

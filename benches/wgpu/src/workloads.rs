@@ -4,6 +4,7 @@ use std::path::Path;
 
 use cpu_time::{ProcessTime, ThreadTime};
 use fastrand::Rng;
+use wgpu::util::{BufferInitDescriptor, DeviceExt, StagingBelt};
 use wgpu::{BufferUsages, ShaderStages};
 
 use super::{capture, wgpu};
@@ -72,7 +73,7 @@ struct Scene {
     groups: Vec<wgpu::BindGroup>,
     meshes: Vec<wgpu::Buffer>,
     uploads: wgpu::Buffer,
-    /// Random bytes, which no compressor can shrink.
+    /// Random bytes, which no compressor can shrink unless they are made into vertices.
     noise: Vec<u8>,
     _live: Vec<wgpu::Buffer>,
 }
@@ -80,10 +81,14 @@ struct Scene {
 impl Scene {
     fn work(&self, job: Job, random: &mut Rng) {
         let batch = match job.work {
-            Work::LargeUpload => 2,
+            Work::LargeUpload | Work::MeshUpload | Work::EditedUpload => 2,
+            Work::InitBuffer(257..) | Work::StagedWrite(257..) | Work::Belt(257..) => 4,
             Work::Frames => crate::tools::FRAME,
             _ => BATCH,
         };
+        let mut belt = StagingBelt::new(self.device.clone(), 1 << 20);
+        let mut edited =
+            if job.work == Work::EditedUpload { self.noise[..LARGE].to_vec() } else { Vec::new() };
         for start in (0..job.calls).step_by(batch as usize) {
             let calls = batch.min(job.calls - start);
             let mut encoder = self.device.create_command_encoder(&Default::default());
@@ -106,12 +111,35 @@ impl Scene {
                 Work::CreateAndDrop => (0..calls / 2).for_each(|_| {
                     drop(buffer(&self.device, random.u64(1..64) * 16, BufferUsages::VERTEX))
                 }),
-                Work::LargeUpload => {
+                Work::InitBuffer(len) => (0..calls).for_each(|_| {
+                    let (contents, usage) = (self.data(len, random), BufferUsages::VERTEX);
+                    self.device.create_buffer_init(&BufferInitDescriptor {
+                        label: None,
+                        contents,
+                        usage,
+                    });
+                }),
+                Work::StagedWrite(len) => (0..calls).for_each(|_| {
+                    let view = self.queue.write_buffer_with(&self.uploads, 0, size(len));
+                    view.unwrap().copy_from_slice(self.data(len, random));
+                }),
+                Work::Belt(len) => (0..calls).for_each(|_| {
+                    let mut view = belt.write_buffer(&mut encoder, &self.uploads, 0, size(len));
+                    view.copy_from_slice(self.data(len, random));
+                }),
+                Work::EditedUpload => (0..calls).for_each(|_| {
+                    let at = random.usize(..LARGE - 8);
+                    random.fill(&mut edited[at..][..8]);
+                    self.queue.write_buffer(&self.uploads, 0, &edited);
+                }),
+                Work::LargeUpload | Work::MeshUpload => {
                     self.upload(0, LARGE, random);
                     self.upload(0, LARGE, &mut Rng::with_seed(0));
                 }
             }
+            belt.finish();
             self.queue.submit([encoder.finish()]);
+            belt.recall();
             self.device.poll(wgpu::PollType::Poll).unwrap();
         }
     }
@@ -136,8 +164,11 @@ impl Scene {
     }
 
     fn upload(&self, offset: u64, len: usize, random: &mut Rng) {
-        let from = random.usize(..self.noise.len() - len);
-        self.queue.write_buffer(&self.uploads, offset, &self.noise[from..][..len]);
+        self.queue.write_buffer(&self.uploads, offset, self.data(len, random));
+    }
+
+    fn data(&self, len: usize, random: &mut Rng) -> &[u8] {
+        &self.noise[random.usize(..self.noise.len() - len)..][..len]
     }
 
     fn draw(&self, encoder: &mut wgpu::CommandEncoder, calls: u64, random: &mut Rng) {
@@ -189,6 +220,13 @@ impl Scene {
         let is_draw = matches!(job.work, Work::Draw | Work::Frames);
         let mut noise = vec![0; LARGE * 2];
         Rng::with_seed(1).fill(&mut noise);
+        if job.work == Work::MeshUpload {
+            // Each vertex has a position of its own, and one of a few normals and colours.
+            noise.chunks_mut(32).for_each(|vertex| {
+                let shared = f32::from(vertex[0] % 6).to_le_bytes();
+                vertex[12..].copy_from_slice([shared; 5].as_flattened());
+            });
+        }
         Self {
             render: render_pipeline(&device, module, layout),
             compute: device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -209,6 +247,10 @@ impl Scene {
             queue,
         }
     }
+}
+
+fn size(len: usize) -> wgpu::BufferSize {
+    (len as u64).try_into().unwrap()
 }
 
 fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {

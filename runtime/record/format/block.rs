@@ -21,7 +21,7 @@ pub struct Record<'a> {
     pub is_outcome: bool,
     pub thread: u32,
     pub receiver: u64,
-    /// The numbers of the payloads that the arguments refer to, eight bytes each.
+    /// Its [attachments](super::attachment), eight bytes each.
     pub payloads: &'a [u8],
     pub args: &'a [u8],
 }

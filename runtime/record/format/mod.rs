@@ -2,6 +2,7 @@
 //!
 //! The recorder and the trace tools share this module. Generated code needs none of it.
 
+pub mod attachment;
 pub mod block;
 mod descriptor;
 pub mod lane;
@@ -40,6 +41,9 @@ pub const PANIC: &str = "panic";
 
 /// The key of the notes that each name a thread that was inside a call when the program died.
 pub const INSIDE: &str = "inside";
+
+/// The key of a note that says that the program was shown only what most devices have.
+pub const PORTABLE: &str = "portable";
 
 /// The key of the note by which a `record` command knows its own traces.
 pub const RUN: &str = "run";

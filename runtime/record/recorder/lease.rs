@@ -8,6 +8,7 @@ use super::ring::{MAX_ENTRY, Producer, Ring, SMALL_RING};
 use super::session::{Session, lock};
 use super::{Affinity, drain};
 use crate::Encoder;
+use crate::format::attachment::Attachment;
 use crate::format::block::Record;
 use crate::format::lane::ENTRY_HEADER;
 
@@ -58,11 +59,19 @@ fn find_or_start(session: &'static Session, mut rest: Option<Box<Lease>>) -> Opt
     let mut lease = found.or_else(|| {
         let idle = lock(&session.idle).pop();
         let producer = idle.or_else(|| session.or_stop(lock(&session.merger).add_lane(session)))?;
-        let encoder = Encoder::with_sink(session, session.keep_results);
+        let encoder = Encoder::with_sink(session, session.settings.keep_results);
         Some(Box::new(Lease { session, producer: Some(producer), encoder, other: None }))
     })?;
     lease.other = others;
     Some(lease)
+}
+
+/// Attaches something to this thread's next record.
+pub(super) fn attach(session: &'static Session, attachment: Attachment) {
+    if let Some(mut lease) = take(session) {
+        lease.encoder.attach(attachment);
+        put_back(lease);
+    }
 }
 
 /// The ring that this thread writes to.
@@ -78,6 +87,7 @@ pub(super) fn ring(session: &'static Session) -> Option<&'static Ring> {
 #[inline(always)]
 pub(super) fn commit(mut lease: Box<Lease>, record: Record, order: Order) {
     lease.publish(record, order);
+    lease.encoder.clear();
     put_back(lease);
 }
 
@@ -90,7 +100,6 @@ fn put_back(lease: Box<Lease>) {
 impl Lease {
     #[inline]
     pub fn encoder(&mut self) -> &mut Encoder {
-        self.encoder.clear();
         &mut self.encoder
     }
 
@@ -118,7 +127,7 @@ impl Lease {
             session.miss_call();
         } else if size > MAX_ENTRY {
             session.or_stop(lock(&session.merger).write_alone(session, record));
-            *encoder = Encoder::with_sink(*session, session.keep_results);
+            *encoder = Encoder::with_sink(*session, session.settings.keep_results);
         } else if producer.has_room(size)
             || session.or_stop(make_room(session, producer, size)).is_some()
         {

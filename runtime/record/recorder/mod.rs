@@ -13,20 +13,26 @@ mod payloads;
 mod process;
 mod ring;
 mod session;
+mod stacks;
 mod turns;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub use builder::{Builder, KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
+pub use builder::{
+    Builder, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE, RUN_VARIABLE, STACKS_VARIABLE,
+    TRACE_VARIABLE, trace_paths,
+};
 use lease::Order;
 pub use process::end_process;
-use session::Session;
 #[cfg(feature = "c")]
 pub(crate) use session::lock;
+use session::{Session, State};
+pub use stacks::StackFrame;
 pub use turns::{Turn, give_up_turn};
 
 use crate::format::INCOMPLETE;
+use crate::format::attachment::Attachment;
 use crate::format::block::Record;
 use crate::{Encoder, os};
 
@@ -59,8 +65,7 @@ impl Recorder {
 
     /// Starts recording if `APIC_TRACE` names a file. Says so on stderr if that fails.
     pub fn from_env(description: &'static Description) -> Option<Self> {
-        let started = Builder::from_env(description)?.start();
-        started.inspect_err(|error| warn(format_args!("not recording: {error}"))).ok()
+        Builder::from_env(description)?.start_or_warn()
     }
 
     /// An id for a new object, which is never 0 and never given again.
@@ -101,12 +106,39 @@ impl Recorder {
 
     #[inline]
     fn record(&self, record: Record, order: Order, write: impl FnOnce(&mut Encoder)) {
-        if !self.is_recording() {
-            return self.miss_call();
+        if !self.0.is(State::Recording) && !self.prepare_slowly(record.command, record.is_outcome) {
+            return;
         }
         if let Some(mut lease) = lease::take(self.0) {
             write(lease.encoder());
             lease::commit(lease, record, order);
+        }
+    }
+
+    /// Says whether the record is to be written.
+    #[cold]
+    fn prepare_slowly(&self, command: u16, is_outcome: bool) -> bool {
+        if !self.is_recording() {
+            self.miss_call();
+            return false;
+        }
+        if !is_outcome && self.0.settings.stacked.binary_search(&command).is_ok() {
+            self.attach_stack();
+        }
+        true
+    }
+
+    /// Keeps the program's call stack with this thread's next call.
+    pub fn attach_stack(&self) {
+        if let Some(number) = self.is_recording().then(|| self.0.store_stack()).flatten() {
+            lease::attach(self.0, Attachment::Stack(number));
+        }
+    }
+
+    /// Keeps the time with this thread's next call, which should be one that can end a frame.
+    pub fn attach_time(&self) {
+        if self.is_recording() {
+            lease::attach(self.0, Attachment::Time(self.0.started.elapsed().as_micros() as u64));
         }
     }
 
@@ -149,6 +181,11 @@ impl Recorder {
         os::stay_loaded();
     }
 
+    /// Notes panics again, in case the program has replaced its hook since [`Self::settle_in`].
+    pub fn watch_panics(&self) {
+        panics::watch();
+    }
+
     /// Adds a fact about the recording, such as a library's version. Repeats are ignored.
     ///
     /// `key` must not hold `=`.
@@ -166,7 +203,12 @@ impl Recorder {
     /// Whether readbacks keep their bytes, in which case presented frames should be read too.
     #[inline]
     pub fn keeps_results(&self) -> bool {
-        self.0.keep_results
+        self.0.settings.keep_results
+    }
+
+    /// Whether the program is to be shown only what most devices have.
+    pub fn is_portable(&self) -> bool {
+        self.0.settings.is_portable
     }
 
     /// False once the trace is finished or cannot be written, and in the child of a fork.

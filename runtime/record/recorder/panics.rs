@@ -2,30 +2,33 @@
 
 use std::panic::{self, PanicHookInfo};
 use std::path::Path;
-use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::process::sessions;
+use super::stacks::without_folders;
 use crate::format::PANIC;
+
+/// How often a hook is added. Each stays unless the program replaces it.
+const MAX_HOOKS: usize = 8;
 
 /// Adds to the program's panic hook, which still runs.
 pub(super) fn watch() {
-    static HOOK: Once = Once::new();
+    static HOOKS: AtomicUsize = AtomicUsize::new(0);
     // Changing the hook during a panic would abort.
-    if !std::thread::panicking() {
-        HOOK.call_once(|| {
-            let usual = panic::take_hook();
-            panic::set_hook(Box::new(move |info| {
-                let note = describe(info);
-                sessions().for_each(|session| _ = session.note(PANIC, &note));
-                usual(info);
-            }));
-        });
+    if std::thread::panicking() || HOOKS.fetch_add(1, Relaxed) >= MAX_HOOKS {
+        return;
     }
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let note = describe(info);
+        sessions().for_each(|session| _ = session.note(PANIC, &note));
+        usual(info);
+    }));
 }
 
 /// The place on one line, and then the message.
 fn describe(info: &PanicHookInfo) -> String {
-    let place = info.location().map(|at| format!("{}:{}", within_package(at.file()), at.line()));
+    let place = info.location().map(|at| format!("{}:{}", without_folders(at.file()), at.line()));
     let message = info.payload_as_str().unwrap_or("no message");
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     let message = match home.as_deref().and_then(Path::to_str) {
@@ -33,15 +36,4 @@ fn describe(info: &PanicHookInfo) -> String {
         None => message.to_owned(),
     };
     format!("{}\n{message}", place.unwrap_or_default())
-}
-
-/// A source file's path without the user's folders: from its package's folder, or else its name.
-fn within_package(file: &str) -> String {
-    let names: Vec<_> = file.split(['/', '\\']).collect();
-    let start = match names.iter().rposition(|name| *name == "src") {
-        _ if Path::new(file).is_relative() => 0,
-        Some(source) => source.saturating_sub(1),
-        None => names.len() - 1,
-    };
-    names[start..].join("/")
 }

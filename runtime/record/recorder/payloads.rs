@@ -33,6 +33,8 @@ pub(super) struct Known {
     /// Their numbers, by hash.
     stored: Recent<u128, u64, 50_000>,
     seen_once: Recent<u64, (), 14_000>,
+    /// The numbers of call stacks, by the hash of their addresses.
+    pub stacks: Recent<u128, u64, 50_000>,
     /// By the position and hash of a probed chunk. The budget is in bytes of hashes.
     bases: Recent<(usize, u64), Arc<Base>, { 8 << 20 }>,
 }
@@ -92,6 +94,13 @@ impl PayloadSink for Session {
 }
 
 impl Session {
+    /// Stores text as a payload, however short it is.
+    pub(super) fn store_text(&self, text: &str) -> Option<u64> {
+        let hash = content_hash(text.as_bytes());
+        let known = lock(&self.known_payloads).stored.get(hash);
+        known.or_else(|| self.or_stop(self.add_known(hash, Recipe::Whole, text.as_bytes())))
+    }
+
     fn store_small(&self, bytes: &[u8]) -> Option<u64> {
         let hash = content_hash(bytes);
         {

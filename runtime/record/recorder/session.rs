@@ -8,7 +8,9 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::Thread;
+use std::time::Instant;
 
+use super::builder::Settings;
 use super::drain::Merger;
 use super::payloads::Known;
 use super::ring::{Producer, Ring};
@@ -22,6 +24,8 @@ use crate::format::segment::{Kind, Packed, Segment};
 #[derive(Clone, Copy)]
 pub(super) enum State {
     Recording,
+    /// The same, but calls leave the fast path to have their stacks kept.
+    RecordingStacks,
     /// The program finished the trace, or the trace says why it stops.
     Ended,
     /// The trace was finished because the process is ending.
@@ -54,7 +58,8 @@ impl<T> std::ops::Deref for Apart<T> {
 pub(super) struct Session {
     state: AtomicU8,
     pub path: PathBuf,
-    pub keep_results: bool,
+    pub settings: Settings,
+    pub started: Instant,
     pub process: u32,
     /// Orders the calls of different threads.
     pub clock: Apart<AtomicU64>,
@@ -84,15 +89,16 @@ impl Session {
         description: &'static Description,
         path: PathBuf,
         file: File,
-        keep_results: bool,
+        settings: Settings,
     ) -> io::Result<Self> {
         let mut log = Log::start_guarded(file, path.clone(), description.schema)?;
         let last_words = log.append(&Packed::plain(Kind::PADDING, vec![0; LAST_WORDS]))?;
         let marks = FrameMarks::new(description.presents, description.readbacks);
         Ok(Self {
-            state: AtomicU8::new(State::Recording as u8),
+            state: AtomicU8::new(settings.first_state() as u8),
             path,
-            keep_results,
+            settings,
+            started: Instant::now(),
             process: std::process::id(),
             clock: Apart(AtomicU64::new(0)),
             next_id: Apart(AtomicU64::new(1)),
@@ -114,7 +120,7 @@ impl Session {
 
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.is(State::Recording)
+        self.state.load(Relaxed) <= State::RecordingStacks as u8
     }
 
     pub fn is_inherited(&self) -> bool {
@@ -122,18 +128,18 @@ impl Session {
     }
 
     #[inline]
-    fn is(&self, state: State) -> bool {
+    pub fn is(&self, state: State) -> bool {
         self.state.load(Relaxed) == state as u8
     }
 
     /// Ends the recording, and says whether this call was the one that did.
     pub fn end(&self, how: State) -> bool {
-        self.change_state(State::Recording, how)
+        self.change_state(self.settings.first_state(), how)
     }
 
     /// Keeps the child of a fork away from its parent's file and locks.
     pub fn disown(&self) {
-        self.change_state(State::Recording, State::Inherited);
+        self.end(State::Inherited);
     }
 
     /// Closes the file until it is next written. If no call has come since the last time, it also

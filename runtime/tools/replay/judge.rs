@@ -1,11 +1,12 @@
 //! Comparing what the calls gave with what the trace holds.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use apic_record::ADAPTER;
 use apic_record::format::content_hash;
 
 use super::distance::Distance;
 use super::outputs::{Difference, Output};
+use super::shortfall::Shortfalls;
 use super::{
     Crash, Finding, Kind, Listener, Loss, Outputs, Picture, Raised, Replayer, Report, Source,
 };
@@ -29,6 +30,7 @@ pub(super) struct Judge<'r> {
     /// The first loss of a device in the recorded run, and in the replay. A failure comes first.
     losses: [Option<(Loss, Position)>; 2],
     adapters: Vec<String>,
+    shortfalls: Shortfalls,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,6 +63,7 @@ impl<'r> Judge<'r> {
             raised: Raised::default(),
             losses: [None, None],
             adapters: Vec::new(),
+            shortfalls: Shortfalls::default(),
         }
     }
 
@@ -111,7 +114,10 @@ impl<'r> Judge<'r> {
                     let finding = self.finding(Kind::Error, at, message);
                     self.raised.add(&finding);
                     self.tell(&finding)?;
+                    let explained = self.shortfalls.explain(self.trace, &finding.message);
+                    explained.with_context(|| self.place())?;
                 }
+                Output::LeftOut(shortfall) => self.shortfalls.add(*shortfall),
                 Output::Loss { loss, is_recorded } => self.lose(at, loss, is_recorded)?,
                 Output::Adapter(name) if self.adapters.contains(&quoted(&name)) => {}
                 Output::Adapter(name) => self.adapters.push(quoted(&name)),

@@ -15,6 +15,7 @@ mod outputs;
 mod pictures;
 mod report;
 mod route;
+mod shortfall;
 mod unstable;
 
 use anyhow::{Result, anyhow};
@@ -28,6 +29,7 @@ pub use outputs::{Loss, Outputs};
 pub(crate) use pictures::Pictures;
 pub use report::Report;
 pub(crate) use route::Route;
+pub use shortfall::{LesserLimit, Shortfall};
 pub(crate) use unstable::Mismatches;
 
 use crate::texels::Texels;

@@ -2,7 +2,7 @@
 
 use apic_record::Readback;
 
-use super::ImageLayout;
+use super::{ImageLayout, Shortfall};
 
 /// Takes what one call of a replay produces.
 #[derive(Default)]
@@ -28,6 +28,7 @@ pub(super) enum Output {
         is_recorded: bool,
     },
     Adapter(String),
+    LeftOut(Box<Shortfall>),
 }
 
 /// A readback whose hash is not the recorded one.
@@ -79,6 +80,11 @@ impl Outputs {
     /// Takes the name of an adapter that the replay uses, in the form that the recorder notes.
     pub fn adapter(&mut self, name: impl AsRef<str>) {
         self.given.push(Output::Adapter(name.as_ref().trim_end_matches(' ').to_owned()));
+    }
+
+    /// Takes what the device that was just requested lacks of the one that the program had.
+    pub fn left_out(&mut self, shortfall: Shortfall) {
+        self.given.extend((!shortfall.is_empty()).then(|| Output::LeftOut(shortfall.into())));
     }
 
     /// Takes an error that the library raised during the current call.

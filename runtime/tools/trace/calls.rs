@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use apic_record::format::attachment::Attachment;
 use apic_record::format::block::{BlockCursor, BlockInfo, Record};
 use apic_record::format::shift::shift_ids;
-use apic_record::{Blob, DecodeError, Decoder, Encoder};
+use apic_record::{Blob, DecodeError, Decoder, Encoder, Payloads};
 
 use super::payloads::CallPayloads;
 use super::scan::Records;
@@ -78,7 +80,24 @@ impl<'a> Call<'a> {
 
     /// Whether any of the call's data is stored apart from [`Self::args`].
     pub fn has_payloads(&self) -> bool {
-        self.payloads.numbers().next().is_some()
+        self.payloads.attachments().any(|it| matches!(it, Attachment::Data(_)))
+    }
+
+    /// When the call began, from the start of the recording. Calls that can end a frame have this.
+    pub fn time(&self) -> Option<Duration> {
+        self.payloads.attachments().find_map(|attachment| match attachment {
+            Attachment::Time(microseconds) => Some(Duration::from_micros(microseconds)),
+            _ => None,
+        })
+    }
+
+    /// Where the program made the call, if that was kept: a line for each function, the innermost
+    /// first, as `FUNCTION at FILE:LINE:COLUMN` or, without debug information, `FUNCTION`.
+    pub fn stack(&self) -> Result<Option<&'a str>> {
+        let position =
+            self.payloads.attachments().position(|it| matches!(it, Attachment::Stack(_)));
+        let text = |position| anyhow::Ok(str::from_utf8(self.payloads.get(position)?)?);
+        position.map(text).transpose().with_context(|| self.to_string())
     }
 }
 

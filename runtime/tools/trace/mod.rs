@@ -139,7 +139,11 @@ impl Trace {
                 caveats.push(format!("was not finished; it holds {calls} calls"));
             }
             Ending::Unfinished => caveats.push(match self.exit() {
-                Some(exit) => format!("was not finished: the program ended by {exit}; {held}"),
+                Some(exit) => {
+                    let exit = exit.to_string();
+                    let exit = exit.lines().next().unwrap_or_default();
+                    format!("was not finished: the program ended by {exit}; {held}")
+                }
                 None => format!("was not finished, as after a crash; {held}"),
             }),
             Ending::Truncated => {

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::io;
 use std::rc::Rc;
 
+use apic_record::format::attachment::Attachment;
 use apic_record::format::payload::{
     MAX_EXPANSION, MAX_PATCHES, PART, PayloadInfo, Recipe, apply_patch,
 };
@@ -60,8 +61,8 @@ impl<'t> CallPayloads<'t> {
         }
     }
 
-    pub fn numbers(&self) -> impl Iterator<Item = u64> {
-        self.slots.iter().map(|slot| slot.0)
+    pub fn attachments(&self) -> impl Iterator<Item = Attachment> {
+        self.slots.iter().map(|slot| Attachment::from_word(slot.0))
     }
 
     fn load(&self, number: u64) -> io::Result<Rc<Vec<u8>>> {
@@ -90,11 +91,13 @@ impl<'t> CallPayloads<'t> {
 impl Payloads for CallPayloads<'_> {
     fn get(&self, position: usize) -> Result<&[u8], DecodeError> {
         let missing = || DecodeError::new("the call refers to a payload that it lacks");
-        let (number, slot) = self.slots.get(position).ok_or_else(missing)?;
+        let (word, slot) = self.slots.get(position).ok_or_else(missing)?;
         if let Some(bytes) = slot.get() {
             return Ok(bytes);
         }
-        let bytes = self.load(*number).map_err(DecodeError::new)?;
+        let bytes = self
+            .load(Attachment::from_word(*word).payload().ok_or_else(missing)?)
+            .map_err(DecodeError::new)?;
         Ok(slot.get_or_init(|| bytes))
     }
 }

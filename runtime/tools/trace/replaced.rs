@@ -57,7 +57,7 @@ impl NewBlocks {
 impl Call<'_> {
     /// The number in the file of the payload that the call has at this position.
     pub(crate) fn payload_number(&self, position: usize) -> Option<u64> {
-        self.payloads.numbers().nth(position)
+        self.payloads.attachments().nth(position)?.payload()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use apic_record::format::attachment::Attachment;
 use apic_record::format::block::{BlockBuilder, FrameMarks};
 use apic_record::format::lane::{self, Pending, STATE_SIZE};
 use apic_record::format::segment::Segment;
@@ -57,7 +58,9 @@ pub(super) fn recover(
     let mut pending: Vec<_> = waiting.iter().map(Waiting::pending).collect();
     let mut block = BlockBuilder::new(marks, contents.counts());
     let took_all = lane::merge(&mut pending, limit, |record| {
-        let is_whole = words(record.payloads).all(|it| contents.payloads.offset(it).is_some());
+        let mut numbers =
+            words(record.payloads).filter_map(|it| Attachment::from_word(it).payload());
+        let is_whole = numbers.all(|it| contents.payloads.offset(it).is_some());
         is_whole.then(|| block.push(record)).is_some()
     });
     let is_whole = took_all && pending.iter().all(|lane| lane.left() == 0);

@@ -128,9 +128,9 @@ impl<'t> TraceWriter<'t> {
 
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
-        for number in call.payloads.numbers() {
-            self.copy_payload(number, true)?;
-            payloads.extend(number.to_le_bytes());
+        for attachment in call.payloads.attachments() {
+            attachment.payload().map(|number| self.copy_payload(number, true)).transpose()?;
+            payloads.extend(attachment.to_word().to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();
         let Call { command, is_outcome, thread, receiver, id_limit, args, .. } = *call;

@@ -218,3 +218,12 @@ pub fn clear(encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView, r: f6
     encoder
         .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
 }
+
+/// Usages with these bits, whether or not wgpu has names for them.
+pub fn usages(bits: u32) -> BufferUsages {
+    by_major!(BufferUsages::from_bits_retain(bits), {
+        let mut words = BufferUsages::empty().bits();
+        words.0[0] = bits;
+        BufferUsages::from_bits_retain(words)
+    })
+}

@@ -3,6 +3,7 @@
 //! Each prints whatever it can observe, so that a run with capture can be compared with one without.
 
 mod awkward;
+mod careless;
 mod coverage;
 mod crashes;
 mod defaults;
@@ -12,6 +13,8 @@ mod experimental;
 mod faults;
 mod frames;
 mod gpu;
+mod greedy;
+mod hazards;
 mod hidden;
 mod lifetimes;
 mod memory;
@@ -63,6 +66,11 @@ pub fn run(name: &str) {
         "unchecked" => shaders::unchecked(&real()),
         "uploads" => frames::uploads(&real()),
         "window" => window::run(),
+        _ if let Some(name) = name.strip_prefix("greedy-") => greedy::run(name),
+        _ if let Some(name) = name.strip_prefix("hazard-") => hazards::run(name),
+        _ if let Some(seed) = name.strip_prefix("careless-") => {
+            careless::run(&real(), seed.parse().unwrap())
+        }
         _ if let Some(seed) = name.strip_prefix("random-") => {
             random::run(&real(), seed.parse().unwrap())
         }

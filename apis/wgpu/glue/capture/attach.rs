@@ -10,11 +10,20 @@ use std::path::{Path, PathBuf};
 pub fn wrap(instance: wgpu::Instance) -> wgpu::Instance {
     #[cfg(not(target_family = "wasm"))]
     if !crate::glue::is_wrapped(&instance)
-        && let Some(recorder) = apic_record::Recorder::from_env(&crate::command::DESCRIPTION)
+        && let Some(builder) = apic_record::Builder::from_env(&crate::command::DESCRIPTION)
+        && let Some(recorder) = crate::glue::prepared(builder).start_or_warn()
     {
         return crate::glue::attach(instance, recorder);
     }
     instance
+}
+
+/// Marks the end of a frame in a program that never presents. Without capture it does nothing.
+pub fn end_frame(queue: &wgpu::Queue) {
+    #[cfg(not(target_family = "wasm"))]
+    crate::glue::end_frame(queue);
+    #[cfg(target_family = "wasm")]
+    let _ = queue;
 }
 
 /// Sets up a recording from code, whatever the environment says.
@@ -24,12 +33,14 @@ pub fn wrap(instance: wgpu::Instance) -> wgpu::Instance {
 pub struct Builder {
     path: PathBuf,
     keep_results: bool,
+    portable: bool,
+    stacks: bool,
 }
 
 impl Builder {
     /// A recording to `path`, or to a numbered file beside it if that exists.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), keep_results: false }
+        Self { path: path.into(), keep_results: false, portable: false, stacks: false }
     }
 
     /// Keeps the bytes of each readback and presented frame, and not only a hash of each readback.
@@ -37,11 +48,26 @@ impl Builder {
         Self { keep_results, ..self }
     }
 
+    /// Shows the program only WebGPU's default limits and its widely available features, so that
+    /// the trace replays on most machines.
+    pub fn portable(self, portable: bool) -> Self {
+        Self { portable, ..self }
+    }
+
+    /// Keeps the call stack of every creation, pass, draw and dispatch, and not only of errors.
+    pub fn stacks(self, stacks: bool) -> Self {
+        Self { stacks, ..self }
+    }
+
     /// Starts the trace, and gives the instance whose calls go into it.
     #[cfg(not(target_family = "wasm"))]
     pub fn wrap(self, instance: &wgpu::Instance) -> io::Result<(wgpu::Instance, Recording)> {
         let builder = apic_record::Recorder::builder(&crate::command::DESCRIPTION, self.path);
-        let recorder = builder.keep_results(self.keep_results).start()?;
+        let recorder = crate::glue::prepared(builder)
+            .keep_results(self.keep_results)
+            .portable(self.portable)
+            .stacks(self.stacks)
+            .start()?;
         Ok((crate::glue::attach(instance.clone(), recorder), Recording(recorder)))
     }
 

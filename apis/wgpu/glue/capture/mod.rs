@@ -3,6 +3,8 @@
 mod handles;
 mod kept;
 mod layouts;
+pub mod portable;
+mod stacks;
 mod tag;
 mod texels;
 pub mod write;
@@ -22,6 +24,18 @@ pub type NewBlas = (Option<u64>, wgpu::custom::DispatchBlas);
 
 pub fn new_blas(tag: Tag, real: wgpu::Blas) -> NewBlas {
     (real.handle(), objects::Blas::wrap(tag, real))
+}
+
+/// Tells a recording what it must know of wgpu's stacks.
+pub fn prepared(builder: apic_record::Builder) -> apic_record::Builder {
+    builder.stacks_of(stacks::commands(), stacks::is_librarys)
+}
+
+pub fn end_frame(queue: &wgpu::Queue) {
+    if let Some(queue) = queue.as_custom::<objects::Queue>() {
+        queue.tag.recorder.attach_time();
+        calls::queue_end_frame(*queue.tag);
+    }
 }
 
 pub fn attach(real: wgpu::Instance, recorder: apic_record::Recorder) -> wgpu::Instance {

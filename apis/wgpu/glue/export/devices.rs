@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use apic_tools::Trace;
-use apic_tools::anyhow::{Result, ensure};
+use apic_tools::anyhow::Result;
 use apic_tools::export::rust::{Arguments, Expr, Typed};
 use apic_tools::export::walk;
 
@@ -91,18 +91,20 @@ impl Exporter<'_, '_> {
 
     pub fn request_device(&mut self, args: &Arguments) -> Result<()> {
         let (adapter, id) = (self.object(args.call.receiver)?, args.get("result")?.number()?);
-        for name in args.get("desc")?.get("required_features")?.items().map(Typed::text) {
-            ensure!(
-                !name?.starts_with("EXPERIMENTAL_")
-                    || self.options.trust
-                    || self.backend() == Some("noop"),
-                "wgpu cannot keep its experimental features safe; pass --trust if you trust the trace"
-            );
+        let is_trusted = self.options.trust || self.backend() == Some("noop");
+        let is_unsafe =
+            |name: Typed| name.text().is_ok_and(|name| name.starts_with("EXPERIMENTAL_"));
+        let mut features = adapter.clone().method("features", []);
+        if !is_trusted && args.get("desc")?.get("required_features")?.items().any(is_unsafe) {
+            self.writer
+                .program
+                .comment("Unsafe features are left out; `export --trust` keeps them.");
+            features =
+                features.method("difference", [Expr::call("Features::all_experimental_mask", [])]);
         }
-        let mut desc = self.writer.argument(args, "desc")?;
-        if self.options.best_effort {
-            desc = Expr::call("within", [adapter.clone().borrowed(), desc]).borrowed();
-        }
+        let limits = adapter.clone().method("limits", []);
+        let desc = Expr::call("within", [features, limits, self.writer.argument(args, "desc")?])
+            .borrowed();
         let request = awaited(adapter.method("request_device", [desc]));
         let (device, queue_id) = (self.writer.declare(args)?, self.survey.queues.get(&id).copied());
         let queue = self.writer.program.declare(queue_id, None, self.writer.item("Queue")?);

@@ -1,10 +1,7 @@
 //! The `@glue` types, and the values that people who write wgpu spell more briefly.
 
-use apic_tools::anyhow::{Result, ensure};
+use apic_tools::anyhow::Result;
 use apic_tools::export::rust::{Access, Expr, Typed, Writer};
-
-/// A feature of wgpu 31 that every device of wgpu 30 has without asking.
-const IMPLIED: &str = "CORE_FEATURES_AND_LIMITS";
 
 /// Red, green, blue and alpha, as `ColorWrites`.
 const ALL_CHANNELS: u64 = 0b1111;
@@ -52,16 +49,13 @@ pub fn value(writer: &mut Writer, name: &str, typed: Typed) -> Result<Option<Exp
     }))
 }
 
+/// Leaves out those that this version of wgpu does not have.
 fn features(writer: &Writer, names: Typed) -> Result<Expr> {
+    let major = crate::MAJORS.iter().find(|(major, ..)| *major == writer.spelling.major);
     let mut flags = Vec::new();
     for name in names.items().map(Typed::text) {
         let name = name?;
-        let is_constant = name.starts_with(|c: char| c.is_ascii_uppercase())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        ensure!(is_constant, writer.absent(&format!("the feature {}", name.escape_debug())));
-        if name != IMPLIED || writer.spelling.major > 30 {
-            flags.push(format!("Features::{name}"));
-        }
+        flags.extend(major.filter(|(.., has)| has(name)).map(|_| format!("Features::{name}")));
     }
     Ok(if flags.is_empty() { Expr::call("Features::empty", []) } else { Expr::Or(flags) })
 }

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use apic_tools::anyhow::{Context as _, Result, bail};
+use apic_tools::anyhow::{Context as _, Result};
 use apic_tools::{Loss, Outputs};
 
-use super::{Options, Scene};
+use super::Scene;
+use super::grant::grant;
 use crate::shared::{self, Submissions};
 
 /// Replay waits for the GPU once it is this many submissions ahead. A window or a callback may have
@@ -113,43 +114,6 @@ fn loss(reason: wgpu::DeviceLostReason, message: String) -> Loss {
     }
 }
 
-/// The request to make of this adapter, or an error that names all that it lacks.
-pub fn grant<'a>(
-    adapter: &wgpu::Adapter,
-    recorded: &wgpu::DeviceDescriptor<'a>,
-    options: &Options,
-) -> Result<wgpu::DeviceDescriptor<'a>> {
-    let (info, features, limits) = (adapter.get_info(), adapter.features(), adapter.limits());
-    let mut desc = recorded.clone();
-    if options.best_effort {
-        desc.required_features &= features;
-        desc.required_limits = desc.required_limits.or_worse_values_from(&limits);
-    }
-    let lacking = desc.required_features - features;
-    let mut lacks: Vec<_> =
-        lacking.iter_names().map(|(name, _)| format!("feature {name}")).collect();
-    desc.required_limits.check_limits_with_fail_fn(&limits, false, |name, wanted, has| {
-        lacks.push(format!("limit {name} of {wanted} (it has {has})"));
-    });
-    if !lacks.is_empty() {
-        bail!(
-            "{} lacks what the program asked for; pass --best-effort to try without:\n  {}",
-            shared::describe(&info),
-            lacks.join("\n  "),
-        );
-    }
-    let experimental = desc.required_features & wgpu::Features::all_experimental_mask();
-    if let Some((name, _)) = experimental.iter_names().next()
-        && !options.trust
-        && info.backend != wgpu::Backend::Noop
-    {
-        bail!(
-            "the program used {name}, which wgpu cannot keep safe; pass --trust if you trust the trace"
-        );
-    }
-    Ok(desc)
-}
-
 pub fn adapter_request_device(
     scene: &mut Scene<'_>,
     adapter: u64,
@@ -157,7 +121,9 @@ pub fn adapter_request_device(
 ) -> Result<Device> {
     let adapter = scene.session.adapters.closest(scene.objects.adapter.get(adapter)?)?;
     scene.outputs.adapter(shared::describe(&adapter.get_info()));
-    let mut desc = grant(&adapter, recorded, scene.options)?;
+    let (mut desc, mut shortfall) = grant(&adapter, recorded, scene.options);
+    shortfall.lacking.append(&mut scene.session.unknown_features);
+    scene.outputs.left_out(shortfall);
     desc.required_features |= scene.session.extra_features & adapter.features();
     let request = adapter.request_device(&desc);
     let (device, queue) = pollster::block_on(request).context("the adapter gave no device")?;

@@ -5,6 +5,7 @@ mod arguments;
 mod buffers;
 pub mod contents;
 mod devices;
+mod grant;
 mod preflight;
 pub mod read;
 mod save;
@@ -20,9 +21,9 @@ pub use adapters::*;
 pub use arguments::{Context, absent, array, zero};
 pub use buffers::*;
 pub use devices::*;
+pub use grant::has_feature;
 pub use surfaces::*;
 
-use crate::calls::by_glue;
 use crate::objects::{Encoders, Shared};
 pub use crate::shared::RenderBundleEncoder;
 
@@ -33,7 +34,7 @@ pub struct Options {
     pub backend: Option<String>,
     /// Replay the calls that switch off wgpu's checks.
     pub trust: bool,
-    /// Go on without the features and limits that the adapter lacks.
+    /// Go on after a call that needs a feature or limit which the adapter lacks.
     pub best_effort: bool,
 }
 
@@ -44,7 +45,8 @@ pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Repl
 
 impl Replayer {
     pub fn new(options: Options, trace: &Trace) -> Result<Self> {
-        let mut replayer = Self {
+        let preflight::Requests { doubtful, unknown_features } = preflight::check(&options, trace)?;
+        Ok(Self {
             encoders: Encoders::default(),
             objects: Shared::default(),
             arena: Bump::new(),
@@ -53,15 +55,14 @@ impl Replayer {
                 errors: Errors::default(),
                 images: watch::Images::default(),
                 frames: Frames::of(trace)?,
-                refused: Vec::new(),
+                doubtful,
+                unknown_features,
                 saving: None,
                 is_all_readable: false,
                 extra_features: wgpu::Features::empty(),
             },
             options,
-        };
-        replayer.session.refused = preflight::check(&mut replayer, trace)?;
-        Ok(replayer)
+        })
     }
 }
 
@@ -81,8 +82,9 @@ pub struct Session {
     errors: Errors,
     images: watch::Images,
     frames: Frames,
-    /// The calls that asked for a device in vain.
-    refused: Vec<u64>,
+    /// See [`preflight::Requests`].
+    doubtful: Vec<u64>,
+    unknown_features: Vec<String>,
     saving: Option<save::Saving>,
     /// Buffers and textures are made so that [`contents`] can read them.
     pub is_all_readable: bool,
@@ -126,17 +128,13 @@ pub(crate) use {context, scene};
 
 impl apic_tools::Replayer for Replayer {
     fn call(&mut self, call: &Call<'_>, outputs: &mut Outputs) -> Result<()> {
-        if call.command == by_glue::ADAPTER_REQUEST_DEVICE
-            && self.session.refused.contains(&call.index)
-        {
-            return Ok(());
-        }
         let may_be_read = self.session.is_all_readable || self.session.saving.is_some();
         let is_made = may_be_read && self.make_readable(call)?;
         let result = if is_made { Ok(()) } else { self.dispatch(call, outputs) };
         self.arena.reset();
         self.session.errors.report(outputs);
         result
+            .or_else(|error| self.session.doubtful.contains(&call.index).then_some(()).ok_or(error))
     }
 
     fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {

@@ -1,21 +1,26 @@
 //! Looks through a trace for what cannot be replayed here, before anything runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use apic_tools::Trace;
 use apic_tools::anyhow::{Result, bail};
+use apic_tools::export::rust::Arguments;
 
-use super::{Adapter, Replayer, absent, context, grant};
+use super::grant::is_unknown;
+use super::{Options, absent};
 use crate::calls::{ABSENT, TRUSTED, by_glue};
-use crate::read;
 
-/// Gives the indices of the requests for a device that both the program and replay go without.
-pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
-    let mut adapters = HashMap::<u64, Adapter>::new();
-    // A request that this adapter would refuse matters only once a queue shows that it was granted.
-    let mut requests = Vec::new();
-    let devices =
-        [by_glue::ADAPTER_IDENTIFIED, by_glue::ADAPTER_REQUEST_DEVICE, by_glue::DEVICE_QUEUE];
+/// What replay must know of the requests for devices beforehand.
+pub struct Requests {
+    /// The calls that no queue follows, so that the program may have been refused too.
+    pub doubtful: Vec<u64>,
+    /// The features that only another version of wgpu has.
+    pub unknown_features: Vec<String>,
+}
+
+pub fn check(options: &Options, trace: &Trace) -> Result<Requests> {
+    let (mut doubtful, mut unknown_features) = (HashMap::new(), BTreeSet::new());
+    let devices = [by_glue::ADAPTER_REQUEST_DEVICE, by_glue::DEVICE_QUEUE];
     let watched: Vec<_> =
         ABSENT.iter().chain(TRUSTED).map(|(command, _)| *command).chain(devices).collect();
     trace.each_call_of(&watched, |call| {
@@ -23,27 +28,19 @@ pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
             list.iter().find(|(command, _)| *command == call.command).map(|(_, name)| *name)
         };
         match call.command {
-            by_glue::ADAPTER_IDENTIFIED => {
-                let identity = read::adapter_identity(&mut call.decoder(), context!(replayer))?;
-                adapters.entry(call.receiver).or_default().identify(identity);
-            }
             by_glue::ADAPTER_REQUEST_DEVICE => {
-                let input = &mut call.decoder();
-                let desc = read::device_descriptor(input, context!(replayer))?;
-                let recorded = adapters.entry(call.receiver).or_default();
-                let adapter = replayer.session.adapters.closest(recorded)?;
-                if let Err(error) = grant(&adapter, &desc, &replayer.options) {
-                    requests.push((input.handle()?, call.index, error));
+                let args = Arguments::of(call)?;
+                doubtful.insert(args.get("result")?.number()?, call.index);
+                for feature in args.get("desc")?.get("required_features")?.items() {
+                    let name = feature.text()?;
+                    unknown_features.extend(is_unknown(name).then(|| name.escape_debug().to_string()));
                 }
             }
-            by_glue::DEVICE_QUEUE => {
-                if let Some(at) = requests.iter().position(|(device, ..)| *device == call.receiver)
-                {
-                    return Err(requests.swap_remove(at).2);
-                }
+            by_glue::DEVICE_QUEUE => _ = doubtful.remove(&call.receiver),
+            _ if let Some(name) = listed(ABSENT) => {
+                return Err(absent(name).context(call.to_string()));
             }
-            _ if let Some(name) = listed(ABSENT) => return Err(absent(name)),
-            _ if let Some(name) = listed(TRUSTED).filter(|_| !replayer.options.trust) => bail!(
+            _ if let Some(name) = listed(TRUSTED).filter(|_| !options.trust) => bail!(
                 "call {} is {name}, which switches off wgpu's checks; pass --trust if you trust the trace",
                 call.index,
             ),
@@ -51,5 +48,6 @@ pub fn check(replayer: &mut Replayer, trace: &Trace) -> Result<Vec<u64>> {
         }
         Ok(())
     })?;
-    Ok(requests.into_iter().map(|(_, index, _)| index).collect())
+    let unknown_features = unknown_features.into_iter().collect();
+    Ok(Requests { doubtful: doubtful.into_values().collect(), unknown_features })
 }

@@ -3,21 +3,12 @@
 use apic_record::Decoder;
 use apic_tools::anyhow::{Context as _, Ok, Result};
 
-use super::{Context, absent, array};
+use super::{Context, array};
 
-/// A feature of wgpu 31 that every device of wgpu 30 has without asking.
-const IMPLIED: &str = "CORE_FEATURES_AND_LIMITS";
-
-pub fn features(input: &mut Decoder<'_>, cx: Context<'_>) -> Result<wgpu::Features> {
-    let mut features = wgpu::Features::empty();
-    for name in input.list(Decoder::string)? {
-        match wgpu::Features::from_name(name) {
-            Some(feature) => features |= feature,
-            None if name == IMPLIED || cx.options.best_effort => {}
-            None => return Err(absent(&format!("the feature {}", name.escape_debug()))),
-        }
-    }
-    Ok(features)
+/// Leaves out those that this version of wgpu does not have.
+pub fn features(input: &mut Decoder<'_>, _: Context<'_>) -> Result<wgpu::Features> {
+    let known = input.list(Decoder::string)?.into_iter().filter_map(wgpu::Features::from_name);
+    Ok(known.fold(wgpu::Features::empty(), wgpu::Features::union))
 }
 
 pub fn experimental_features(
@@ -28,7 +19,7 @@ pub fn experimental_features(
         return Ok(wgpu::ExperimentalFeatures::disabled());
     }
     // SAFETY: the token does nothing unless an experimental feature is required too, and
-    // `devices::grant` allows those on a real GPU only with `--trust`.
+    // `grant` allows those on a real GPU only with `--trust`.
     Ok(unsafe { wgpu::ExperimentalFeatures::enabled() })
 }
 
@@ -63,7 +54,7 @@ fn tlas_instance(input: &mut Decoder<'_>, cx: Context<'_>) -> Result<wgpu::TlasI
     #[cfg(wgpu = "30")]
     return match (index, flags) {
         (0, 0) => Ok(wgpu::TlasInstance::new(blas, transform, data, mask)),
-        _ => Err(absent("a TLAS instance's intersection index and flags")),
+        _ => Err(super::absent("a TLAS instance's intersection index and flags")),
     };
     #[cfg(not(wgpu = "30"))]
     {

@@ -2,11 +2,25 @@
 
 mod webgpu;
 
+use std::process::Command;
+
+use apic_record::{PORTABLE_VARIABLE, STACKS_VARIABLE};
 use apic_tools::anyhow::Result;
 use apic_tools::export::Project;
-use apic_tools::{Api, Model, NoOptions, Replayer, Replaying, Trace, Varying, clap};
+use apic_tools::{Api, Model, Replayer, Replaying, Trace, Varying, clap};
 
 pub struct Wgpu;
+
+#[derive(Debug, clap::Args)]
+pub struct RecordOptions {
+    /// Show the program only WebGPU's default limits and its widely available features, so that
+    /// the trace replays on most machines
+    #[arg(long)]
+    portable: bool,
+    /// Keep the call stack of every creation, pass, draw and dispatch, and not only of errors
+    #[arg(long)]
+    stacks: bool,
+}
 
 #[derive(Debug, clap::Args)]
 pub struct ReplayOptions {
@@ -24,6 +38,9 @@ pub struct ReplayOptions {
 /// Starts a replay on one major version.
 pub type Start = fn(&Replaying<ReplayOptions>, &Trace) -> Result<Box<dyn Replayer>>;
 
+/// Says whether one major version has a feature.
+pub type HasFeature = fn(&str) -> bool;
+
 /// The [`Start`] of a replay crate. Each has an `Options` type of its own.
 macro_rules! start {
     ($replay:ident) => {
@@ -40,11 +57,17 @@ impl Api for Wgpu {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     const SCHEMA: &str = crate::SCHEMA;
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
-    type RecordOptions = NoOptions;
+    type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
 
     fn translate(trace: Trace) -> Result<Trace> {
         webgpu::MAPPING.apply(trace, Self::SCHEMA)
+    }
+
+    fn prepare(options: &RecordOptions, program: &mut Command) -> Result<()> {
+        program.envs(options.portable.then_some((PORTABLE_VARIABLE, "1")));
+        program.envs(options.stacks.then_some((STACKS_VARIABLE, "1")));
+        Ok(())
     }
 
     fn model() -> Result<Box<dyn Model>> {
@@ -74,7 +97,7 @@ impl ReplayOptions {
 }
 
 fn find_major(wanted: &str) -> Result<usize, String> {
-    let majors: Vec<_> = crate::MAJORS.iter().map(|(major, _)| major.to_string()).collect();
+    let majors: Vec<_> = crate::MAJORS.iter().map(|(major, ..)| major.to_string()).collect();
     let found = majors.iter().position(|major| major == wanted);
     found.ok_or_else(|| format!("this tool replays on wgpu {}", majors.join(" or ")))
 }

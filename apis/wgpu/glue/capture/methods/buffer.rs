@@ -122,6 +122,7 @@ impl BufferMappedRangeInterface for View {
     unsafe fn read_slice(&self) -> &[u8] {
         let Self { buffer, offset, .. } = *self;
         if self.is_unread.load(Relaxed) && self.is_unread.swap(false, Relaxed) {
+            buffer.recorder.attach_time();
             self.memory.if_mapped(buffer, |bytes| calls::buffer_read_mapped(buffer, offset, bytes));
         }
         // SAFETY: the memory is mapped, and wgpu calls this only on a view that nothing writes to.

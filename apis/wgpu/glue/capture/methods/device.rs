@@ -102,6 +102,7 @@ pub fn report_errors(
         record_error(device, &error, false);
         apic_record::give_up_turn();
         let Some(handler) = &handler else {
+            device.recorder.watch_panics();
             log::error!("Handling wgpu errors as fatal by default");
             panic!("wgpu error: {error}\n");
         };
@@ -129,5 +130,6 @@ fn record_error(device: Subject, error: &wgpu::Error, caught: bool) {
         wgpu::Error::Validation { .. } => wgpu::ErrorFilter::Validation,
         wgpu::Error::Internal { .. } => wgpu::ErrorFilter::Internal,
     };
+    device.recorder.attach_stack();
     calls::device_error(device, kind, &error.to_string(), caught);
 }

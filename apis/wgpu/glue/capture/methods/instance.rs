@@ -59,11 +59,36 @@ fn identified(tag: Tag, real: wgpu::Adapter) -> DispatchAdapter {
 impl AdapterInterface for Adapter {
     adapter_methods!();
 
+    fn features(&self) -> wgpu::Features {
+        match self.tag.recorder.is_portable() {
+            true => glue::portable::features(&self.real),
+            false => self.real.features(),
+        }
+    }
+
+    fn limits(&self) -> wgpu::Limits {
+        match self.tag.recorder.is_portable() {
+            true => glue::portable::limits(&self.real),
+            false => self.real.limits(),
+        }
+    }
+
+    fn get_texture_format_features(
+        &self,
+        format: wgpu::TextureFormat,
+    ) -> wgpu::TextureFormatFeatures {
+        match self.tag.recorder.is_portable() {
+            true => glue::portable::format_features(&self.real, format),
+            false => self.real.get_texture_format_features(format),
+        }
+    }
+
     fn request_device(
         &self,
         desc: &wgpu::DeviceDescriptor<'_>,
     ) -> Pin<Box<dyn RequestDeviceFuture>> {
         let recorder = self.tag.recorder;
+        recorder.watch_panics();
         recorder.note(apic_record::ADAPTER, &shared::describe(&self.real.get_info()));
         let adapter = recorder.keeps_results().then(|| self.real.clone());
         let tag = calls::adapter_request_device(*self.tag, desc).of_device();

@@ -98,6 +98,7 @@ impl Frame {
                 None => queue.tag.recorder.mark_incomplete("a presented frame could not be read"),
             }
         }
+        queue.tag.recorder.attach_time();
         calls::queue_present(*queue.tag, frame.texture.id());
         Some(real)
     }

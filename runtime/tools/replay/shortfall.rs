@@ -1,0 +1,186 @@
+//! What a program asked its device for and a replay goes without, and which errors come of that.
+
+use std::fmt;
+
+use anyhow::{Result, bail};
+use apic_record::format::PORTABLE;
+
+use crate::Trace;
+use crate::progress::say;
+use crate::schema::Role;
+
+/// The features and limits that a replay left out of its request for a device.
+#[derive(Clone, Debug, Default)]
+pub struct Shortfall {
+    /// The features that the adapter, or this version of the library, does not have.
+    pub lacking: Vec<String>,
+    /// Those that it has, but that are unsafe with a stranger's trace.
+    pub untrusted: Vec<String>,
+    pub limits: Vec<LesserLimit>,
+    /// Whether the replay goes on after a call that needs one of them.
+    pub is_best_effort: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct LesserLimit {
+    pub name: String,
+    pub wanted: u64,
+    pub given: u64,
+}
+
+/// What all the devices of a replay go without.
+#[derive(Default)]
+pub(super) struct Shortfalls {
+    all: Vec<Shortfall>,
+    has_explained: bool,
+    /// Whether the recorded run had errors of its own.
+    had_errors: Option<bool>,
+}
+
+/// What a call that raised an error needs.
+struct Need {
+    text: String,
+    /// The recorded run cannot have had the same error.
+    is_certain: bool,
+    needs_trust: bool,
+}
+
+impl Shortfalls {
+    pub fn add(&mut self, shortfall: Shortfall) {
+        let line = shortfall.to_string();
+        if self.all.iter().all(|earlier| earlier.to_string() != line) {
+            say(format_args!("note: left out of the request for a device: {line}"));
+            self.all.push(shortfall);
+        }
+    }
+
+    /// Fails if this error comes of something that was left out, since all that follows would be
+    /// wrong. If it only may, that is said once.
+    pub fn explain(&mut self, trace: &Trace, message: &str) -> Result<()> {
+        let Some(first) = self.all.first().filter(|_| !self.has_explained) else { return Ok(()) };
+        let need = self.all.iter().find_map(|shortfall| shortfall.need(message));
+        let had_errors = *self.had_errors.get_or_insert_with(|| has_errors(trace));
+        let advice = match &need {
+            Some(Need { needs_trust: true, .. }) => "; pass --trust if you trust the trace",
+            _ if trace.note(PORTABLE).is_some() => "",
+            _ => "; for a trace that replays on most machines, use `record --portable`",
+        };
+        match need {
+            Some(need) if need.is_certain || !had_errors => {
+                let text = format!("it needs {}{advice}", need.text);
+                if !first.is_best_effort {
+                    bail!(text);
+                }
+                say(format_args!("note: {text}"));
+            }
+            Some(need) => say(format_args!("note: it may need {}{advice}", need.text)),
+            None if had_errors => return Ok(()),
+            None => say(format_args!("note: it may need something that was left out{advice}")),
+        }
+        self.has_explained = true;
+        Ok(())
+    }
+}
+
+fn has_errors(trace: &Trace) -> bool {
+    let errors = trace.schema().commands_with(Role::Error);
+    trace.each_call_of(&errors, |_| bail!("it has one")).is_err()
+}
+
+impl Shortfall {
+    pub fn is_empty(&self) -> bool {
+        self.lacking.is_empty() && self.untrusted.is_empty() && self.limits.is_empty()
+    }
+
+    /// What the message of an error shows to be missing.
+    ///
+    /// Libraries name a missing feature in a spelling of their own, and a limit by name or value.
+    fn need(&self, message: &str) -> Option<Need> {
+        let words: Vec<_> = (without_quotes(message).split(|c: char| !is_in_name(c)))
+            .filter(|word| !word.is_empty())
+            .map(plain)
+            .collect();
+        let is_named = |name: &&String| {
+            let name =
+                plain(name.trim_start_matches("EXPERIMENTAL_").trim_start_matches("SHADER_"));
+            // naga calls `SHADER_F64` the capability `FLOAT64`.
+            let float = name.strip_prefix('f').map(|bits| format!("float{bits}"));
+            let is_meant = |word: &str| word == name || Some(word) == float.as_deref();
+            let prefixes = ["", "experimental", "shader", "wgpu"];
+            words
+                .iter()
+                .any(|word| prefixes.iter().filter_map(|it| word.strip_prefix(it)).any(is_meant))
+        };
+        let feature = |name, why, needs_trust| Need {
+            text: format!("the feature {name}, which {why}"),
+            is_certain: true,
+            needs_trust,
+        };
+        let untrusted = self.untrusted.iter().find(is_named);
+        let lacking = self.lacking.iter().find(is_named);
+        let limit = || {
+            let by_name = self.limits.iter().filter(|it| words.contains(&plain(&it.name)));
+            let mut limits: Vec<_> = by_name.collect();
+            if limits.is_empty() {
+                let has_value =
+                    |it: &&LesserLimit| it.given > 0 && words.contains(&it.given.to_string());
+                limits.extend(self.limits.iter().filter(has_value));
+            }
+            // Several limits may have one value, and the message shares words with the right one.
+            let likeness = |it: &LesserLimit| {
+                let name = plain(&it.name);
+                words
+                    .iter()
+                    .filter(|word| word.len() > 3 && name.contains(word.trim_end_matches('s')))
+                    .count()
+            };
+            let best = limits.iter().map(|it| likeness(it)).max()?;
+            let names: Vec<_> =
+                limits.iter().filter(|it| likeness(it) == best).map(ToString::to_string).collect();
+            let text = format!("more than this adapter's limit {}", names.join(" or "));
+            Some(Need { text, is_certain: false, needs_trust: false })
+        };
+        (untrusted.map(|name| feature(name, "cannot be kept safe", true)))
+            .or_else(|| lacking.map(|name| feature(name, "this adapter lacks", false)))
+            .or_else(limit)
+    }
+}
+
+/// Labels are the program's text, and must not be taken for names.
+fn without_quotes(message: &str) -> String {
+    let is_label = |(_, after): (&str, &str)| after.starts_with(" label");
+    let parts: Vec<_> = message.split('\'').collect();
+    let next = parts.iter().copied().skip(1).chain([""]);
+    let kept = parts.iter().copied().zip(next).filter(|pair| !is_label(*pair));
+    kept.map(|pair| pair.0).collect::<Vec<_>>().join(" ")
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// The same for `TEXTURE_BINDING_ARRAY` and `TextureBindingArray`.
+fn plain(name: &str) -> String {
+    name.replace('_', "").to_ascii_lowercase()
+}
+
+impl fmt::Display for LesserLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}, where the program had {})", self.name, self.given, self.wanted)
+    }
+}
+
+impl fmt::Display for Shortfall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limits: Vec<_> = self.limits.iter().map(|limit| limit.name.clone()).collect();
+        let lists = [
+            ("features that it lacks", &self.lacking),
+            ("features that need --trust", &self.untrusted),
+            ("limits that are lower", &limits),
+        ];
+        let lists = lists.iter().filter(|(_, names)| !names.is_empty());
+        let lists: Vec<_> =
+            lists.map(|(what, names)| format!("{what} ({})", names.join(", "))).collect();
+        f.write_str(&lists.join("; "))
+    }
+}
