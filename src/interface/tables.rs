@@ -145,6 +145,7 @@ pub struct Command {
     pub shared_drop: Option<usize>,
     pub awaits: Option<usize>,
     pub loader: Option<usize>,
+    pub undescribed: Option<String>,
     pub current: Option<usize>,
     pub shares: Option<usize>,
     pub flags: Flags,

@@ -249,6 +249,7 @@ fn is_effect(function: &Function) -> bool {
         "catches" | "stops_catching" => 1,
         "overwrites_part" | "reads_back" => 2,
         "reads_range" | "overwrites_range" | "fills_varying" => 3,
+        "reads_image" => 4,
         "fills_steady" | "fills_from" => 5,
         _ => return false,
     };

@@ -15,8 +15,9 @@ pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         cargo build --quiet --manifest-path project/Cargo.toml
         mkdir -p "$BIN"; cp project/target/debug/engine-trace "$BIN"; cd "$BIN"
         cc -shared -fPIC -fopenmp -o libengine.so "$S/engine.c"
+        cc -shared -fPIC -fopenmp -DBUG=1 -o faulty.so "$S/engine.c"
         cc -shared -fPIC -o plugin.so "$S/plugin.c" -L. -lengine -Wl,-rpath,"$BIN"
-        for name in program signals; do
+        for name in habits program signals; do
           cc -fopenmp -o $name "$S/$name.c" -L. -lengine -Wl,-rpath,"$BIN"
         done
         cc -o loader "$S/loader.c" -Wl,-rpath,"$BIN""#,

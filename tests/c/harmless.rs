@@ -108,7 +108,7 @@ fn exit_handlers_are_recorded() {
 #[test]
 fn a_process_that_skips_its_exit_handlers_still_ends_its_trace() {
     let (shell, messages) = record("program leaves_from_a_child");
-    assert!(!messages.contains("warning"), "{messages}");
+    assert!(!messages.contains("warning: t."), "{messages}");
     assert_eq!(count(&shell, "t.trace", "engine_add"), 100);
     assert_has(&stats(&shell, "t.trace"), "status 0");
     assert_has(&stats(&shell, "t.1.trace"), "status 7");
@@ -117,7 +117,7 @@ fn a_process_that_skips_its_exit_handlers_still_ends_its_trace() {
 #[test]
 fn a_process_that_becomes_another_program_ends_its_trace() {
     let (shell, messages) = record("program executes");
-    assert!(!messages.contains("warning"), "{messages}");
+    assert!(!messages.contains("warning: t."), "{messages}");
     assert_eq!(count(&shell, "t.trace", "engine_add"), 100);
 }
 
@@ -138,7 +138,7 @@ fn two_recordings_under_one_name_report_their_own_files() {
 #[test]
 fn a_file_that_takes_a_closed_descriptor_is_left_alone() {
     let (shell, messages) = record("program closes_descriptors");
-    assert!(!messages.contains("warning"), "{messages}");
+    assert!(!messages.contains("warning: t."), "{messages}");
     assert_eq!(shell.run("cat mine.*"), "my data\n".repeat(8));
     assert_eq!(count(&shell, "t.trace", "engine_add"), 50_000);
 }

@@ -36,8 +36,14 @@ pub const WITHOUT_MODEL: &str = "TOY_WITHOUT_MODEL";
 pub const HANG_IN_EXPORT: &str = "TOY_HANG_IN_EXPORT";
 
 /// A cell reads back as two pixels.
-const IMAGE: ImageLayout =
-    ImageLayout { offset: 0, width: 2, height: 1, row_pitch: 8, format: PixelFormat::Rgba8 };
+const IMAGE: ImageLayout = ImageLayout {
+    offset: 0,
+    width: 2,
+    height: 1,
+    row_pitch: 8,
+    format: PixelFormat::Rgba8,
+    is_bottom_up: false,
+};
 
 /// The library, as a program sees it under capture.
 pub struct Library {

@@ -217,6 +217,8 @@ pub struct Command {
     pub shared_drop: Option<u16>,
     /// The event that must have happened to the receiver first.
     pub awaits: Option<u16>,
+    /// Why its signature is not described, if it is not.
+    pub undescribed: Option<&'static str>,
     /// The position of the parameter that names the function to return.
     pub loader: Option<usize>,
     /// That of the handle which becomes the thread's current one.
@@ -256,6 +258,7 @@ impl Command {
         drops: false,
         shared_drop: None,
         awaits: None,
+        undescribed: None,
         loader: None,
         current: None,
         shares: None,

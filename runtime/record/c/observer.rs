@@ -32,6 +32,11 @@ impl Regions {
         &rest[..rest.partition_point(|seen| seen.root == root)]
     }
 
+    /// The pointers through which anything was touched, some of them several times.
+    pub fn roots(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().map(|seen| seen.root)
+    }
+
     /// How many bytes from `root` on were touched.
     pub fn extent(&self, root: u64) -> u64 {
         self.at(root).iter().map(|seen| seen.end).max().unwrap_or(0)
@@ -79,6 +84,8 @@ pub struct Observed {
     pub failure: Option<state::Error>,
     /// How many bytes the body wanted of a block, and how many that has.
     pub overrun: Option<(u64, u64)>,
+    /// The width, height, stride and format of the image that the call writes.
+    pub image: Option<[u64; 4]>,
     rest: Option<Rest>,
 }
 
@@ -175,8 +182,7 @@ impl Observer {
 
     /// Lets later bodies read this much at `address`, besides their own blocks.
     pub fn allow(&mut self, address: u64, size: u64) {
-        let lasting = &mut self.log.borrow_mut().lasting;
-        lasting.entry(address).and_modify(|held| *held = size.max(*held)).or_insert(size);
+        self.log.borrow_mut().lasting.insert(address, size);
     }
 
     fn name_thread(&mut self) {
@@ -203,6 +209,7 @@ impl Observer {
         self.name_thread();
         let began = self.bodies.begin(command, args, &mut self.cx);
         let mut observed = std::mem::take(&mut self.log.borrow_mut().observed);
+        observed.image = self.cx.effects.image.take();
         match began {
             Ok(rest) => observed.rest = rest,
             Err(error) => observed.failure = Some(error),
@@ -223,6 +230,7 @@ impl Observer {
         let finished = rest(self.bodies.as_mut(), result, &mut self.cx);
         *observed = std::mem::take(&mut self.log.borrow_mut().observed);
         observed.failure = finished.err();
+        observed.image = self.cx.effects.image.take().or(observed.image);
         observed.writes.sort();
     }
 }

@@ -31,6 +31,8 @@ pub enum Variation {
 pub struct Effects {
     effects: Vec<(u64, Effect)>,
     variations: Vec<(u64, Variation)>,
+    /// The arguments of the last `reads_image`, until they are taken.
+    pub image: Option<[u64; 4]>,
 }
 
 macro_rules! externs {
@@ -69,6 +71,11 @@ impl Effects {
         fills_steady(start, size, stride, count) => Variation::Steady { start, size, stride, count },
         fills_from(start, size, source, from) => Variation::Copied { start, size, source, from },
         reads_back(start) => Variation::ReadBack { start },
+    }
+
+    /// The extern of `apis/images.api`.
+    pub fn reads_image(&mut self, width: u64, height: u64, stride: u64, format: u64) {
+        self.image = Some([width, height, stride, format]);
     }
 
     /// What has been stated so far about bytes that vary.

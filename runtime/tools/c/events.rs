@@ -1,15 +1,18 @@
 //! The callbacks of a replay: which are still due, and what those that have run were given.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use apic_record::Encoder;
-use apic_record::c::{Hooks, Interface, Listener, Observed, Observer, Writer};
+use apic_record::c::{Hooks, Interface, Listener, Observed, Observer, Writer, store_bits};
 use foldhash::HashMap;
 
+use super::answers::{Answers, answers};
 use super::compare::Raw;
+use crate::Trace;
 
 /// How long a callback may take to come.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -20,11 +23,32 @@ pub(super) const UNASKED: &str =
 /// An event's command, and the id of its receiver or 0.
 type Key = (u16, u64);
 
+thread_local! {
+    /// The call that this thread is making, unless timing decides what happens in it.
+    static CAUSE: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// Runs the call with this index, so that the callbacks within it are known to be its own.
+pub(super) fn during<T>(index: Option<u64>, call: impl FnOnce() -> T) -> T {
+    CAUSE.set(index);
+    let result = call();
+    CAUSE.set(None);
+    result
+}
+
+struct Arrival {
+    arguments: Encoder,
+    /// The call during which it came, if the trace must then have it too.
+    cause: Option<u64>,
+}
+
 #[derive(Default)]
 struct Shared {
     due: HashMap<Key, u64>,
-    /// Encoded arguments, oldest first.
-    arrived: HashMap<Key, VecDeque<Encoder>>,
+    /// Oldest first.
+    arrived: HashMap<Key, VecDeque<Arrival>>,
+    /// How many have come in all, of the events that can have answers.
+    counts: HashMap<Key, u64>,
 }
 
 /// It lasts as long as the process, since the library may call back at any time.
@@ -36,6 +60,7 @@ pub(super) struct Inbox {
     observer: Mutex<Observer>,
     shared: Mutex<Shared>,
     hooks: Hooks,
+    answers: Answers,
 }
 
 impl std::ops::Deref for Events {
@@ -51,13 +76,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Events {
-    pub fn new(interface: &'static Interface) -> Result<Self> {
+    pub fn new(interface: &'static Interface, trace: &Trace) -> Result<Self> {
         let (observer, hooks) = (Mutex::new(Observer::new(interface)?), Hooks::new(interface));
         Ok(Self(Box::leak(Box::new(Inbox {
             interface,
             observer,
             shared: Mutex::default(),
             hooks,
+            answers: answers(interface, trace)?,
         }))))
     }
 
@@ -75,7 +101,7 @@ impl Events {
 }
 
 impl Listener for Inbox {
-    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8], _: &mut [u8]) {
+    fn called(&'static self, event: u16, receiver: u64, args: &mut [u8], result: &mut [u8]) {
         let key = (event, receiver);
         let command = self.interface.command(key.0);
         let mut out = Encoder::keeping_results();
@@ -90,13 +116,21 @@ impl Listener for Inbox {
         let repeats = self.interface.callbacks.iter().any(|callback| {
             callback.repeats && callback.event.is_some_and(|(event, _)| event == key.0)
         });
+        if !result.is_empty() && !self.answers.is_empty() {
+            let count = shared.counts.entry(key).or_default();
+            let bits = self.answers.get(&(event, receiver, *count));
+            store_bits(result, result.len() as u32, bits.copied().unwrap_or(0));
+            *count += 1;
+        }
+        // One that was asked for once may have come after the program's end.
+        let cause = CAUSE.get().filter(|_| repeats || !shared.due.contains_key(&key));
         match shared.due.get_mut(&key) {
             _ if repeats => {}
             Some(count @ 2..) => *count -= 1,
             _ => _ = shared.due.remove(&key),
         }
         if !command.is_poll {
-            shared.arrived.entry(key).or_default().push_back(out);
+            shared.arrived.entry(key).or_default().push_back(Arrival { arguments: out, cause });
         }
     }
 }
@@ -117,7 +151,17 @@ impl Inbox {
         let mut queue = shared.arrived.remove(&key).unwrap_or_default();
         let first = queue.pop_front();
         shared.arrived.extend((!queue.is_empty()).then_some((key, queue)));
-        first.ok_or_else(|| anyhow::anyhow!(UNASKED))
+        first.map(|it| it.arguments).ok_or_else(|| anyhow::anyhow!(UNASKED))
+    }
+
+    /// Describes the first callback that came during a call, and that the trace has not taken.
+    pub fn extra(&self) -> Option<String> {
+        let shared = lock(&self.shared);
+        let left =
+            shared.arrived.iter().flat_map(|(key, all)| all.iter().map(|it| (it.cause, key.0)));
+        let (cause, event) = left.filter(|it| it.0.is_some()).min()?;
+        let name = self.interface.command(event).name();
+        Some(format!("`{name}` came more often than it was recorded, once during call {}", cause?))
     }
 
     /// Waits until no such event is due.

@@ -1,11 +1,14 @@
 //! What hand-written code can do during a replay.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use apic_record::c::{Library, Pack, load, store};
 use apic_record::state::{Pointer, Value};
 
+use super::events::during;
+use super::threads::Worker;
 use crate::{Call, ImageLayout, Outputs, Saved};
 
 /// Replays the commands that are marked `@glue`.
@@ -66,6 +69,9 @@ pub struct Rebuilt {
     pub(super) args: Vec<u8>,
     /// The address and size of each piece of memory that the arguments lead to.
     pub(super) memory: Vec<(u64, u64)>,
+    /// Its place in the trace, and the thread that is to make it if not this one.
+    pub(super) index: u64,
+    pub(super) worker: Option<Rc<Worker>>,
 }
 
 impl Rebuilt {
@@ -123,9 +129,18 @@ impl Rebuilt {
 
     /// Makes the real call, and gives the bytes of its result.
     pub fn forward(&self) -> Result<Vec<u8>> {
+        let Self { library, command, index, .. } = *self;
         // SAFETY: The arguments have the described layout and lengths. Whether the library can bear
         // their values is unknown, which is why a replay runs in a process of its own.
-        unsafe { self.library.forward(self.command, &self.args) }
-            .context("the library has no such function")
+        let make = move |args: &[u8]| unsafe { library.forward(command, args) };
+        let cause = (!library.interface().command(command).is_poll).then_some(index);
+        let result = match &self.worker {
+            Some(worker) => {
+                let args = self.args.clone();
+                worker.run(Box::new(move || during(cause, || make(&args))))?
+            }
+            None => during(cause, || make(&self.args)),
+        };
+        result.context("the library has no such function")
     }
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use memmap2::{MmapOptions, MmapRaw, RemapOptions};
 
 /// The room of a buffer whose size only the call decides. Just the pages in use take memory.
-const ROOM: usize = 1 << 30;
+pub(super) const ROOM: usize = 1 << 30;
 
 /// No system's pages are larger.
 const PAGE: usize = 64 << 10;

@@ -1,16 +1,20 @@
 //! The trace tools for a C library, from the tables that `--target c` generates.
 
+mod answers;
 mod compare;
 mod events;
 mod export;
 mod glue;
 mod guarded;
+mod images;
+mod lasting;
 mod model;
 mod own;
 mod preload;
 mod reader;
 mod replayer;
 mod setup;
+mod threads;
 
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
@@ -65,9 +69,10 @@ pub struct RecordOptions {
 #[group(skip)]
 #[command(about = None, long_about = None)]
 pub struct ReplayOptions {
-    /// The library to call. By default it is looked for where it is usually installed
+    /// The library to call, or one of several. By default it is looked for where it is usually
+    /// installed
     #[arg(long, value_name = "PATH")]
-    library: Option<PathBuf>,
+    library: Vec<PathBuf>,
     /// Make the calls of a trace that someone else recorded, and those that switch off the
     /// library's own safety checks
     #[arg(long)]
@@ -113,14 +118,18 @@ impl<D: Described> Api for Tool<D> {
         trace: &Trace,
         project: &mut Project,
     ) -> Result<()> {
-        let (mut chosen, is_own) = (None, Self::is_own(trace.path()));
-        if let Some(path) = &options.library {
-            setup::load::<D::Glue>(D::library(), Some(path), trace, is_own)?;
-            chosen = D::library().path();
+        let (mut chosen, is_own) = (Vec::<PathBuf>::new(), Self::is_own(trace.path()));
+        if !options.library.is_empty() {
+            setup::load::<D::Glue>(D::library(), &options.library, trace, is_own)?;
+            chosen = options.library.iter().map(|it| setup::chosen(it)).collect::<Result<_>>()?;
+            // A bare name is one that the linker searched for.
+            if chosen[0].is_relative() {
+                chosen[0] = D::library().path().unwrap_or_default();
+            }
         }
         let varying = Varying::new(trace, Self::model);
         export::write(D::interface(), trace, (D::EXPORT_GLUE, options.trust), varying, project)?;
-        let places = (<D::Glue as Glue>::MAKE_PLACES, chosen.as_deref());
+        let places = (<D::Glue as Glue>::MAKE_PLACES, &*chosen);
         export::write_makefile(&setup::names(D::interface(), trace, is_own), places, project)
     }
 
@@ -135,7 +144,7 @@ impl<D: Described> Api for Tool<D> {
             "you did not record this trace on this machine, and its calls can do whatever the \
              library can, such as delete files; read them with `dump`, and pass --trust to make them"
         );
-        setup::load::<D::Glue>(library, options.library.as_deref(), trace, is_own)?;
-        Ok(Box::new(replayer::CReplayer::<D::Glue>::new(library, trace.schema(), options.trust)?))
+        setup::load::<D::Glue>(library, &options.library, trace, is_own)?;
+        Ok(Box::new(replayer::CReplayer::<D::Glue>::new(library, trace, options.trust)?))
     }
 }

@@ -1,24 +1,31 @@
 //! Making the recorded calls on the real library.
 
+use std::ffi::CStr;
+
 use anyhow::{Context, Result, bail, ensure};
 use apic_record::Encoder;
-use apic_record::c::{Command, Interface, Library, Observed, Writer};
+use apic_record::c::{Command, Interface, Library, Observed, Writer, load_bits};
 use foldhash::HashMap;
 
 use super::compare::{Raw, compare};
 use super::events::Events;
-use super::guarded::{Block, Blocks};
+use super::guarded::{Block, Blocks, ROOM};
+use super::lasting::Lasting;
 use super::reader::{Reader, Request, Space};
-use super::{Glue, Rebuilt};
+use super::threads::Threads;
+use super::{Glue, Rebuilt, images};
 use crate::replay::Wanted;
-use crate::schema::{Schema, Type};
-use crate::{Call, ImageLayout, Objects, Outputs, Replayer, Saved};
+use crate::schema::Type;
+use crate::{Call, Exit, ImageLayout, Objects, Outputs, Replayer, Saved, Trace};
 
 pub(super) struct CReplayer<G> {
     library: &'static Library,
     is_trusted: bool,
     glue: G,
     process: Process,
+    threads: Threads,
+    /// How many calls are still to come, if the trace has all that a program made until its end.
+    remaining: Option<u64>,
     /// By the schema's type, the kind of handle that it is. An address is none.
     kinds: Vec<Option<u16>>,
     /// By call, what it gave back, until its outcome is read.
@@ -34,6 +41,7 @@ struct Process {
     /// The program's memory whose address matters, by that address here, and how much is in use.
     kept: HashMap<u64, (Block, usize)>,
     blocks: Blocks,
+    lasting: Lasting,
     /// The address and size of what the trace holds for the current call.
     placed: Vec<(u64, u64)>,
     /// Whether the current call writes memory, and the id and handle that it is called on.
@@ -42,19 +50,31 @@ struct Process {
 }
 
 impl<G: Glue> CReplayer<G> {
-    pub fn new(library: &'static Library, schema: &Schema, is_trusted: bool) -> Result<Self> {
-        let interface = library.interface();
+    pub fn new(library: &'static Library, trace: &Trace, is_trusted: bool) -> Result<Self> {
+        let (interface, schema) = (library.interface(), trace.schema());
         let kind = |ty: &Type| {
             let Type::Handle(name) = ty else { return None };
             interface.kinds.iter().position(|kind| kind.name == name).map(|kind| kind as u16)
         };
-        let (objects, kept, blocks, placed, writes, receiver) = Default::default();
-        let events = Events::new(interface)?;
+        let process = Process {
+            interface,
+            events: Events::new(interface, trace)?,
+            objects: Objects::default(),
+            kept: HashMap::default(),
+            blocks: Blocks::default(),
+            lasting: Lasting::default(),
+            placed: Vec::new(),
+            writes: false,
+            receiver: (0, 0),
+        };
+        let has_end = matches!(trace.exit(), Some(Exit::Status(_)));
         Ok(Self {
             library,
             is_trusted,
             glue: G::default(),
-            process: Process { interface, events, objects, kept, blocks, placed, writes, receiver },
+            process,
+            threads: Threads::default(),
+            remaining: has_end.then(|| trace.call_count()),
             kinds: schema.types.iter().map(kind).collect(),
             returned: HashMap::default(),
         })
@@ -70,33 +90,82 @@ impl<G: Glue> CReplayer<G> {
             self.process.events.settle((event, call.receiver), || self.glue.poll(library))?;
         }
         let (args, pointers) = self.process.rebuild(call, command)?;
-        let mut observed = self.process.check(call.command, command, &args)?;
+        let mut observed = self.process.check(call, command, &args)?;
+        self.process.lasting.before(&observed);
+        let is_bound = library.interface().is_thread_bound;
+        let worker = if is_bound { self.threads.worker(call.thread)? } else { None };
 
         let mut memory = Vec::new();
         if command.has_replay_glue {
             memory.extend(self.process.placed.iter().copied().chain(self.process.blocks.rooms()));
         }
-        let mut rebuilt =
-            Rebuilt { library, is_trusted, image: None, command: call.command, args, memory };
+        let mut rebuilt = Rebuilt {
+            library,
+            is_trusted,
+            image: None,
+            command: call.command,
+            args,
+            memory,
+            index: call.index,
+            worker,
+        };
         let result = match command.has_replay_glue {
             true => self.glue.call(&mut rebuilt, outputs),
             false => rebuilt.forward(),
         };
         self.process.events.observer().finish(&mut observed, result.as_deref().unwrap_or_default());
         let mut result = result?;
+        self.process.lasting.after(call.thread, &observed.writes);
+        self.take_loaded(call.command, &rebuilt.args, &result);
         if command.has_outcome {
             let interface = self.process.interface;
             result.resize(command.result.map_or(0, |ty| interface.ty(ty).0 as usize), 0);
             let mut out = Encoder::keeping_results();
             let writer = Writer::new(interface, &mut out, Raw, &observed);
             writer.outcome(command, (&rebuilt.args, &result), &pointers);
-            self.returned.insert(call.index, (out, rebuilt.image));
+            self.returned.insert(
+                call.index,
+                (out, rebuilt.image.or(observed.image.and_then(images::layout))),
+            );
         }
         if command.drops {
             self.process.objects.forget(call.receiver);
         }
         self.glue.report(outputs);
         self.process.blocks.release(|at| observed.writes.extent(at).max(observed.reads.extent(at)))
+    }
+
+    /// Takes the function that a loader has returned, for the calls that the library exports none for.
+    fn take_loaded(&self, index: u16, args: &[u8], result: &[u8]) {
+        let command = self.process.interface.command(index);
+        let Some(position) = command.loader else { return };
+        let name = load_bits(&args[command.params[position].offset as usize..], 8);
+        let is_text = self.process.placed.iter().any(|placed| placed.0 == name);
+        if let function @ 1.. = load_bits(result, 8)
+            && is_text
+        {
+            // SAFETY: It was placed as text, and the library has just read it.
+            let name = unsafe { CStr::from_ptr(name as *const _) };
+            self.library.take_loaded(index, name, function as usize);
+        }
+    }
+
+    /// Stores what the program wrote to memory that outlasts calls, or compares what it could read.
+    fn late(&mut self, call: &Call, command: &Command, outputs: &mut Outputs) -> Result<()> {
+        let (address, from) = (self.process.address(call.receiver)?, &mut call.decoder());
+        let (offset, Process { lasting, events, .. }) = (from.u64()?, &mut self.process);
+        if command.writes_late {
+            let size = lasting.write(address, offset, from.bytes()?)?;
+            events.observer().allow(address, size);
+        } else {
+            let recorded = from.readback()?;
+            outputs.readback(
+                recorded,
+                lasting.read(call.thread, address, offset, recorded.len),
+                None,
+            );
+        }
+        Ok(())
     }
 
     /// Compares what the library gave with the record of it, and learns the new handles.
@@ -108,6 +177,9 @@ impl<G: Glue> CReplayer<G> {
         outputs: &mut Outputs,
     ) -> Result<()> {
         for (id, ty, value) in compare(call, given.as_bytes(), image, outputs)? {
+            if self.kinds[ty.0 as usize].is_none() {
+                self.process.lasting.add(value, None);
+            }
             self.process.objects.forget(id);
             self.process.objects.insert(id, (self.kinds[ty.0 as usize], value))?;
         }
@@ -122,7 +194,9 @@ impl<G: Glue> Replayer for CReplayer<G> {
             let Some((given, image)) = self.returned.remove(&call.index) else { return Ok(()) };
             return self.take(call, &given, image, outputs);
         }
+        self.remaining = self.remaining.map(|count| count.saturating_sub(1));
         match command {
+            _ if command.reads_late || command.writes_late => self.late(call, command, outputs),
             Command { is_event: true, is_inert: true, .. } => {
                 self.glue.recorded_event(call, outputs)
             }
@@ -134,6 +208,12 @@ impl<G: Glue> Replayer for CReplayer<G> {
             }
             _ => self.make(call, command, outputs),
         }
+    }
+
+    fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {
+        let extra = self.process.events.extra().filter(|_| self.remaining == Some(0));
+        extra.into_iter().for_each(|message| outputs.compared(Err(message)));
+        Ok(())
     }
 
     fn reports_errors(&self) -> bool {
@@ -167,13 +247,14 @@ impl Process {
     }
 
     /// Checks the lengths in a call against its data, and guards the ends of what it will write.
-    fn check(&mut self, index: u16, command: &Command, args: &[u8]) -> Result<Observed> {
+    fn check(&mut self, call: &Call, command: &Command, args: &[u8]) -> Result<Observed> {
         if !command.is_observed {
             return Ok(Observed::default());
         }
         let mut observer = self.events.observer();
+        observer.thread = Some(call.thread.into());
         // SAFETY: It may read only what was placed, and `make` finishes it.
-        let observed = unsafe { observer.begin(index, args, Some(self.placed.clone())) };
+        let observed = unsafe { observer.begin(call.command, args, Some(self.placed.clone())) };
         if let Some((wanted, held)) = observed.overrun {
             bail!("its arguments claim {wanted} bytes of data where the trace holds {held}");
         }
@@ -205,6 +286,7 @@ impl Space for Process {
         if !self.objects.contains(id) {
             let block = Block::roomy()?;
             self.objects.insert(id, (None, block.address()))?;
+            self.lasting.add(block.address(), Some(ROOM as u64));
             self.kept.insert(block.address(), (block, 0));
         }
         let &(kind, address) = self.objects.get(id)?;

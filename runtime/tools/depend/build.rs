@@ -4,22 +4,19 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use apic_record::state::Effect;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indicatif::ProgressBar;
 use rangemap::RangeSet;
 
-use super::families::Families;
+use super::assume::Assumptions;
 use super::link::{Link, Links};
 use super::{Graph, Part};
-use crate::mentions::{Mention, Mentions};
+use crate::mentions::Mentions;
 use crate::model::{NewModel, Run};
 use crate::progress::tick;
 use crate::schema::Role;
 use crate::scopes::Scopes;
 use crate::{Call, Trace};
-
-/// Stands for whatever a library keeps outside its objects. No object has this id.
-const LIBRARY: u64 = 0;
 
 /// Enough for over 100 million calls. A small crafted file can hold more.
 const MAX_SIZE: usize = 1 << 31;
@@ -27,8 +24,7 @@ const MAX_SIZE: usize = 1 << 31;
 impl Graph {
     /// The graph of the calls up to `last`, and of the errors reported right after it.
     ///
-    /// If the model states no effect, each call is taken to read and write all that it names,
-    /// and their [families](Families).
+    /// Of a call that states no effect, the [worst](Assumptions) is assumed.
     pub fn new(trace: &Trace, model: NewModel, last: u64, progress: &ProgressBar) -> Result<Self> {
         let stated = Builder::default().build(trace, Some(Run::new(model)?), last, progress)?;
         if stated.has_effects {
@@ -46,7 +42,11 @@ struct Builder {
     scopes: Scopes,
     caught: Vec<Range<usize>>,
     has_effects: bool,
-    families: Families,
+    assumptions: Assumptions,
+    /// By thread, the records that wait for its next call.
+    preludes: HashMap<u32, Vec<usize>>,
+    /// The threads that have made a call, within which their events may come.
+    callers: HashSet<u32>,
     /// Those of the current record.
     links: Vec<Link>,
     /// By object, the call that opened its span, and those that pushed its debug groups.
@@ -65,14 +65,19 @@ impl Builder {
         last: u64,
         progress: &ProgressBar,
     ) -> Result<Self> {
+        self.assumptions = Assumptions::new(trace.schema(), model.is_some());
         let mentions = Mentions::new(trace.schema());
         let (mut calls, mut outcomes_due) = (trace.calls(), 0_u64);
         let mut is_past = false;
         while let Some(call) = calls.next_call()? {
-            let command = call.definition();
+            let (command, is_sequel) = (call.definition(), self.is_sequel(&call));
             if call.index <= last && command.outcome.is_some() {
                 outcomes_due = if call.is_outcome { outcomes_due - 1 } else { outcomes_due + 1 };
-            } else if call.index > last && outcomes_due == 0 && !command.is(Role::Error) {
+            } else if call.index > last
+                && outcomes_due == 0
+                && !command.is(Role::Error)
+                && !is_sequel
+            {
                 is_past = true;
             }
             if is_past && !self.scopes.may_blame(last) {
@@ -92,9 +97,14 @@ impl Builder {
             self.links.extend(call.is_outcome.then_some(Link::Follows(call.index as usize)));
             mentions.each(&call, |id, mention| self.links.push(Link::Names(id, mention)))?;
             let part = part_of(&call, effects);
-            if !is_stated && part != Part::Error && !command.is(Role::Drop) {
-                self.assume_the_worst(&call, model.is_none());
+            match () {
+                () if part == Part::Error || command.is(Role::Drop) => {}
+                () if is_stated && !command.is(Role::Opaque) => {
+                    self.assumptions.beside(&call, effects, &mut self.links);
+                }
+                () => self.assumptions.the_worst(&call, &mut self.links),
             }
+            let part = if is_sequel { Part::Error } else { part };
             self.add_effects(call.index as usize, effects);
             if effects.iter().any(|(_, effect)| *effect == Effect::StopsCatching) {
                 self.links.extend(self.scopes.ended_by(call.thread).map(Link::Follows));
@@ -106,28 +116,11 @@ impl Builder {
         Ok(self)
     }
 
-    /// For a call whose effects are unknown.
-    fn assume_the_worst(&mut self, call: &Call, has_families: bool) {
-        let used = |link: &Link| match *link {
-            Link::Names(id, Mention::Uses | Mention::Lists) => Some(id),
-            _ => None,
-        };
-        let mut objects: Vec<_> = self.links.iter().filter_map(used).collect();
-        let command = call.definition();
-        let makes_object = command.result_handle(call.schema()).is_some();
-        if objects.is_empty() && !call.is_outcome && !makes_object {
-            objects.push(LIBRARY);
-        }
-        if has_families {
-            objects.extend(self.families.observe(call, &self.links));
-            let heads: Vec<_> = objects.iter().map(|&id| self.families.head(id)).collect();
-            objects.extend(heads);
-            objects.sort_unstable();
-            objects.dedup();
-        }
-        let both = |id| [Link::Does(id, Effect::Reads), Link::Does(id, Effect::Writes)];
-        self.links.extend(objects.into_iter().flat_map(both));
-        self.links.push(Link::Does(LIBRARY, Effect::Reads));
+    /// Whether a record stays or goes with the one before it, as a callback does with its call.
+    fn is_sequel(&self, call: &Call) -> bool {
+        let is = |role| call.definition().is(role);
+        let is_callback = is(Role::Event) && is(Role::Opaque) && !is(Role::Poll);
+        !call.is_outcome && (is(Role::Sequel) || is_callback && self.callers.contains(&call.thread))
     }
 
     fn add_effects(&mut self, index: usize, effects: &[(u64, Effect)]) {
@@ -155,6 +148,15 @@ impl Builder {
             self.last_calls.extend(previous.map(|previous| (self.thread, previous)));
             self.thread = call.thread;
             previous = self.last_calls.get(&call.thread).copied();
+        }
+        if self.is_sequel(call) {
+            self.links.extend(previous.map(Link::Follows));
+        } else if call.definition().is(Role::Prelude) {
+            self.preludes.entry(call.thread).or_default().push(index);
+        } else if !call.definition().is(Role::Event) {
+            self.callers.insert(call.thread);
+            let preludes = self.preludes.remove(&call.thread).unwrap_or_default();
+            self.links.extend(preludes.into_iter().map(Link::Follows));
         }
         for role in &call.definition().roles {
             match role {

@@ -1,5 +1,6 @@
 //! Which calls depend on which, from the objects that they name and the effects that they state.
 
+mod assume;
 mod build;
 mod families;
 mod link;
@@ -28,7 +29,7 @@ enum Part {
     Follower,
     /// Like a follower, but only among the calls that were asked for.
     Poll,
-    /// The report of an error in the call before.
+    /// The report of an error in the call before, or of something else that it did.
     Error,
     /// The second record of an earlier call, to which its first link leads.
     Outcome,

@@ -81,6 +81,8 @@ pub struct ImageLayout {
     /// The bytes from the start of one row to the start of the next.
     pub row_pitch: u32,
     pub format: PixelFormat,
+    /// The first row in memory is the lowest.
+    pub is_bottom_up: bool,
 }
 
 impl ImageLayout {
@@ -93,9 +95,10 @@ impl ImageLayout {
             && u128::from(self.offset) + last_row + row <= len as u128
     }
 
-    /// The bytes of each row of an image that fits.
+    /// The bytes of each row of an image that fits, from the top.
     pub(super) fn rows(self) -> impl Iterator<Item = Range<usize>> {
-        let starts = (0..self.height as usize).map(move |y| y * self.row_pitch as usize);
+        let row = move |y| if self.is_bottom_up { self.height - 1 - y } else { y };
+        let starts = (0..self.height).map(move |y| row(y) as usize * self.row_pitch as usize);
         starts.map(move |start| {
             let start = start + self.offset as usize;
             start..start + self.width as usize * self.format.size()

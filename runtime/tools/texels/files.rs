@@ -11,8 +11,14 @@ impl Texels {
     /// Writes a picture in which the ends of `range` are black and white.
     pub fn write_png(&self, file: impl Write, range: [f64; 2]) -> Result<()> {
         let (width, height) = (self.width, self.height);
-        let layout =
-            ImageLayout { offset: 0, width, height, row_pitch: 0, format: PixelFormat::Rgba8 };
+        let layout = ImageLayout {
+            offset: 0,
+            width,
+            height,
+            row_pitch: 0,
+            format: PixelFormat::Rgba8,
+            is_bottom_up: false,
+        };
         layout.encode(file, self.rgba8(range).into_iter().map(|colour| colour.map(f32::from)))
     }
 

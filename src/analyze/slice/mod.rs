@@ -11,7 +11,7 @@ mod prune;
 use super::uses::globals_read;
 use crate::graph::Graph;
 use crate::model::{
-    Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
+    Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Known, Node, Stmt,
     StmtKind, Type, TypeId,
 };
 
@@ -126,12 +126,17 @@ fn leads_to_memory(api: &Api, ty: TypeId) -> bool {
     api.scalar(ty).is_none() && !matches!(api[ty], Type::Pseudonym(id) if api[id].is_handle())
 }
 
+/// Whether this is the extern of `apis/images.api`, whose arguments replay needs.
+pub fn describes_image(function: &Function) -> bool {
+    function.decl.name == "reads_image" && function.decl.annotations.has(Known::Effect)
+}
+
 /// Whether a node could behave differently before the real call.
 fn waits_for_call(api: &Api, node: Node<'_>) -> bool {
     match node {
         Node::Expr(Expr { kind: ExprKind::Unknown(_) | ExprKind::Result, .. }) => true,
         Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
-            api[*function].kind == FunctionKind::Extern
+            api[*function].kind == FunctionKind::Extern && !describes_image(&api[*function])
         }
         Node::Expr(expr) => loaded(api, expr).is_some(),
         Node::Stmt(Stmt { kind, .. }) => {

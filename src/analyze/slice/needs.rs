@@ -326,7 +326,8 @@ impl<'a> Walk<'a> {
             // One that gives nothing back matters only if it may observe what it is given.
             let is_external =
                 |arg: &Expr| is_memory(self.api, arg.ty) && !self.memory.is_internal(arg);
-            if callee.result == TypeId::VOID && args.iter().any(is_external) {
+            let observes = callee.result == TypeId::VOID && args.iter().any(is_external);
+            if observes || super::describes_image(callee) {
                 self.changes(self.observes, evaluated);
             }
             for arg in args {

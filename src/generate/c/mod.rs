@@ -16,7 +16,7 @@ pub(super) use signatures::adapt;
 use super::model::{self, Selection};
 use super::runtime::Runtime;
 use super::{Error, Host, Job, Output};
-use crate::analyze::slice::Observers;
+use crate::analyze::slice::{Observers, describes_image};
 use crate::analyze::uses::find_commands;
 use crate::interface::Schema;
 use crate::interface::tables::{Form, Shape, Tables};
@@ -149,7 +149,10 @@ fn observed_types<'a>(
 fn note_missing_externs(output: &mut Output, (program, selection): model::Part<'_>, glue: &str) {
     let is_missing = |&&id: &&FunctionId| {
         let method = format!("fn {}(", program.symbols.function(id));
-        program.api[id].kind == FunctionKind::Extern && !glue.contains(&method)
+        let function = &program.api[id];
+        function.kind == FunctionKind::Extern
+            && !describes_image(function)
+            && !glue.contains(&method)
     };
     let missing = selection.functions.iter().filter(is_missing);
     let names: String = missing.map(|&id| format!("\n  {}", program.api[id].decl.name)).collect();

@@ -16,6 +16,7 @@ impl<'a> Builder<'a> {
         self.tables.is_thread_bound = is_declared(Known::ThreadBound);
         let (has_all_effects, states_effects) = (is_declared(Known::AllEffects), self.effects());
         for (index, &id) in ids.iter().enumerate() {
+            self.undescribed(index, &api[id])?;
             self.loader(index, &api[id])?;
             self.context(index, &api[id])?;
             if !has_all_effects && !states_effects[id.index()] {
@@ -44,6 +45,17 @@ impl<'a> Builder<'a> {
             it.decl.annotations.has(Known::Effect) && !ABOUT_RESULTS.contains(&&*it.decl.name)
         });
         Graph::new(functions.len(), calls).reachable(externs.map(|(id, _)| id.index()))
+    }
+
+    fn undescribed(&mut self, index: usize, command: &Function) -> Result<()> {
+        let Some(mark) = command.decl.annotations.get(Known::Undescribed) else { return Ok(()) };
+        if !command.params.is_empty() || command.result != TypeId::VOID {
+            let message = "an `@undescribed` command has no parameters and returns `void`";
+            return self.refuse(&command.decl, message);
+        }
+        let row = &mut self.tables.commands[index];
+        (row.undescribed, row.flags.is_inert) = (mark.string(0).map(str::to_owned), true);
+        Ok(())
     }
 
     fn loader(&mut self, index: usize, command: &Function) -> Result<()> {

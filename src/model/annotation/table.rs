@@ -168,6 +168,9 @@ annotations! {
     /// The command returns the function of this name, and calls through that are recorded too. A
     /// command that takes one text and returns a `callback` is such a loader without the mark.
     Loader "loader" () on Parameter => C;
+    /// The library has this function, but its signature cannot be described. Declare it with no
+    /// parameters. A call reaches the library unchanged, and marks the trace with the reason.
+    Undescribed "undescribed" (reason: Text) on Command => C;
     /// This handle becomes the calling thread's current one of its type, as a context does in
     /// OpenGL. Replay then makes each thread's calls on a thread of their own.
     Current "current" () on Parameter => C;

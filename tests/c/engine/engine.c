@@ -2,9 +2,21 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
-struct Engine { _Atomic int sum; };
+// 1 in a faulty copy of the library.
+#ifndef BUG
+#define BUG 0
+#endif
+
+struct Engine {
+    _Atomic int sum;
+    int *later, size, counters[8], counter_count, labels[8], label_count;
+    unsigned char *mapping;
+    Engine group;
+};
 
 Engine engine_new(void) { return calloc(1, sizeof(struct Engine)); }
 void engine_add(Engine engine, int amount) { engine->sum += amount; }
@@ -21,3 +33,59 @@ void engine_fail(Engine engine, void *jump) {
     engine_add(engine, 1000);
     longjmp(jump, 1);
 }
+
+static void add(Engine engine, int amount) { engine->sum += amount; }
+static void twice(Engine engine) { engine->sum *= 2; }
+
+Function engine_find(const char *name) {
+    if (!strcmp(name, "engine_add")) return (Function)add;
+    return !strcmp(name, "engine_double") || !strcmp(name, "engine_secret") ? (Function)twice : NULL;
+}
+
+double engine_average(int count, ...) {
+    va_list values;
+    va_start(values, count);
+    double sum = 0;
+    for (int i = 0; i < count; i++) sum += va_arg(values, int), sum += va_arg(values, double);
+    va_end(values);
+    return sum / count;
+}
+
+int engine_visit(int count, Visitor visitor, void *userdata) {
+    int total = 0;
+    for (int i = 0; i < count + BUG; i++) total = total * (i < count ? 10 : 1) + visitor(i, userdata);
+    return total;
+}
+
+void engine_sum_later(Engine engine, int *sum) { engine->later = sum; }
+void engine_wait(Engine engine) { *engine->later = engine->sum + BUG; }
+
+unsigned char *engine_map(Engine engine, int size) { return engine->mapping = calloc(1, engine->size = size); }
+
+int engine_run(Engine engine) {
+    for (int i = 0; i < engine->size; i++) engine->sum += engine->mapping[i];
+    engine->mapping[0] = engine->sum + BUG;
+    return engine->sum;
+}
+
+void engine_unmap(Engine engine) {
+    engine_run(engine);
+    free(engine->mapping);
+    engine->size = 0;
+}
+
+static _Thread_local Engine current;
+
+Engine engine_join(Engine group) {
+    Engine engine = engine_new();
+    engine->group = group;
+    return engine;
+}
+
+static Engine group(void) { return current->group ? current->group : current; }
+
+int engine_use(Engine engine) { return current = engine, 1; }
+int counter_new(void) { return ++current->counter_count; }
+int counter_next(int counter) { return ++current->counters[counter]; }
+int label_new(int value) { return group()->labels[++group()->label_count] = value, group()->label_count; }
+int label_value(int label) { return group()->labels[label]; }

@@ -9,3 +9,27 @@ void engine_add_in_parallel(Engine engine, int times);
 void engine_fail(Engine engine, void *jump);
 void engine_raise(Engine engine, int signal);
 void engine_ask(Engine engine, Done done, void *userdata);
+
+typedef void (*Function)(void);
+typedef int (*Visitor)(int value, void *userdata);
+
+Function engine_find(const char *name);
+double engine_average(int count, ...);
+int engine_visit(int count, Visitor visitor, void *userdata);
+
+// The sum is stored only at the next `engine_wait`.
+void engine_sum_later(Engine engine, int *sum);
+void engine_wait(Engine engine);
+
+// While it is mapped, `engine_run` adds up these bytes and puts the sum's low byte in the first.
+unsigned char *engine_map(Engine engine, int size);
+int engine_run(Engine engine);
+void engine_unmap(Engine engine);
+
+// Each engine numbers its own counters, and the engines of one group number their labels.
+Engine engine_join(Engine group);
+int engine_use(Engine engine);
+int counter_new(void);
+int counter_next(int counter);
+int label_new(int value);
+int label_value(int label);

@@ -28,7 +28,14 @@ impl Images {
                 // SAFETY: The call is about to pass this texture to the library.
                 let format = unsafe { call(rebuilt.library, "wgpuTextureGetFormat", (texture,)) }?;
                 let (offset, row_pitch) = (layout.offset, layout.bytes_per_row);
-                let image = |format| ImageLayout { offset, width, height, row_pitch, format };
+                let image = |format| ImageLayout {
+                    offset,
+                    width,
+                    height,
+                    row_pitch,
+                    format,
+                    is_bottom_up: false,
+                };
                 self.forget(buffer.0.address());
                 self.0.extend(pixel_format(format).map(|it| (buffer.0.address(), image(it))));
             }

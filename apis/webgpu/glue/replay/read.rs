@@ -133,7 +133,14 @@ impl<'a> Reader<'a> {
             Ok(Saved {
                 texels: None,
                 bytes,
-                image: Some(ImageLayout { offset: 0, width, height, row_pitch, format }),
+                image: Some(ImageLayout {
+                    offset: 0,
+                    width,
+                    height,
+                    row_pitch,
+                    format,
+                    is_bottom_up: false,
+                }),
             })
         }
     }

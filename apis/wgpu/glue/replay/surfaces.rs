@@ -226,6 +226,7 @@ pub fn image_layout(
         width: size.width,
         height: size.height,
         row_pitch: layout.bytes_per_row.unwrap_or(tight),
+        is_bottom_up: false,
         format: match format.remove_srgb_suffix() {
             TextureFormat::Rgba8Unorm | TextureFormat::Rgba8Uint => PixelFormat::Rgba8,
             TextureFormat::Bgra8Unorm => PixelFormat::Bgra8,

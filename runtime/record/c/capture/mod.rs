@@ -11,6 +11,7 @@ mod objects;
 mod session;
 mod stack;
 pub(super) mod thread;
+mod undescribed;
 
 use std::sync::{Once, OnceLock};
 

@@ -1,5 +1,6 @@
 //! `export`: a trace as a C program that makes the same calls and checks their results.
 
+mod behaviour;
 mod checks;
 mod header;
 mod makefile;
@@ -10,6 +11,7 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 use apic_record::c::{Command, Interface, Member, Shape};
+use behaviour::Behaviour;
 use checks::{Checks, Place};
 use foldhash::HashMap;
 use header::{Header, KEYWORDS, identifier};
@@ -32,7 +34,7 @@ const PREFIX: &str = "the_";
 
 /// What `support.h` declares.
 const SUPPORT: &str =
-    "arrive check depart finish hash ignore is_same kept load main result room spare";
+    "arrive check depart finish hash ignore is_same kept load main on_thread put result room spare";
 
 pub(super) fn write(
     interface: &'static Interface,
@@ -57,6 +59,7 @@ pub(super) fn write(
         requests,
         statements,
         open,
+        behaviour: Behaviour::default(),
         polls: glue.map(|_| Vec::new()),
     };
     export::walk(trace, |call, names| program.add(call, names))?;
@@ -83,8 +86,9 @@ struct Program<'a, 't> {
     handlers: BTreeMap<u16, (String, String)>,
     /// By event and receiver, the variables that callbacks have yet to fill.
     requests: HashMap<(u16, u64), VecDeque<String>>,
-    /// Each with its frame.
-    statements: Vec<(u64, String)>,
+    /// Each with its frame and, if that matters, its thread.
+    statements: Vec<((u64, u32), String)>,
+    behaviour: Behaviour,
     /// By index, the calls that wait for their outcomes, and their positions in `statements`.
     open: HashMap<u64, (usize, Statement)>,
     /// The polls since the last other call. Only with glue does waiting poll by itself.
@@ -131,7 +135,12 @@ impl Program<'_, '_> {
         if call.is_outcome {
             let Some((position, statement)) = self.open.remove(&call.index) else { return Ok(()) };
             self.statements[position].1 = self.outcome(statement, call, names)?;
-        } else if command.is_replayed() {
+        } else if command.reads_late || command.writes_late {
+            let text = self.late(call, command)?;
+            self.push(call, text);
+        } else if !command.is_replayed() {
+            self.take_answer(call)?;
+        } else {
             ensure!(
                 self.is_trusted || !command.needs_trust,
                 "it bypasses safety checks; pass --trust to export it"
@@ -161,7 +170,8 @@ impl Program<'_, '_> {
                 self.release_locals(&statement);
                 return Ok(());
             }
-            self.statements.push((call.frame, text));
+            self.note_loaded_name(call, command)?;
+            self.push(call, text);
             if command.has_outcome {
                 self.open.insert(call.index, (self.statements.len() - 1, statement));
             } else {
@@ -235,6 +245,7 @@ impl Program<'_, '_> {
             let paths = paths.collect::<Option<Vec<_>>>().filter(|paths| !paths.is_empty());
             checks.digest(&paths.context("it writes through no pointer")?, &nested, from)?;
         }
+        self.take_loaded(&mut statement, call)?;
         self.release_locals(&statement);
         Ok(self.render(&statement))
     }
@@ -267,7 +278,8 @@ impl Program<'_, '_> {
             checks.members(&[*param], &Place { path: request.clone(), varies: !is_plain }, from)?;
         }
         let lines = [format!("WAIT_FOR({request});")].into_iter().chain(statement.after);
-        self.statements.push((call.frame, lines.collect::<Vec<_>>().join("\n")));
+        self.expect_answer(call);
+        self.push(call, lines.collect::<Vec<_>>().join("\n"));
         Ok(())
     }
 
@@ -301,9 +313,10 @@ impl Program<'_, '_> {
             }
             let head = self.header.function(&name, callback.params, callback.result);
             let userdata = callback.params.iter().find(|it| it.is_inert).map_or("", |it| it.name);
-            let result = callback
-                .result
-                .map(|ty| format!("    return ({}){{0}};\n", self.header.declare(ty, "")));
+            let result = callback.result.map(|ty| match callback.answer {
+                Some(_) => format!("    return NEXT({}_answers);\n", identifier(command.name())),
+                None => format!("    return ({}){{0}};\n", self.header.declare(ty, "")),
+            });
             let definition = format!(
                 "{record} {{\n    char unused_;\n{fields}}};\n\nstatic {head} {{\n    \
                  {record} given_ = {{0}};\n{copies}    arrive({}, &given_, sizeof given_);\n{}}}\n\n",
@@ -356,7 +369,7 @@ impl Program<'_, '_> {
 
     fn render(&self, statement: &Statement) -> String {
         let Statement { command, locals, args, before, after, .. } = statement;
-        let call = group(&format!("{}(", command.name()), args, ")");
+        let call = group(&format!("{}(", self.function(command)), args, ")");
         let declare = |local: &Local| match local {
             Local::Pointer { name, ty, value } => {
                 format!("{} = {value};", self.header.declare(*ty, name))
@@ -404,23 +417,29 @@ impl Program<'_, '_> {
         let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \"api.h\"\n#include \"support.h\"\n".to_owned();
         text += if has_glue && self.is_trusted { "#define TRUSTED\n" } else { "" };
         text += if has_glue { "#include \"glue.h\"\n\n" } else { "\n" };
+        text += &self.answer_tables();
         text.extend(self.handlers.values().map(|(_, definition)| &**definition));
         text.extend(self.variables.values().map(|declaration| format!("static {declaration};\n")));
-        let body = |statements: &[(u64, String)]| {
+        let body = |statements: &[((u64, u32), String)]| {
             statements
                 .iter()
                 .map(|it| format!("    {}\n", it.1.replace('\n', "\n    ")))
                 .collect::<String>()
         };
         let mut main = String::new();
-        if self.statements.len() <= CALLS_PER_FUNCTION {
+        let is_alone = self.statements.iter().all(|((_, thread), _)| *thread == 0);
+        if is_alone && self.statements.len() <= CALLS_PER_FUNCTION {
             main = body(&self.statements);
         } else {
             let frames = self.statements.chunk_by(|a, b| a.0 == b.0);
             for part in frames.flat_map(|frame| frame.chunks(CALLS_PER_FUNCTION)) {
-                let name = self.identifiers.claim(None, &format!("run frame {}", part[0].0));
+                let (frame, thread) = part[0].0;
+                let name = self.identifiers.claim(None, &format!("run frame {frame}"));
                 let _ = write!(text, "\nstatic void {name}(void) {{\n{}}}\n", body(part));
-                let _ = writeln!(main, "    {name}();");
+                let _ = match thread {
+                    0 => writeln!(main, "    {name}();"),
+                    _ => writeln!(main, "    on_thread({thread}, {name});"),
+                };
             }
         }
         text + "\nint main(void) {\n" + &main + "    return finish();\n}\n"

@@ -1,4 +1,6 @@
 #define _DEFAULT_SOURCE
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +93,34 @@ void *room(const void *bytes, size_t size) {
 void *spare(const void *old, void *replacement, size_t offset, size_t size) {
     if (old) memcpy((char *)replacement + offset, (const char *)old + offset, size);
     return replacement;
+}
+
+void put(void *to, const void *bytes, size_t size) { memcpy(to, bytes, size); }
+
+struct worker { size_t number; void (*calls)(void); sem_t start, end; struct worker *next; };
+
+static void *work(void *argument) {
+    for (struct worker *worker = argument;; sem_post(&worker->end)) {
+        while (sem_wait(&worker->start)) {}
+        worker->calls();
+    }
+    return NULL;
+}
+
+void on_thread(size_t number, void (*calls)(void)) {
+    static struct worker *workers;
+    struct worker *worker = workers;
+    while (worker && worker->number != number) worker = worker->next;
+    if (!worker) {
+        pthread_t thread;
+        worker = need(calloc(1, sizeof *worker), "calloc");
+        worker->number = number, worker->next = workers, workers = worker;
+        sem_init(&worker->start, 0, 0), sem_init(&worker->end, 0, 0);
+        need(pthread_create(&thread, NULL, work, worker) ? NULL : worker, "pthread_create");
+    }
+    worker->calls = calls;
+    sem_post(&worker->start);
+    while (sem_wait(&worker->end)) {}
 }
 
 int is_same(const void *a, const void *b, size_t size) { return a && memcmp(a, b, size) == 0; }

@@ -36,6 +36,18 @@ void *kept(void **address, const void *bytes, size_t size);
     spare(address, __VA_ARGS__, offsetof(type, field), sizeof ((type *)0)->field)
 void *spare(const void *old, void *replacement, size_t offset, size_t size);
 
+void put(void *to, const void *bytes, size_t size);
+
+// Runs some calls on the thread with this number, and waits for them.
+void on_thread(size_t number, void (*calls)(void));
+
+// The next item of a table each time, and at last its final one.
+#define NEXT(table) ({ \
+    static _Atomic size_t count_; \
+    size_t next_ = count_++, last_ = sizeof table / sizeof *table - 1; \
+    table[next_ < last_ ? next_ : last_]; \
+})
+
 int is_same(const void *a, const void *b, size_t size);
 
 // The low half of XXH3-128, which is how a trace identifies a result.
