@@ -47,7 +47,9 @@ impl Found {
         let (mut names, mut calls) = (Names::new(trace, 0), trace.calls());
         let (mut alive, mut dropped, last) = (Vec::<Self>::new(), None, at.unwrap_or(u64::MAX));
         while let Some(call) = calls.next_call()?.filter(|call| call.index <= last) {
-            for (id, ty) in names.observe_creation(&call)?.to_vec() {
+            names.observe_creation(&call)?;
+            for (id, ty) in names.named() {
+                alive.retain(|it: &Self| it.id != id);
                 let (ty, maker) = (trace.schema()[ty].name().unwrap_or_default(), call.receiver);
                 if types.contains(&ty)
                     && names.get(id).is_some_and(|it| it.is_called(wanted, id, call.schema()))

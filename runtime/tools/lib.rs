@@ -10,6 +10,7 @@ pub mod data;
 mod depend;
 pub mod export;
 mod found;
+mod labels;
 mod launch;
 mod mentions;
 mod model;

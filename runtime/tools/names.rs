@@ -4,12 +4,13 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use anyhow::Result;
+use apic_record::Blob;
 use foldhash::{HashMap, HashSet};
 
 use crate::mentions::{handles, inputs};
 use crate::schema::{Command, Field, Role, Schema, Type, TypeId};
 use crate::show::{quoted, text::object_name};
-use crate::{Call, Trace, Value};
+use crate::{Call, Trace, Value, labels};
 
 /// How many characters of a label are kept.
 const MAX_LABEL: usize = 256;
@@ -32,8 +33,11 @@ pub struct Names<'t> {
     waiting: HashMap<u64, Rc<str>>,
     /// By command, whether it can hand out objects and whether it drops its receiver.
     effects: Vec<(bool, bool)>,
-    /// What the last call created.
+    /// By command, whether it can label objects that exist already.
+    labels: Vec<bool>,
+    /// What the last call created, and what it labelled.
     created: Vec<(u64, TypeId)>,
+    labelled: Vec<(u64, TypeId)>,
     /// Blocks before this one were skipped, and are read only to find a label.
     first_block: usize,
     searched: HashSet<usize>,
@@ -49,8 +53,17 @@ impl<'t> Names<'t> {
             (outputs.any(|field| holds[field.ty.0 as usize]), command.is(Role::Drop))
         };
         let effects = trace.schema().commands.iter().map(effect).collect();
-        let (live, waiting, searched, created) = Default::default();
-        Self { trace, live, waiting, effects, created, first_block, searched }
+        Self {
+            trace,
+            live: HashMap::default(),
+            waiting: HashMap::default(),
+            effects,
+            labels: labels::labelling_commands(trace.schema()),
+            created: Vec::new(),
+            labelled: Vec::new(),
+            first_block,
+            searched: HashSet::default(),
+        }
     }
 
     /// Notes what a call creates and drops.
@@ -70,7 +83,29 @@ impl<'t> Names<'t> {
         if self.effects[usize::from(call.command)].0 {
             self.create(call)?;
         }
+        self.labelled.clear();
+        if self.labels[usize::from(call.command)] && !call.is_outcome {
+            self.relabel(call)?;
+        }
         Ok(&self.created)
+    }
+
+    /// The objects to which the call that was last observed gave a name: its new ones, and those
+    /// that it labelled.
+    pub fn named(&self) -> Vec<(u64, TypeId)> {
+        [&self.created[..], &self.labelled].concat()
+    }
+
+    fn relabel(&mut self, call: &Call) -> Result<()> {
+        let values = call.values()?;
+        for (id, text) in labels::given(call.schema(), call.definition(), (call.receiver, &values))
+        {
+            if let Some(object) = self.live.get_mut(&id) {
+                object.label = text.map(|text| shortened(call, text)).transpose()?;
+                self.labelled.push((id, object.ty));
+            }
+        }
+        Ok(())
     }
 
     /// The second half of [`Self::observe`].
@@ -171,17 +206,15 @@ fn find_label<'a>(
         fields.iter().zip(value.children())
     });
     let mut candidates = params.iter().zip(values).chain(in_descriptors);
-    let Some((field, value)) = candidates.find(|(field, _)| field.name == "label") else {
+    let Some((field, value)) =
+        candidates.find(|(field, _)| field.name == "label" && field.labels.is_none())
+    else {
         return Ok(None);
     };
-    // C wraps its strings in a class, so take the first text anywhere inside.
-    let mut text = None;
-    value.walk(schema, field.ty, &mut |_, value| {
-        if let Value::Blob(blob) = value {
-            text.get_or_insert(*blob);
-        }
-    });
-    let Some(text) = text.filter(|text| text.size() > 0) else { return Ok(None) };
+    labels::first_text(schema, field, value).map(|text| shortened(call, text)).transpose()
+}
+
+fn shortened<'a>(call: &Call<'a>, text: Blob<'a>) -> Result<Rc<str>> {
     let text: String = String::from_utf8_lossy(call.load(text)?).chars().take(MAX_LABEL).collect();
-    Ok(Some(text.into()))
+    Ok(text.into())
 }

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Code, Diagnostic, closest};
-use crate::model::annotation::{Count, Kind, MOVED, Place};
+use crate::model::annotation::{Count, Kind, MOVED, OF_POINTERS, Place};
 use crate::model::{
-    Annotation, Annotations, Api, Expr, ExprKind, FunctionKind, Known, Target, Type, TypeId,
+    Annotation, Annotations, Api, Builtin, Constant, Decl, Expr, ExprKind, FunctionKind, Known,
+    Target, Type, TypeId,
 };
 
 /// Checks the annotations of every declaration. The resolver checks those of cases.
@@ -15,11 +16,13 @@ pub fn check_annotations(api: &Api, diagnostics: &mut Vec<Diagnostic>) {
         for target in api.members(owner).into_iter().chain([owner]) {
             if let Some(decl) = target.decl(api).filter(|decl| !decl.annotations.0.is_empty()) {
                 found.extend(misused(api, &decl.annotations, place_of(api, target)));
+                found.extend(member_type(api, target).and_then(|ty| not_a_pointer(api, decl, ty)));
             }
         }
     }
     for param in api.callbacks.values().flat_map(|callback| &callback.params) {
         found.extend(misused(api, &param.decl.annotations, Place::Parameter));
+        found.extend(not_a_pointer(api, &param.decl, param.ty));
     }
     // Inherited members and the instances of a generic share their annotations.
     let mut seen = FxHashSet::default();
@@ -59,6 +62,24 @@ fn place_of(api: &Api, target: Target) -> Place {
         Target::Global(_) => Place::Global,
         _ => Place::Other,
     }
+}
+
+fn member_type(api: &Api, target: Target) -> Option<TypeId> {
+    match target {
+        Target::Param(id, position) => Some(api[id].params.get(position as usize)?.ty),
+        Target::Field(id, position) => Some(api[id].fields.get(position as usize)?.ty),
+        _ => None,
+    }
+}
+
+fn not_a_pointer(api: &Api, decl: &Decl, ty: TypeId) -> Option<Diagnostic> {
+    let annotation = OF_POINTERS.iter().find_map(|&known| decl.annotations.get(known))?;
+    let is_pointer = matches!(api.shape(ty), Type::Pointer { .. } | Type::Error);
+    (!is_pointer || api.handle_type(ty).is_some()).then(|| {
+        let message = format!("`@{}` belongs on a pointer", annotation.name);
+        Diagnostic::error(Code::BAD_ANNOTATION, annotation.span, message)
+            .label(decl.name_span, format!("this is `{}`", api.types.spelling(ty)))
+    })
 }
 
 fn misplaced(annotation: &Annotation, known: Known, place: Place) -> Option<Diagnostic> {
@@ -119,14 +140,19 @@ fn fits(api: &Api, given: &Expr, kind: Kind) -> bool {
         (Kind::Version, ExprKind::String(text)) => {
             text.contains('.') && text.split('.').all(|part| part.parse::<u32>().is_ok())
         }
+        (Kind::Width, ExprKind::Int(value)) => (1..=64).contains(value),
         (Kind::Text, ExprKind::String(_)) => true,
         (Kind::Path, ExprKind::String(text)) => text.split("::").all(is_name),
         (Kind::OneOf(words), ExprKind::String(text)) => words.contains(&text.as_str()),
         (Kind::Callback, ExprKind::Type(ty)) => matches!(api[*ty], Type::Callback(_)),
-        (Kind::Handle, ExprKind::Type(ty)) => {
-            matches!(api[*ty], Type::Pseudonym(id) if api[id].is_handle())
-        }
         (Kind::Event, ExprKind::Function(id)) => api[*id].decl.annotations.has(Known::Reports),
+        (Kind::Class, ExprKind::Type(ty)) => matches!(api[*ty], Type::Class(_)),
+        (Kind::Handle, ExprKind::Type(ty)) => api.handle_type(*ty).is_some(),
+        (_, ExprKind::Type(_)) => kind == Kind::Type,
+        (Kind::Constant, _) => matches!(api.constant(given), Some(Constant::Int(_))),
+        (Kind::Length, ExprKind::Ignore) | (Kind::Sibling, ExprKind::Param(_)) => true,
+        (Kind::Number | Kind::Length, _) => api.scalar(given.ty).is_some_and(Builtin::is_integer),
+        (Kind::Condition, _) => api.scalar(given.ty) == Some(Builtin::Bool),
         _ => false,
     }
 }

@@ -23,6 +23,8 @@ pub struct Order {
     pub post: Option<Cause>,
     /// A use of the real call's outcome that the rules on order do not count.
     pub outcome: Option<Cause>,
+    /// Whether it reads application memory in a way that those rules do not count.
+    pub has_quiet_read: bool,
 }
 
 impl Order {
@@ -31,13 +33,19 @@ impl Order {
             pre: self.pre.or(other.pre),
             post: self.post.or(other.post),
             outcome: self.outcome.or(other.outcome),
+            has_quiet_read: self.has_quiet_read || other.has_quiet_read,
         }
     }
 
     /// A subroutine's order, as seen from its call at `call`.
     pub fn through(self, call: Span) -> Self {
         let through = |cause: Option<Cause>| cause.map(|cause| Cause { call: Some(call), ..cause });
-        Self { pre: through(self.pre), post: through(self.post), outcome: through(self.outcome) }
+        Self {
+            pre: through(self.pre),
+            post: through(self.post),
+            outcome: through(self.outcome),
+            ..self
+        }
     }
 }
 
@@ -145,6 +153,8 @@ impl Finder<'_> {
         if !matches!(target.kind, ExprKind::Index { .. } | ExprKind::Local(_)) {
             // Real descriptions rely on neither side counting, but a `?` cannot be had any sooner.
             return Node::Expr(value).walk(&mut |node| {
+                self.effects.order.has_quiet_read |=
+                    matches!(node, Node::Expr(expr) if self.is_application_element(expr));
                 if let Node::Expr(Expr {
                     kind: ExprKind::Unknown(_) | ExprKind::Result,
                     span,

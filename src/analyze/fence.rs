@@ -100,7 +100,8 @@ impl Placer<'_> {
         recursion: Option<Span>,
     ) -> Vec<Diagnostic> {
         let (function, order) = (&self.api[id], self.orders[id.index()]);
-        if function.kind != FunctionKind::Command && (order.pre.is_none() || order.post.is_none()) {
+        let reads = order.pre.is_some() || (recursion.is_none() && self.reads_first(id, effects));
+        if function.kind != FunctionKind::Command && !(reads && order.post.is_some()) {
             return Vec::new();
         }
         let explicit =
@@ -116,6 +117,16 @@ impl Placer<'_> {
         };
         self.api[id].has_fence = true;
         problems
+    }
+
+    /// Whether a subroutine reads memory, unseen by the rules on order, before it needs the real
+    /// call. Unless it holds the fence, that read would see what the call left.
+    fn reads_first(&self, id: FunctionId, effects: &[Effects]) -> bool {
+        let Some(at) = effects.iter().position(|stmt| self.order(stmt).post.is_some()) else {
+            return false;
+        };
+        effects[..at].iter().any(|stmt| self.order(stmt).has_quiet_read)
+            || self.calls_fenced(&self.api[id].body.stmts[at])
     }
 
     /// An explicit fence switches off the checks on order, but it should still be the first.
@@ -170,8 +181,10 @@ impl Placer<'_> {
         }
         let at = early.map_or(at, |(early, _)| early);
         let fence = Stmt::new(StmtKind::Fence { is_explicit: false }, span_at(at));
+        let is_held = orders.get(at).is_some_and(|order| order.pre.is_some())
+            || body.stmts.get(at).is_some_and(|stmt| self.calls_fenced(stmt));
         let stmts = &mut self.api[id].body.stmts;
-        if early.is_some() || orders.get(at).is_none_or(|order| order.pre.is_none()) {
+        if early.is_some() || !is_held {
             stmts.insert(at, fence);
         } else if let StmtKind::Copy { is_fenced, .. } = &mut stmts[at].kind {
             *is_fenced = true;
@@ -180,8 +193,11 @@ impl Placer<'_> {
     }
 
     fn can_hold_fence(&self, stmt: &Stmt) -> bool {
+        matches!(stmt.kind, StmtKind::Copy { .. }) || self.calls_fenced(stmt)
+    }
+
+    fn calls_fenced(&self, stmt: &Stmt) -> bool {
         match stmt.kind {
-            StmtKind::Copy { .. } => true,
             StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
                 self.api[function].has_fence
             }

@@ -3,10 +3,12 @@
 mod annotations;
 mod effects;
 mod fence;
+mod followed;
 mod memory;
 pub mod slice;
 pub mod uses;
 
 pub use annotations::{check_annotations, misused};
 pub use fence::place_fences;
+pub use followed::Followed;
 pub use memory::Memory;

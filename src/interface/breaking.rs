@@ -114,6 +114,10 @@ impl Search<'_> {
             Conversion::ToUsualForm(new) | Conversion::ToOptional(new) => {
                 self.waiting.push_back((place, old, new));
             }
+            Conversion::ToRoom => {}
+            Conversion::ToList(old, new) | Conversion::ToSingle(old, new) => {
+                self.waiting.push_back((place, old, new));
+            }
             Conversion::Parts => {
                 let parts = from.parts().zip(to.parts());
                 self.waiting.extend(parts.map(|(old, new)| (place.clone(), old, new)));

@@ -1,7 +1,8 @@
 //! What annotations say of commands, members and types, whatever the target.
 
+use super::shapes::integer;
 use super::wire::Role;
-use crate::model::{Api, CallbackId, Decl, ExprKind, FunctionId, Known, Type, TypeId};
+use crate::model::{Api, CallbackId, Decl, Expr, ExprKind, FunctionId, Known, Type, TypeId};
 
 /// The annotation that gives a command each role.
 const ROLES: [(Known, Role); 11] = [
@@ -53,6 +54,8 @@ pub struct CommandFacts<'a> {
     pub reports: Option<CallbackId>,
     /// The event that must have happened first.
     pub awaits: Option<FunctionId>,
+    /// What holds after a call that has succeeded.
+    pub success: Option<&'a Expr>,
     /// These two are about the whole API.
     pub libraries: Vec<&'a str>,
     pub is_harmless: bool,
@@ -83,6 +86,7 @@ impl<'a> CommandFacts<'a> {
                 Some(&ExprKind::Function(id)) => Some(id),
                 _ => None,
             },
+            success: annotations.get(Known::Success).and_then(|it| it.args.first()),
             libraries: annotations.all(Known::Library).filter_map(|it| it.string(0)).collect(),
             is_harmless: has(Known::Harmless),
         }
@@ -134,17 +138,28 @@ pub struct TypeFacts {
     pub varies: bool,
     pub is_transient: bool,
     pub is_partial: bool,
+    pub is_union: bool,
+    /// Such a link is left out of its chain.
+    pub is_inert: bool,
+    /// Of a handle: the one that it ends with, and the value that means "none".
+    pub parent: Option<TypeId>,
+    pub null: Option<i128>,
     /// The library may call such a callback more than once.
     pub repeats: bool,
 }
 
 impl TypeFacts {
     pub fn of(api: &Api, ty: TypeId) -> Self {
-        let has = |known| api.type_decl(ty).is_some_and(|decl| decl.annotations.has(known));
+        let get = |known| api.type_decl(ty)?.annotations.get(known);
+        let has = |known| get(known).is_some();
         Self {
             varies: has(Known::Varies),
             is_transient: has(Known::Transient),
             is_partial: has(Known::Partial),
+            is_union: has(Known::Union),
+            is_inert: has(Known::Inert),
+            parent: get(Known::Parent).and_then(|it| it.ty(0)),
+            null: get(Known::Null).and_then(|it| integer(api, it.args.first()?)),
             repeats: has(Known::Repeats),
         }
     }

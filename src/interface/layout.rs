@@ -1,23 +1,35 @@
 //! How C lays out a description's types.
 
-use super::handle_name;
+use super::shapes::bit_width;
+use super::{TypeFacts, handle_name};
 use crate::analyze::uses::{components, type_parts};
-use crate::model::{Api, Builtin, Type, TypeId};
+use crate::model::{Api, Builtin, ClassId, Decl, Type, TypeId};
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Layout {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layout {
     pub size: u32,
-    align: u32,
+    pub align: u32,
     /// Whether it holds no pointer, handle or callback.
     pub is_data: bool,
+    /// Whether it is or holds a union whose fields differ in size, which leaves bytes unset.
+    pub has_slack: bool,
 }
 
 impl Layout {
-    pub const EMPTY: Self = Self { size: 0, align: 1, is_data: true };
+    pub const EMPTY: Self = Self { size: 0, align: 1, is_data: true, has_slack: false };
+}
+
+/// Where a member lies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Position {
+    /// For a bit-field, that of the integer of its type that holds it.
+    pub offset: u32,
+    /// A bit-field's lowest bit in that integer, and its width.
+    pub bits: Option<(u32, u32)>,
 }
 
 /// By type, its layout if it has one.
-pub(super) struct Layouts(Vec<Option<Layout>>);
+pub struct Layouts(Vec<Option<Layout>>);
 
 impl Layouts {
     pub fn new(api: &Api) -> Self {
@@ -37,29 +49,49 @@ impl Layouts {
         self.0[ty.index()]
     }
 
-    /// The offset of each field of a struct, and its layout.
-    pub fn arrange(&self, fields: impl Iterator<Item = TypeId>) -> Option<(Vec<u32>, Layout)> {
-        let (mut offsets, mut whole) = (Vec::new(), Layout::EMPTY);
-        for field in fields {
-            let field = self.of(field)?;
-            let offset = whole.size.checked_next_multiple_of(field.align)?;
-            offsets.push(offset);
-            whole.size = offset.checked_add(field.size)?;
-            whole.align = whole.align.max(field.align);
-            whole.is_data &= field.is_data;
+    /// Where each field of a class lies, and the layout of the whole.
+    pub fn of_class(&self, api: &Api, id: ClassId) -> Option<(Vec<Position>, Layout)> {
+        let fields = api[id].fields.iter().map(|field| (&field.decl, field.ty));
+        self.arrange(fields, TypeFacts::of(api, api[id].ty).is_union)
+    }
+
+    /// Lays members out as those of a struct, or of a union.
+    pub fn arrange<'a>(
+        &self,
+        members: impl Iterator<Item = (&'a Decl, TypeId)>,
+        is_union: bool,
+    ) -> Option<(Vec<Position>, Layout)> {
+        let (mut positions, mut whole, mut end) = (Vec::new(), Layout::EMPTY, 0_u64);
+        for (decl, ty) in members {
+            let (member, width) = (self.of(ty)?, bit_width(decl));
+            let unit = 8 * u64::from(member.align);
+            let length = width.map_or(8 * u64::from(member.size), u64::from);
+            let start = match width {
+                _ if is_union => 0,
+                // A bit-field follows at once, unless it would then lie in two integers.
+                Some(_) if end % unit + length <= unit => end,
+                _ => end.next_multiple_of(unit),
+            };
+            let offset = ((start - start % unit) / 8).try_into().ok()?;
+            positions.push(Position { offset, bits: width.map(|it| ((start % unit) as u32, it)) });
+            whole.has_slack |= member.has_slack || (is_union && end != 0 && end != length);
+            whole.align = whole.align.max(member.align);
+            whole.is_data &= member.is_data;
+            end = end.max(start + length);
         }
-        Some((offsets, Layout { size: whole.size.checked_next_multiple_of(whole.align)?, ..whole }))
+        let size = end.div_ceil(8).next_multiple_of(whole.align.into()).try_into().ok()?;
+        Some((positions, Layout { size, ..whole }))
     }
 
     fn measure(&self, api: &Api, ty: TypeId) -> Option<Layout> {
-        let scalar = |size, is_data| Some(Layout { size, align: size, is_data });
+        let scalar = |size, is_data| Some(Layout { size, align: size, is_data, has_slack: false });
         match api[ty] {
             Type::Pseudonym(id) => {
                 let target = self.of(api[id].target)?;
                 Some(Layout { is_data: target.is_data && handle_name(api, ty).is_none(), ..target })
             }
             Type::Pointer { .. } | Type::Callback(_) => scalar(8, false),
-            Type::Class(_) => Some(self.arrange(type_parts(api, ty).into_iter())?.1),
+            Type::Class(id) => Some(self.of_class(api, id)?.1),
             Type::Array { element, len } => {
                 let element = self.of(element)?;
                 Some(Layout { size: element.size.checked_mul(len)?, ..element })

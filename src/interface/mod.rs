@@ -5,20 +5,26 @@
 
 mod breaking;
 mod facts;
-mod layout;
+pub mod layout;
 mod observed;
+mod reach;
 mod rust;
 mod schema;
+mod shapes;
 pub mod tables;
 
 pub use breaking::{Break, breaks};
 pub use facts::{CommandFacts, MemberFacts, Sides, TypeFacts};
 pub use rust::{Join, RustFacts, Sharing, Storage, Version};
 pub use schema::{Schema, wire};
+pub use shapes::bit_width;
 
 use crate::diagnostic::{Code, Diagnostic, Problem};
 use crate::model::{Api, Builtin, Function, Type, TypeId};
 use crate::source::Span;
+
+/// From this many bytes on, a declared array of numbers is recorded as plain bytes.
+pub const BULK: u32 = 4096;
 
 /// Fails on something in the description that cannot be recorded.
 pub type Result<T> = std::result::Result<T, Box<Problem>>;
@@ -36,24 +42,18 @@ pub fn has_receiver(api: &Api, command: &Function) -> bool {
 
 /// The name of the handle that `ty` is, or is a pseudonym of.
 pub fn handle_name(api: &Api, ty: TypeId) -> Option<&str> {
-    api.type_decl(handle_type(api, ty)?).map(|decl| decl.name.as_str())
-}
-
-/// The handle that `ty` is, or is a pseudonym of.
-pub fn handle_type(api: &Api, mut ty: TypeId) -> Option<TypeId> {
-    while let Type::Pseudonym(id) = api[ty] {
-        if api[id].is_handle() {
-            return Some(ty);
-        }
-        ty = api[id].target;
-    }
-    None
+    api.type_decl(api.handle_type(ty)?).map(|decl| decl.name.as_str())
 }
 
 /// Whether a slice of `element` is recorded as plain bytes.
 pub fn is_byte(api: &Api, element: TypeId) -> bool {
     handle_name(api, element).is_none()
         && matches!(api.shape(element), Type::Builtin(Builtin::U8 | Builtin::Char | Builtin::Void))
+}
+
+/// Whether `ty` is an integer or an enum that can be negative.
+pub fn is_signed(api: &Api, ty: TypeId) -> bool {
+    api.scalar(ty).is_some_and(|it| it.is_integer() && !it.is_unsigned())
 }
 
 /// What `ty` points to, without pseudonyms, and whether that is constant. A handle is no pointer.

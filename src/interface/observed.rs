@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Layouts;
+use super::shapes::ShapeFacts;
 use super::{TypeFacts, handle_name, is_byte, plain, pointee};
 use crate::analyze::slice::Observers;
 use crate::analyze::uses::type_parts;
@@ -19,15 +20,43 @@ pub(super) enum Address {
     Always,
 }
 
+/// Which part of a call's record a value is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Phase {
+    #[default]
+    Input,
+    /// Before the call, in memory that the call will fill. Only what the program set up counts.
+    Room,
+    Output,
+    /// After the call, in memory that the call only read. Only what leads to an output counts.
+    Changes,
+}
+
 /// How the pointers at one place are recorded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Site {
-    pub is_output: bool,
+    pub phase: Phase,
+    /// In a link of a chain, the offset of the pointer to the next link.
+    pub next: Option<u32>,
     pub address: Address,
     /// The address is recorded beside the contents, too.
     pub is_kept: bool,
     /// Of a value that is not in memory: its bytes are recorded as their hash.
     pub is_digest: bool,
+}
+
+impl Site {
+    pub const OUTPUT: Self = Self {
+        phase: Phase::Output,
+        next: None,
+        address: Address::Never,
+        is_kept: false,
+        is_digest: false,
+    };
+
+    pub fn is_output(self) -> bool {
+        self.phase == Phase::Output
+    }
 }
 
 pub(super) struct Observed<'a> {
@@ -46,7 +75,10 @@ impl<'a> Observed<'a> {
             Node::Block(&observers.api[id].body).walk(&mut |node| pointers.note_cast(node));
         }
         for (&id, observer) in ids.iter().zip(&observers.commands) {
-            let params = api[id].params.iter().map(|param| param.ty).zip(&observer.is_used);
+            let params = api[id].params.iter().zip(&observer.is_used);
+            let params =
+                params.filter(|it| !ShapeFacts::of(api, &it.0.decl, it.0.ty).is_declared());
+            let params = params.map(|(param, is_used)| (param.ty, is_used));
             for (ty, is_used) in params.chain([(api[id].result, &false)]) {
                 let Some((class, false)) = pointee(api, ty) else { continue };
                 let is_data = layouts.of(class).is_some_and(|layout| layout.is_data);
@@ -113,15 +145,15 @@ impl<'a> Observed<'a> {
 
     /// A result.
     pub fn result(&self, ty: TypeId) -> Site {
-        Site { address: Address::IfLent, ..self.inner(ty, true) }
+        Site { address: Address::IfLent, ..self.inner(ty, Phase::Output) }
     }
 
     /// A field or an element.
-    pub fn inner(&self, ty: TypeId, is_output: bool) -> Site {
-        let plain = Site { is_output, ..Site::default() };
+    pub fn inner(&self, ty: TypeId, phase: Phase) -> Site {
+        let plain = Site { phase, ..Site::default() };
         let Some((to, is_const)) = pointee(self.api, ty) else { return plain };
         let is_opaque = to == TypeId::VOID || self.is_class(to);
-        match (is_const, is_output) {
+        match (is_const, plain.is_output()) {
             _ if TypeFacts::of(self.api, to).is_partial => plain,
             (true, _) if to != TypeId::VOID => plain,
             (false, true) => Site { address: Address::IfLent, is_kept: true, ..plain },
@@ -140,7 +172,16 @@ pub(super) fn holds_buffer(api: &Api, ty: TypeId) -> bool {
             return true;
         }
         let is_opaque = handle_name(api, ty).is_some() || matches!(api[ty], Type::Callback(_));
-        pending.extend(type_parts(api, ty).into_iter().filter(|it| !is_opaque && seen.insert(*it)));
+        let parts = match api[ty] {
+            Type::Class(id) => {
+                let fields = api[id].fields.iter();
+                let observed =
+                    fields.filter(|it| !ShapeFacts::of(api, &it.decl, it.ty).is_declared());
+                observed.map(|field| field.ty).collect()
+            }
+            _ => type_parts(api, ty),
+        };
+        pending.extend(parts.into_iter().filter(|it| !is_opaque && seen.insert(*it)));
     }
     false
 }

@@ -6,7 +6,7 @@ use super::{Lint, declarations, is_marked_unused, unresolved_words, walk, walk_c
 use crate::analyze::uses::type_parts;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
-    Api, ClassId, Expr, ExprKind, FunctionKind, Known, Node, StmtKind, Type, TypeId,
+    Api, ClassId, Decl, Expr, ExprKind, FunctionKind, Known, Node, StmtKind, Type, TypeId,
 };
 use crate::source::Span;
 
@@ -76,6 +76,11 @@ fn signature_types(api: &Api) -> Vec<TypeId> {
         functions.flat_map(|it| it.params.iter().map(|param| param.ty).chain([it.result]));
     let pointers =
         api.types.iter().filter(|(_, ty)| matches!(ty, Type::Pointer { .. } | Type::Callback(_)));
-    let saved = api.classes.values().filter(|class| class.decl.annotations.has(Known::Serialize));
+    let is_saved = |decl: &Decl| {
+        [Known::Serialize, Known::Link, Known::Tag].iter().any(|&it| decl.annotations.has(it))
+    };
+    let saved = api.classes.values().filter(|class| {
+        is_saved(&class.decl) || class.fields.iter().any(|field| is_saved(&field.decl))
+    });
     signatures.chain(pointers.map(|(id, _)| id)).chain(saved.map(|class| class.ty)).collect()
 }

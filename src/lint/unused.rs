@@ -57,6 +57,7 @@ pub fn declarations(
         // What a named import declares has the import's name in front, and is another API's.
         let is_kept = is_marked_unused(decl)
             || decl.annotations.has(Known::Serialize)
+            || decl.annotations.has(Known::Link)
             || decl.name.contains('.');
         if is_kept || lint_for(api, target).is_none() {
             roots.extend([item].into_iter().chain(around(decl.span)));

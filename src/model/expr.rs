@@ -44,14 +44,15 @@ pub enum ExprKind {
     /// `?`, which has the type of its place in [`Function::unknowns`](super::Function::unknowns).
     Unknown(UnknownId),
     Local(LocalId),
-    /// A position in the enclosing function's parameters.
+    /// A position in the enclosing function's parameters or, in an annotation's formula, among the
+    /// parameters or fields that the annotated one stands with.
     Param(usize),
     Global(GlobalId),
     /// `$Thread`
     Thread,
     /// `result`: what the real call returned.
     Result,
-    /// `_`, only as the target of an assignment.
+    /// `_`, only as the target of an assignment. As an annotation's argument, it stands for `?`.
     Ignore,
     /// A position in an enum's entries.
     Entry {

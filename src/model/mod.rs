@@ -106,6 +106,17 @@ impl Api {
         }
     }
 
+    /// The handle that `ty` is, or is a pseudonym of.
+    pub fn handle_type(&self, ty: TypeId) -> Option<TypeId> {
+        let target = |&ty: &TypeId| match self[ty] {
+            Type::Pseudonym(id) => Some(self[id].target),
+            _ => None,
+        };
+        // A description with errors may have a cycle of pseudonyms.
+        let mut chain = std::iter::successors(Some(ty), target).take(self.pseudonyms.len());
+        chain.find(|&ty| matches!(self[ty], Type::Pseudonym(id) if self[id].is_handle()))
+    }
+
     /// The declaration of a named type.
     pub fn type_decl(&self, ty: TypeId) -> Option<&Decl> {
         match self[ty] {

@@ -10,11 +10,53 @@ use crate::model::annotation::Place;
 use crate::model::{Annotation, Annotations, Decl, Expr, ExprKind, Known, Target, Type, TypeId};
 use crate::syntax::ast;
 
+/// The parameters or fields that stand with those whose annotations are being resolved.
+#[derive(Default)]
+pub struct Siblings {
+    /// All their names, end to end, since most annotations never ask for one.
+    names: String,
+    /// Where each name ends, and what it names.
+    members: Vec<(usize, TypeId, Option<Target>)>,
+    result: Option<TypeId>,
+    are_visible: bool,
+}
+
+impl Siblings {
+    fn new<'d>(
+        members: impl Iterator<Item = (&'d Decl, TypeId, Option<Target>)>,
+        result: Option<TypeId>,
+    ) -> Self {
+        let mut names = String::new();
+        let members = members.map(|(decl, ty, target)| {
+            names += &decl.name;
+            (names.len(), ty, target)
+        });
+        Self { members: members.collect(), names, result, are_visible: false }
+    }
+
+    pub fn find(&self, name: &str) -> Option<(ExprKind, TypeId, Option<Target>)> {
+        if !self.are_visible {
+            return None;
+        }
+        let mut start = 0;
+        for (position, &(end, ty, target)) in self.members.iter().enumerate() {
+            if self.names[std::mem::replace(&mut start, end)..end] == *name {
+                return Some((ExprKind::Param(position), ty, target));
+            }
+        }
+        self.result.filter(|_| name == "result").map(|ty| (ExprKind::Result, ty, None))
+    }
+}
+
 impl<'a> Resolver<'a> {
     /// Resolves the annotations of a module's declarations and of their members.
     pub(super) fn annotate(&mut self, declared: &Declared<'a>) {
         for &(target, syntax) in &declared.annotated {
+            if let Some(Target::Function(id)) = target {
+                self.see_params(id);
+            }
             let mut annotations = self.annotations(syntax);
+            self.frame.siblings = Siblings::default();
             if let Some(decl) = target.and_then(|target| self.top_level_decl(target)) {
                 annotations.0.splice(0..0, decl.annotations.0.drain(..));
                 decl.annotations = annotations;
@@ -30,6 +72,9 @@ impl<'a> Resolver<'a> {
             }
         }
         for &id in &declared.classes {
+            let fields = self.api[id].fields.iter().zip(0..);
+            let fields = fields.map(|(it, at)| (&it.decl, it.ty, Some(Target::Field(id, at))));
+            self.frame.siblings = Siblings::new(fields, None);
             for index in 0..self.api[id].fields.len() {
                 let source = self.classes[id.index()].fields[index];
                 if source.origin.0 == id {
@@ -38,6 +83,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
+        self.frame.siblings = Siblings::default();
         for &(id, variants) in &declared.unions {
             for syntax in variants {
                 let index = self.members[&(self.api[id].ty, syntax.decl.name.text)];
@@ -46,6 +92,8 @@ impl<'a> Resolver<'a> {
             }
         }
         for &(id, callback) in &declared.callbacks {
+            let params = self.api[id].params.iter().map(|it| (&it.decl, it.ty, None));
+            self.frame.siblings = Siblings::new(params, None);
             for (index, param) in callback.signature.params.iter().enumerate() {
                 self.api[id].params[index].decl.annotations =
                     self.annotations(param.decl.annotations);
@@ -54,6 +102,7 @@ impl<'a> Resolver<'a> {
         for &(id, function) in &declared.functions {
             self.annotate_params(id, function);
         }
+        self.frame.siblings = Siblings::default();
     }
 
     pub(super) fn annotate_params(
@@ -61,9 +110,20 @@ impl<'a> Resolver<'a> {
         id: crate::model::FunctionId,
         function: &'a ast::Function<'a>,
     ) {
+        if function.signature.params.iter().all(|param| param.decl.annotations.is_empty()) {
+            return;
+        }
+        self.see_params(id);
         for (index, param) in function.signature.params.iter().enumerate() {
             self.api[id].params[index].decl.annotations = self.annotations(param.decl.annotations);
         }
+    }
+
+    fn see_params(&mut self, id: crate::model::FunctionId) {
+        let params = self.api[id].params.iter().zip(0..);
+        let params = params.map(|(it, at)| (&it.decl, it.ty, Some(Target::Param(id, at))));
+        let result = Some(self.api[id].result).filter(|ty| *ty != TypeId::VOID);
+        self.frame.siblings = Siblings::new(params, result);
     }
 
     pub(super) fn case_annotations(
@@ -82,15 +142,37 @@ impl<'a> Resolver<'a> {
             return Annotations::default();
         }
         let outer = std::mem::replace(&mut self.frame.context, Context::Annotation);
-        let annotations = syntax.iter().map(|annotation| Annotation {
-            name: annotation.name.text.to_owned(),
-            known: Known::named(annotation.name.text),
-            args: annotation.args.iter().map(|arg| self.annotation_arg(arg)).collect(),
-            span: annotation.span,
+        let annotations = syntax.iter().map(|annotation| {
+            let known = Known::named(annotation.name.text);
+            let args = annotation.args.iter().enumerate().map(|(position, arg)| {
+                match known.and_then(|known| known.definition().argument(position)) {
+                    Some(expected) if expected.kind.sees_siblings() => self.formula(arg),
+                    _ => self.annotation_arg(arg),
+                }
+            });
+            let (name, span) = (annotation.name.text.to_owned(), annotation.span);
+            Annotation { name, known, args: args.collect(), span }
         });
         let annotations = Annotations(annotations.collect());
         self.frame.context = outer;
         annotations
+    }
+
+    fn formula(&mut self, syntax: &'a ast::Expr<'a>) -> Expr {
+        if let ast::ExprKind::Unknown = syntax.kind {
+            return Expr::new(ExprKind::Ignore, TypeId::ANY, syntax.span);
+        }
+        self.frame.siblings.are_visible = true;
+        let value = self.value(syntax, None);
+        self.frame.siblings.are_visible = false;
+        value
+    }
+
+    /// What a name stands for in a formula, where siblings hide everything else.
+    pub(super) fn sibling(&mut self, name: &ast::Name<'a>) -> Option<Expr> {
+        let (kind, ty, target) = self.frame.siblings.find(name.text)?;
+        target.into_iter().for_each(|target| self.mention(name.span, target));
+        Some(Expr::new(kind, ty, name.span))
     }
 
     fn annotation_arg(&mut self, syntax: &'a ast::Expr<'a>) -> Expr {

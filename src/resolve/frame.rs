@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Resolver;
+use super::annotations::Siblings;
 use super::unknowns::{LocalFacts, Unknowns};
 use crate::limits::DEPENDENCY_DEPTH;
 use crate::model::{EnumId, FunctionId, Local, LocalId, Target, TypeId};
@@ -35,6 +36,7 @@ pub struct Frame<'a> {
     /// The use of the define whose value is being checked.
     pub define_use: Option<Span>,
 
+    pub siblings: Siblings,
     pub function: Option<FunctionId>,
     pub type_params: Vec<(&'a str, TypeId)>,
     pub bindings: FxHashMap<&'a str, Binding>,

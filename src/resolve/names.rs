@@ -208,6 +208,9 @@ impl<'a> Resolver<'a> {
         expected: Option<TypeId>,
     ) -> Expr {
         let span = name.span;
+        if let Some(sibling) = import.is_none().then(|| self.sibling(name)).flatten() {
+            return sibling;
+        }
         if import.is_none()
             && matches!(name.text, "$Thread" | "result")
             && !self.is_declared(name.text)
@@ -284,6 +287,7 @@ impl<'a> Resolver<'a> {
                 let values = &self.scopes[self.frame.module].values;
                 let is_value = || {
                     self.frame.bindings.contains_key(text)
+                        || self.frame.siblings.find(text).is_some()
                         || values.get(text).is_some_and(|meanings| {
                             !matches!(meanings.first, Target::Type(_))
                                 || !meanings.others.is_empty()

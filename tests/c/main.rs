@@ -7,6 +7,8 @@
 mod support;
 
 mod behaviour;
+mod declaring;
+mod earlier;
 mod engine;
 mod generating;
 mod harmless;
@@ -14,5 +16,6 @@ mod harmless;
 mod manual;
 mod project;
 mod sample;
+mod shapes;
 mod shell;
 mod tutorial;

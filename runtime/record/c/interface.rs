@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::ffi::CStr;
 
-use super::{Bodies, Library};
+use super::{Arm, Bodies, Chain, Contents, Declared, Formula, Library};
 use crate::{Description, state};
 
 /// One described C library.
@@ -33,6 +33,15 @@ impl Interface {
     #[inline]
     pub fn ty(&self, position: u32) -> &'static Type {
         &self.types[position as usize]
+    }
+
+    /// The type of the one value that a pointer of this type is known to lead to.
+    pub fn pointee(&self, position: u32) -> Option<u32> {
+        match self.ty(position).1 {
+            Shape::Pointer { to, .. } => Some(to),
+            Shape::Declared(Declared { to, contents: Contents::One, .. }) => Some(to),
+            _ => None,
+        }
     }
 
     /// The command with this index.
@@ -99,6 +108,21 @@ pub enum Shape {
         is_const: bool,
         forms: &'static [Form],
     },
+    Declared(Declared),
+    Chain(Chain),
+    /// A union of which nothing tells the field in use. It is recorded as its bytes.
+    Union {
+        name: &'static str,
+        members: &'static [Member],
+        /// Whether those bytes mean the same in a replay.
+        is_data: bool,
+    },
+    /// A value of the type `of`, recorded as the position of the first arm that applies, and then
+    /// as that arm.
+    Choice {
+        of: u32,
+        arms: &'static [Arm],
+    },
 }
 
 /// One way to record a pointer.
@@ -136,6 +160,13 @@ pub struct Member {
     pub varies: bool,
     /// The library goes on using the memory after the call.
     pub is_retained: bool,
+    /// It points to data, and the description never says how to record that.
+    pub is_unfollowed: bool,
+    /// What the call does to the handles in it.
+    pub drops: bool,
+    pub drops_children: bool,
+    /// For a bit-field, its lowest bit in the integer at the offset, and its width.
+    pub bits: Option<(u8, u8)>,
     /// For a callback, the offset of the sibling that the library passes back to it.
     pub userdata: Option<u32>,
 }
@@ -149,6 +180,10 @@ impl Member {
             is_inert: false,
             varies: false,
             is_retained: false,
+            is_unfollowed: false,
+            drops: false,
+            drops_children: false,
+            bits: None,
             userdata: None,
         }
     }
@@ -163,6 +198,22 @@ impl Member {
 
     pub const fn retained(self) -> Self {
         Self { is_retained: true, ..self }
+    }
+
+    pub const fn unfollowed(self) -> Self {
+        Self { is_unfollowed: true, ..self }
+    }
+
+    pub const fn dropped(self) -> Self {
+        Self { drops: true, ..self }
+    }
+
+    pub const fn emptied(self) -> Self {
+        Self { drops_children: true, ..self }
+    }
+
+    pub const fn with_bits(self, shift: u8, width: u8) -> Self {
+        Self { bits: Some((shift, width)), ..self }
     }
 
     pub const fn with_userdata(self, offset: u32) -> Self {
@@ -213,6 +264,8 @@ pub struct Command {
     pub has_replay_glue: bool,
     pub retains: bool,
     pub drops: bool,
+    /// What holds after a call that has made, ended and written what it is declared to.
+    pub success: Option<Formula>,
     /// What is recorded in place of a drop that leaves other references.
     pub shared_drop: Option<u16>,
     /// The event that must have happened to the receiver first.
@@ -256,6 +309,7 @@ impl Command {
         has_replay_glue: false,
         retains: false,
         drops: false,
+        success: None,
         shared_drop: None,
         awaits: None,
         undescribed: None,
@@ -271,6 +325,15 @@ impl Command {
     /// Whether replay makes the call, or waits for the event.
     pub fn is_replayed(&self) -> bool {
         !(self.is_inert || (self.is_event && self.is_poll))
+    }
+
+    /// Whether a call with these arguments and this result has succeeded.
+    ///
+    /// # Safety
+    /// The pointers in the arguments must still be valid.
+    pub unsafe fn has_succeeded(&self, args: &[u8], result: &[u8]) -> bool {
+        // SAFETY: The caller vouches for the pointers.
+        self.success.is_none_or(|condition| unsafe { condition.live_value((args, result)) } != 0)
     }
 
     /// The parameters after the receiver.
@@ -306,6 +369,22 @@ pub struct Kind {
     /// Some command adds a reference to such objects.
     pub is_counted: bool,
     pub scope: Option<Scope>,
+    /// The value that stands for no object.
+    pub null: u64,
+    /// The kind with which such objects end, and whether some kind ends with this one.
+    pub parent: Option<u16>,
+    pub is_parent: bool,
+    /// The command that records the end of one that was not the receiver of a drop.
+    pub ended: Option<u16>,
+}
+
+impl Kind {
+    /// Turns a handle's bits into the value that recorder and replayer hold, and back. Of those
+    /// values, 0 is always the one for no object.
+    #[inline]
+    pub fn key(&self, bits: u64) -> u64 {
+        bits ^ self.null
+    }
 }
 
 /// Where the values of a type of handle have their meaning.

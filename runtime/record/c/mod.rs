@@ -7,18 +7,23 @@
 mod abi;
 mod bodies;
 pub mod capture;
+mod declared;
+mod formula;
 mod hook;
 mod interface;
 mod library;
 mod linker;
 mod observer;
+pub mod plain;
 mod writer;
 
 pub use crate::format::LIBRARY as LIBRARY_NOTE;
 pub use abi::*;
 pub use bodies::{Bodies, Pack, Rest, load, rest, store, with_pointer};
+pub use declared::{Arm, Chain, Contents, Declared, Extent, When};
+pub use formula::{Bits, Formula, Operator, Step};
 pub use hook::{Hooks, Listener};
 pub use interface::{Callback, Command, Form, Interface, Kind, Member, Scope, Shape, Type, stem};
 pub use library::{LIBRARY_VARIABLE, Library, Loading};
 pub use observer::{Observed, Observer, Regions};
-pub use writer::{CallbackSite, Ids, Inputs, Origin, Writer};
+pub use writer::{CallbackSite, Handle, Ids, Inputs, Origin, Part, Writer};

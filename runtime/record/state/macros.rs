@@ -3,14 +3,19 @@
 //!
 //! Paths are spelt in full, because a description may declare an `Option` of its own.
 
-/// Declares a class, with the value that each field has in its zero.
+/// Declares a class, with the value that each field has in its zero. After its name, `[true]` makes
+/// it a C union. After a field's type, a width and a sign make that a bit-field.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __state_class {
     (
         $(#[$meta:meta])*
-        pub struct $name:ident {
-            $($(#[$field_meta:meta])* pub $field:ident $(as $spelt:literal)?: $ty:ty $(= $default:expr)?,)*
+        pub struct $name:ident $([$is_union:literal])? {
+            $(
+                $(#[$field_meta:meta])*
+                pub $field:ident $(as $spelt:literal)?: $ty:ty
+                $([$width:literal, $is_signed:literal])? $(= $default:expr)?,
+            )*
         }
     ) => {
         $(#[$meta])*
@@ -26,23 +31,31 @@ macro_rules! __state_class {
         }
 
         // A class without fields uses none of the parameters.
-        #[allow(unused_mut, unused_variables)]
+        #[allow(unused_mut, unused_variables, clippy::nonminimal_bool)]
         impl $crate::state::Value for $name {
             const LAYOUT: ::std::option::Option<$crate::state::Layout> =
-                $crate::state::Layout::of_struct(&[$(<$ty as $crate::state::Value>::LAYOUT),*]);
+                $crate::state::Layout::of_fields(
+                    &[$((
+                        <$ty as $crate::state::Value>::LAYOUT,
+                        $crate::__state_class!(@width $($width)?),
+                    )),*],
+                    false $(|| $is_union)?,
+                );
 
             fn zero() -> Self {
                 ::std::default::Default::default()
             }
 
             fn from_bytes(bytes: &[u8]) -> Self {
-                let mut fields = $crate::state::Fields::default();
-                Self { $($field: fields.read(bytes),)* }
+                let mut fields = $crate::state::Fields::new(false $(|| $is_union)?);
+                Self {
+                    $($field: $crate::__state_class!(@read fields bytes $($width $is_signed)?),)*
+                }
             }
 
             fn to_bytes(&self, bytes: &mut [u8]) {
-                let mut fields = $crate::state::Fields::default();
-                $(fields.write(&self.$field, bytes);)*
+                let mut fields = $crate::state::Fields::new(false $(|| $is_union)?);
+                $($crate::__state_class!(@write fields bytes &self.$field, $($width $is_signed)?);)*
             }
 
             fn hash_key(&self, hasher: &mut impl ::std::hash::Hasher) {
@@ -55,6 +68,16 @@ macro_rules! __state_class {
                 ),*])
             }
         }
+    };
+    (@width) => { ::std::option::Option::None };
+    (@width $width:literal) => { ::std::option::Option::Some($width) };
+    (@read $fields:ident $bytes:ident) => { $fields.read($bytes) };
+    (@read $fields:ident $bytes:ident $width:literal $is_signed:literal) => {
+        $fields.read_bits($bytes, $width, $is_signed)
+    };
+    (@write $fields:ident $bytes:ident $value:expr,) => { $fields.write($value, $bytes) };
+    (@write $fields:ident $bytes:ident $value:expr, $width:literal $is_signed:literal) => {
+        $fields.write_bits($value, $bytes, $width, $is_signed)
     };
     (@name $name:ident) => { ::std::stringify!($name) };
     (@name $name:ident $spelt:literal) => { $spelt };

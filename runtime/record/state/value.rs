@@ -65,35 +65,98 @@ impl Layout {
         }
         Some(Self { size: size.next_multiple_of(align), align })
     }
+
+    /// The layout of a C struct or union, from those of its fields and the widths of bit-fields.
+    pub const fn of_fields(
+        mut fields: &[(Option<Self>, Option<usize>)],
+        overlap: bool,
+    ) -> Option<Self> {
+        let (mut steps, mut end, mut align) = (Fields::new(overlap), 0, 1);
+        while let [(field, width), rest @ ..] = fields {
+            let Some(field) = *field else { return None };
+            steps.advance(field, *width);
+            end = if steps.end > end { steps.end } else { end };
+            align = if field.align > align { field.align } else { align };
+            fields = rest;
+        }
+        Some(Self { size: end.div_ceil(8).next_multiple_of(align), align })
+    }
 }
 
 /// Steps through the fields of a C struct, or the elements of an array.
 #[derive(Default)]
 pub struct Fields {
-    offset: usize,
+    /// The bit after the last field.
+    end: usize,
+    overlap: bool,
 }
 
 impl Fields {
+    /// If they `overlap`, they are those of a union.
+    pub const fn new(overlap: bool) -> Self {
+        Self { end: 0, overlap }
+    }
+
     /// Reads the next field from the struct's `bytes`.
     #[inline]
     pub fn read<T: Value>(&mut self, bytes: &[u8]) -> T {
-        bytes.get(self.advance::<T>()).map_or_else(T::zero, T::from_bytes)
+        bytes.get(self.next::<T>(None).0).map_or_else(T::zero, T::from_bytes)
     }
 
     /// Writes the next field to the struct's `bytes`.
     #[inline]
     pub fn write<T: Value>(&mut self, value: &T, bytes: &mut [u8]) {
-        if let Some(bytes) = bytes.get_mut(self.advance::<T>()) {
+        if let Some(bytes) = bytes.get_mut(self.next::<T>(None).0) {
             value.to_bytes(bytes);
         }
     }
 
-    fn advance<T: Value>(&mut self) -> std::ops::Range<usize> {
-        let layout = T::LAYOUT.unwrap_or(Layout { size: 0, align: 1 });
-        let start = self.offset.next_multiple_of(layout.align);
-        self.offset = start + layout.size;
-        start..self.offset
+    /// Reads the next field, which is a bit-field.
+    pub fn read_bits<T: Value>(&mut self, bytes: &[u8], width: usize, is_signed: bool) -> T {
+        let (range, shift) = self.next::<T>(Some(width));
+        let top = word(bytes.get(range.clone()).unwrap_or_default()) >> shift << (128 - width);
+        let value =
+            if is_signed { (top as i128 >> (128 - width)) as u128 } else { top >> (128 - width) };
+        value.to_le_bytes().get(..range.len()).map_or_else(T::zero, T::from_bytes)
     }
+
+    /// Writes the next field, which is a bit-field.
+    pub fn write_bits<T: Value>(&mut self, value: &T, bytes: &mut [u8], width: usize, _: bool) {
+        let (range, shift) = self.next::<T>(Some(width));
+        let Some(bytes) = bytes.get_mut(range) else { return };
+        let (old, mask) = (word(bytes), ((1 << width) - 1) << shift);
+        value.to_bytes(bytes);
+        let new = (old & !mask) | (word(bytes) << shift & mask);
+        bytes.iter_mut().zip(new.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+    }
+
+    /// The bytes that hold the next field, and the bit at which it starts in them.
+    #[inline]
+    fn next<T: Value>(&mut self, width: Option<usize>) -> (std::ops::Range<usize>, usize) {
+        let layout = T::LAYOUT.unwrap_or(Layout { size: 0, align: 1 });
+        let start = self.advance(layout, width);
+        let shift = start % (8 * layout.align);
+        let offset = (start - shift) / 8;
+        (offset..offset + layout.size, shift)
+    }
+
+    /// Gives the first bit of the next field.
+    #[inline]
+    const fn advance(&mut self, layout: Layout, width: Option<usize>) -> usize {
+        let unit = 8 * layout.align;
+        let start = match width {
+            _ if self.overlap => 0,
+            // A bit-field follows at once, unless it would then lie in two integers.
+            Some(width) if self.end % unit + width <= unit => self.end,
+            _ => self.end.next_multiple_of(unit),
+        };
+        self.end = start + if let Some(width) = width { width } else { 8 * layout.size };
+        start
+    }
+}
+
+fn word(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
 }
 
 /// `void`, whose pointers and slices count bytes.

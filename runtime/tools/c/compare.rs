@@ -122,7 +122,11 @@ impl<'a> Comparison<'_, 'a> {
                     // How a pointer is recorded is nothing that its user wrote.
                     let is_wrapper = matches!(ty, Type::Union { .. }) || ty.name() == Some(KEPT);
                     if is_wrapper {
-                        self.value(member, (old, new), varies)?;
+                        self.value(
+                            member,
+                            (old, new),
+                            varies || field.is_some_and(|it| it.varies),
+                        )?;
                         continue;
                     }
                     self.path.extend((field.is_none() && counts[0] > 1).then_some(Step::At(index)));

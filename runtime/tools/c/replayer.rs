@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use anyhow::{Context, Result, bail, ensure};
 use apic_record::Encoder;
-use apic_record::c::{Command, Interface, Library, Observed, Writer, load_bits};
+use apic_record::c::{Command, Inputs, Interface, Library, Observed, Writer, load_bits};
 use foldhash::HashMap;
 
 use super::compare::{Raw, compare};
@@ -89,7 +89,7 @@ impl<G: Glue> CReplayer<G> {
         if let Some(event) = command.awaits {
             self.process.events.settle((event, call.receiver), || self.glue.poll(library))?;
         }
-        let (args, pointers) = self.process.rebuild(call, command)?;
+        let (args, inputs) = self.process.rebuild(call, command)?;
         let mut observed = self.process.check(call, command, &args)?;
         self.process.lasting.before(&observed);
         let is_bound = library.interface().is_thread_bound;
@@ -122,7 +122,7 @@ impl<G: Glue> CReplayer<G> {
             result.resize(command.result.map_or(0, |ty| interface.ty(ty).0 as usize), 0);
             let mut out = Encoder::keeping_results();
             let writer = Writer::new(interface, &mut out, Raw, &observed);
-            writer.outcome(command, (&rebuilt.args, &result), &pointers);
+            writer.outcome(command, (&rebuilt.args, &result), &inputs);
             self.returned.insert(
                 call.index,
                 (out, rebuilt.image.or(observed.image.and_then(images::layout))),
@@ -200,6 +200,10 @@ impl<G: Glue> Replayer for CReplayer<G> {
             Command { is_event: true, is_inert: true, .. } => {
                 self.glue.recorded_event(call, outputs)
             }
+            Command { is_inert: true, drops: true, .. } => {
+                self.process.objects.forget(call.receiver);
+                Ok(())
+            }
             _ if !command.is_replayed() => Ok(()),
             Command { is_event: true, .. } => {
                 let poll = || self.glue.poll(self.library);
@@ -235,15 +239,16 @@ impl<G: Glue> Replayer for CReplayer<G> {
 }
 
 impl Process {
-    /// The call's arguments, and every pointer in them.
-    fn rebuild(&mut self, call: &Call, command: &Command) -> Result<(Vec<u8>, Vec<u64>)> {
+    /// The call's arguments, and what its outcome needs to know of them.
+    fn rebuild(&mut self, call: &Call, command: &Command) -> Result<(Vec<u8>, Inputs)> {
         let handle = self.objects.contains(call.receiver).then(|| self.objects.get(call.receiver));
         self.receiver = (call.receiver, handle.transpose()?.map_or(0, |object| object.1));
         self.writes = command.writes;
         self.placed.clear();
         let mut reader = Reader::new(self.interface, self);
         let args = reader.call(command, call.receiver, &mut call.decoder())?;
-        Ok((args, if command.has_nested { reader.pointers } else { Vec::new() }))
+        let pointers = if command.has_nested { reader.pointers } else { Vec::new() };
+        Ok((args, Inputs { pointers, rooms: reader.rooms, ..Inputs::default() }))
     }
 
     /// Checks the lengths in a call against its data, and guards the ends of what it will write.
@@ -279,7 +284,7 @@ impl Space for Process {
         }
         let &(found, handle) = self.objects.get(id)?;
         ensure!(found == Some(kind), "object {id} is not a `{}`", definition.name);
-        Ok(handle)
+        Ok(definition.key(handle))
     }
 
     fn address(&mut self, id: u64) -> Result<u64> {
@@ -307,7 +312,7 @@ impl Space for Process {
                 unsafe { (at as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
                 at
             }
-            None if request.is_writable && self.writes => {
+            None if request.is_roomy || (request.is_writable && self.writes) => {
                 self.blocks.roomy(bytes, request.is_retained)?
             }
             None => self.blocks.tight(bytes, request.is_retained)?,

@@ -115,7 +115,8 @@ impl<'a> History<'a> {
         names: &mut Names,
         out: &mut impl Write,
     ) -> Result<()> {
-        let new = created.iter().filter_map(|&id| Some((id, names.get(id)?.clone())));
+        let new =
+            names.named().into_iter().filter_map(|(id, _)| Some((id, names.get(id)?.clone())));
         self.objects.extend(new.filter(|(id, it)| it.is_called(self.wanted, *id, call.schema())));
         if self.objects.is_empty() {
             return Ok(());

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::mem::discriminant;
 
-use super::{Command, Field, Literal, Names, Schema, Type, TypeId};
+use super::{Command, Field, Literal, Names, ROOM, Schema, Type, TypeId};
 
 pub const NO_COMMAND: &str = "it has no such command";
 pub const NO_DEFAULT: &str = "the trace lacks it, and it has no default";
@@ -36,6 +36,13 @@ pub enum Conversion {
     FromOptional(TypeId),
     /// To the new payload.
     ToOptional(TypeId),
+    /// From the elements that a body observed, to the list that a declared pointer holds. These are
+    /// the old and the new element.
+    ToList(TypeId, TypeId),
+    /// Likewise, to a pointer to one element. It fails on several.
+    ToSingle(TypeId, TypeId),
+    /// From what a body observed in memory that the call fills, to room of any size.
+    ToRoom,
     /// The payload or the elements are converted, to the new type's parts.
     Parts,
     /// The new value of each old entry that still exists.
@@ -92,6 +99,19 @@ impl<'s> Versions<'s> {
         }
         let members = || Names::Members(to.name().unwrap_or_default().to_owned());
         match (from, to) {
+            (Type::Pointer(_), Type::Optional(held)) if is_room(&self.new[*held]) => {
+                Conversion::ToRoom
+            }
+            (Type::Optional(old), Type::Optional(new))
+                if is_room(&self.new[*new]) && !is_room(&self.old[*old]) =>
+            {
+                Conversion::ToRoom
+            }
+            (&Type::Pointer(old), &Type::Optional(held)) => match self.new[held] {
+                Type::List(new) => Conversion::ToList(old, new),
+                Type::Pointer(_) => Conversion::ToOptional(held),
+                _ => Conversion::ToSingle(old, held),
+            },
             (Type::Optional(_), Type::Optional(_)) => Conversion::Parts,
             (Type::Optional(payload), _) => Conversion::FromOptional(*payload),
             (_, Type::Optional(payload)) => Conversion::ToOptional(*payload),
@@ -183,6 +203,10 @@ impl<'s> Versions<'s> {
 
 fn names<'f>(fields: impl IntoIterator<Item = &'f Field>) -> impl Iterator<Item = &'f str> {
     fields.into_iter().map(|field| &*field.name)
+}
+
+fn is_room(ty: &Type) -> bool {
+    matches!(ty, Type::Class { name, .. } if name == ROOM)
 }
 
 fn is_nullable(ty: &Type) -> bool {

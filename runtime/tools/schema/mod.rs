@@ -42,6 +42,9 @@ pub enum Names {
     Members(String),
 }
 
+/// The class that stands for memory which a call will fill. It holds the number of elements.
+pub const ROOM: &str = "(room)";
+
 /// A position in [`Schema::types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeId(pub u32);
@@ -112,12 +115,15 @@ pub struct Field {
     /// The parameter picks which piece of state a [`Role::Set`] command sets.
     #[serde(default, skip_serializing_if = "is_false")]
     pub slot: bool,
+    /// This text is the label of the handle in the parameter or field of that name beside it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<String>,
 }
 
 impl Field {
     /// A field with no default and no marks.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
-        Self { name: name.into(), ty, default: None, varies: false, slot: false }
+        Self { name: name.into(), ty, default: None, varies: false, slot: false, labels: None }
     }
 }
 

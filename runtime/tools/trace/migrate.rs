@@ -167,6 +167,24 @@ impl Converter<'_> {
                 out.bool(true);
                 self.value(value, old, new, out)?;
             }
+            (Conversion::ToList(..) | Conversion::ToSingle(..), Value::Pointer(None))
+            | (Conversion::ToRoom, Value::Pointer(None) | Value::Optional(None)) => out.bool(false),
+            (&Conversion::ToList(old, new), Value::Pointer(Some(items))) => {
+                out.bool(true);
+                out.count(items.len());
+                items.iter().try_for_each(|item| self.value(item, old, new, out))?;
+            }
+            (&Conversion::ToSingle(old, new), Value::Pointer(Some(items))) if items.len() < 2 => {
+                out.bool(true);
+                match items.first() {
+                    Some(item) => self.value(item, old, new, out)?,
+                    None => self.versions.new.write_literal(&Literal::Zero, new, out)?,
+                }
+            }
+            (Conversion::ToRoom, _) => {
+                out.bool(true);
+                out.u64(u64::MAX);
+            }
             (Conversion::Parts, Value::Optional(payload)) => {
                 out.bool(payload.is_some());
                 let mut held = payload.iter().zip(from.parts().zip(to.parts()));

@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
     fn stmt(&mut self, stmt: &Stmt, outer: Fact) {
         let whole = self.facts.named(Name::whole(stmt));
         self.facts.implies(whole, outer);
-        let is_external = |slice| !self.memory.is_internal(slice);
+        let is_external = |slice| self.is_observable(slice);
         let mut operands_need = outer;
         let outer_loop = self.loops;
         match &stmt.kind {
@@ -220,7 +220,7 @@ impl<'a> Walk<'a> {
         let evaluated = self.facts.named(Name::evaluated(root));
         self.facts.implies(whole, evaluated);
         self.facts.implies(evaluated, outer);
-        if !self.memory.is_internal(memory) {
+        if self.is_observable(memory) {
             self.changes(TRUE, evaluated);
         }
         self.children(root, evaluated, outer);
@@ -350,12 +350,29 @@ impl<'a> Walk<'a> {
     }
 
     fn load(&mut self, memory: &Expr, used: Fact, evaluated: Fact) {
-        if !self.memory.is_internal(memory) {
+        if self.is_observable(memory) {
             self.changes(self.observes, evaluated);
         }
         if !self.is_application(memory) {
             self.needs(used, Name::Elements);
         }
+    }
+
+    /// Whether recording depends on a body to learn of `memory`, as it does not where a pointer's
+    /// annotations say all.
+    fn is_observable(&self, memory: &Expr) -> bool {
+        let mut pointer = memory;
+        while let ExprKind::Slice { object, .. } | ExprKind::Cast(object) = &pointer.kind {
+            pointer = object;
+        }
+        let decl = match pointer.kind {
+            ExprKind::Param(at) if self.api[self.function].kind == FunctionKind::Command => {
+                self.api[self.function].params.get(at).map(|param| &param.decl)
+            }
+            ExprKind::Field { class, index, .. } => Some(&self.api[class].fields[index].decl),
+            _ => None,
+        };
+        !self.memory.is_internal(memory) && !decl.is_some_and(|it| it.annotations.measure_pointer())
     }
 
     /// Whether `memory` is surely not the model's own.

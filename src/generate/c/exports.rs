@@ -4,11 +4,13 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::analyze::uses::type_parts;
+use super::plain::Plain;
 use crate::generate::Error;
-use crate::interface::tables::{self, Shape, Tables};
+use crate::interface::TypeFacts;
+use crate::interface::layout::Layouts;
+use crate::interface::tables::{self, Tables};
 use crate::lower::{Symbols, scalar_name};
-use crate::model::{Api, Builtin, Decl, FunctionId, Param, Type, TypeId};
+use crate::model::{Api, Builtin, ClassId, Decl, FunctionId, Param, Type, TypeId};
 use crate::rust::names::{Case, Names};
 
 /// The longest list of arguments that `apic_record::c` has a type for.
@@ -32,8 +34,7 @@ struct Export {
     /// Those of the parameters.
     names: Vec<String>,
     signature: Signature,
-    /// Whether generated code writes its arguments. Such calls are too common for tables.
-    is_plain: bool,
+    plain: Option<Plain>,
 }
 
 /// Rust types.
@@ -43,23 +44,25 @@ struct Signature {
     result: String,
 }
 
-/// A struct that some function takes or returns by value.
+/// A struct or a union that some function takes or returns by value.
 #[derive(Serialize)]
 struct Passed {
     name: String,
+    is_union: bool,
     fields: Vec<String>,
 }
 
 impl Abi {
     pub fn new(api: &Api, symbols: &Symbols, tables: &Tables) -> Result<Self, Error> {
-        let mut speller = Speller { api, symbols, passed: IndexMap::new() };
+        let mut speller =
+            Speller { api, symbols, layouts: Layouts::new(api), passed: IndexMap::new() };
         let (mut exports, mut exported) = (Vec::new(), FxHashSet::from_iter(RESERVED));
         for command in &tables.commands {
             if let Some(id) = command.function.filter(|_| !exported.insert(&command.symbol)) {
                 let message = format!("the interposer already exports a `{}`", command.symbol);
                 return Err(Error::unsupported(api, api[id].decl.name_span, message));
             }
-            let export = |id| speller.export(id, is_plain(tables, command));
+            let export = |id| speller.export(id, tables, command);
             exports.push(command.function.map(export).transpose()?);
         }
         let callbacks = tables.callbacks.iter().map(|row| {
@@ -71,31 +74,29 @@ impl Abi {
     }
 }
 
-fn is_plain(tables: &Tables, command: &tables::Command) -> bool {
-    use Shape::{Bool, Char, Enum, Float, Handle, Signed, Unsigned};
-    let is_simple = |param: &tables::Member| {
-        let shape = &tables.types[param.ty].shape;
-        matches!(shape, Bool | Char | Unsigned | Signed | Float | Enum { .. } | Handle { .. })
-    };
-    command.is_plain() && command.params.iter().all(|param| !param.is_inert && is_simple(param))
-}
-
 struct Speller<'a> {
     api: &'a Api,
     symbols: &'a Symbols,
+    layouts: Layouts,
     passed: IndexMap<TypeId, Passed>,
 }
 
 impl Speller<'_> {
-    fn export(&mut self, id: FunctionId, is_plain: bool) -> Result<Export, Error> {
+    fn export(
+        &mut self,
+        id: FunctionId,
+        tables: &Tables,
+        row: &tables::Command,
+    ) -> Result<Export, Error> {
         let command = &self.api[id];
-        let mut names = Names::reserving(["arguments", "objects", "out"]);
+        let mut names = Names::reserving(["arguments", "item", "objects", "out"]);
         let names = command.params.iter().map(|it| names.claim(Case::Snake, &it.decl.name));
+        let names: Vec<_> = names.collect();
         Ok(Export {
             name: self.symbols.function(id).to_owned(),
-            names: names.collect(),
             signature: self.signature(&command.decl, &command.params, command.result)?,
-            is_plain,
+            plain: Plain::new(tables, row, &names),
+            names,
         })
     }
 
@@ -113,15 +114,37 @@ impl Speller<'_> {
         Ok(Signature { params, result: self.spell(result) })
     }
 
+    /// Rust has no bit-fields, so bytes stand in for them.
+    fn fields(&mut self, id: ClassId) -> Vec<String> {
+        let (api, mut fields, mut end) = (self.api, Vec::new(), 0);
+        let positions = self.layouts.of_class(api, id).unwrap_or_default().0;
+        let is_union = TypeFacts::of(api, api[id].ty).is_union;
+        for (field, position) in api[id].fields.iter().zip(positions) {
+            let (spelling, offset) = (self.spell(field.ty), position.offset);
+            let Some((shift, width)) = position.bits.filter(|_| !is_union) else {
+                end = offset + self.layouts.of(field.ty).map_or(0, |layout| layout.size);
+                fields.push(spelling);
+                continue;
+            };
+            // An empty array aligns the whole struct, and what follows it.
+            fields.insert(if offset >= end { fields.len() } else { 0 }, format!("[{spelling}; 0]"));
+            let (start, last) = (end.max(offset), offset + (shift + width).div_ceil(8));
+            fields.push(format!("[u8; {}]", last - start));
+            end = last;
+        }
+        fields
+    }
+
     /// The Rust type that C passes like `ty`, which has a layout.
     fn spell(&mut self, ty: TypeId) -> String {
         let (api, ty) = (self.api, self.api.underlying(ty));
         match (api[ty], api.scalar(ty)) {
-            (Type::Class(_), _) => {
+            (Type::Class(id), _) => {
                 let name = self.symbols.declared(ty).to_owned();
                 if !self.passed.contains_key(&ty) {
-                    let fields = type_parts(api, ty).into_iter().map(|it| self.spell(it)).collect();
-                    self.passed.insert(ty, Passed { name: name.clone(), fields });
+                    let fields = self.fields(id);
+                    let is_union = TypeFacts::of(api, ty).is_union && !fields.is_empty();
+                    self.passed.insert(ty, Passed { name: name.clone(), is_union, fields });
                 }
                 format!("passed::{name}")
             }

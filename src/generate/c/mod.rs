@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod exports;
+mod plain;
 mod signatures;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -6,6 +6,7 @@ use tera::Context;
 use super::Selection;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::generate::Error;
+use crate::interface::{TypeFacts, bit_width, is_signed};
 use crate::lower::{Program, scalar_name};
 use crate::model::{Api, Decl, Entry, Enum, Expr, ExprKind, GlobalId, Type, TypeId};
 use crate::rust::text::{doc_comment, string_literal};
@@ -28,6 +29,9 @@ pub(super) struct Item<'a> {
     origin: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     accessors: Option<&'a [String; 2]>,
+    /// A bit-field's width, and whether it has a sign.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bits: Option<(u32, bool)>,
 }
 
 #[derive(Serialize)]
@@ -36,6 +40,8 @@ struct Declaration<'a> {
     #[serde(flatten)]
     item: Item<'a>,
     is_copy: bool,
+    /// Whether a class is laid out as a C union.
+    is_union: bool,
     members: Vec<Item<'a>>,
 }
 
@@ -122,8 +128,10 @@ fn declaration<'a>(program: &'a Program<'_>, ty: TypeId) -> Option<Declaration<'
         }
         Type::Class(id) => {
             let fields = api[id].fields.iter().enumerate();
-            let fields = fields
-                .map(|(at, it)| field(program, &it.decl, member(at), it.ty, it.default.as_ref()));
+            let fields = fields.map(|(at, it)| Item {
+                bits: bit_width(&it.decl).map(|width| (width, is_signed(api, it.ty))),
+                ..field(program, &it.decl, member(at), it.ty, it.default.as_ref())
+            });
             ("class", "", fields.collect())
         }
         Type::Union(id) => {
@@ -142,7 +150,13 @@ fn declaration<'a>(program: &'a Program<'_>, ty: TypeId) -> Option<Declaration<'
     };
     let depth = usize::from(kind != "alias");
     let item = Item { ty: inner, ..item(program, api.type_decl(ty)?, &rust.name, depth) };
-    Some(Declaration { kind, item, is_copy: rust.is_copy, members })
+    Some(Declaration {
+        kind,
+        item,
+        is_copy: rust.is_copy,
+        is_union: TypeFacts::of(api, ty).is_union,
+        members,
+    })
 }
 
 fn entries<'a>(program: &'a Program<'_>, owner: &Enum) -> Vec<Item<'a>> {

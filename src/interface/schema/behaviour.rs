@@ -5,7 +5,7 @@ use super::wire::{self, Role};
 use crate::graph::Graph;
 use crate::interface::observed::Site;
 use crate::interface::tables::{self, Flags};
-use crate::interface::{Result, handle_name, handle_type, pointee};
+use crate::interface::{Result, pointee};
 use crate::model::{Decl, Expr, ExprKind, Function, Known, Node, Type, TypeId};
 
 impl<'a> Builder<'a> {
@@ -80,11 +80,11 @@ impl<'a> Builder<'a> {
     fn context(&mut self, index: usize, command: &Function) -> Result<()> {
         let (current, shares) =
             (marked(command, Known::Current), marked(command, Known::ShareGroup));
-        let handle = |at: usize| handle_type(self.api, command.params[at].ty);
+        let handle = |at: usize| self.api.handle_type(command.params[at].ty);
         if let Some(at) = current.filter(|&at| handle(at).is_none()) {
             return self.refuse(&command.params[at].decl, "only a handle can be `@current`");
         }
-        let result = handle_type(self.api, command.result);
+        let result = self.api.handle_type(command.result);
         if let Some(at) = shares.filter(|&at| result.is_none() || handle(at) != result) {
             let message = "`@share_group` marks a handle of the type that the command returns";
             return self.refuse(&command.params[at].decl, message);
@@ -104,15 +104,15 @@ impl<'a> Builder<'a> {
                 else {
                     return None;
                 };
-                Some((handle_type(api, context)?, known == Known::SharedBy))
+                Some((api.handle_type(context)?, known == Known::SharedBy))
             });
             let Some((context, is_shared)) = scope else { continue };
             if !pseudonym.is_handle() || self.layout(ty, decl)?.size > 4 {
                 return self.refuse(decl, "only a handle of up to 32 bits can belong to a context");
             }
             self.check_is_current(context, decl)?;
-            let context = self.kind(handle_name(api, context).unwrap_or_default(), context);
-            let kind = self.kind(&decl.name, ty);
+            let context = self.kind(context);
+            let kind = self.kind(ty);
             self.kinds[kind].scope = Some(tables::Scope { context, is_shared });
         }
         Ok(())
@@ -120,7 +120,7 @@ impl<'a> Builder<'a> {
 
     fn check_is_current(&self, context: TypeId, user: &Decl) -> Result<()> {
         let made_current = |(_, command): (_, &Function)| {
-            handle_type(self.api, command.params[marked(command, Known::Current)?].ty)
+            self.api.handle_type(command.params[marked(command, Known::Current)?].ty)
         };
         if self.api.commands().filter_map(made_current).any(|ty| ty == context) {
             return Ok(());
@@ -144,7 +144,7 @@ impl<'a> Builder<'a> {
         let (receiver, roles) = (Some(memory), vec![role, Role::Opaque]);
         let wire =
             wire::Command { name: name.into(), receiver, params, roles, ..Default::default() };
-        self.push((row, wire), cause)
+        self.push((row, wire), &cause.decl)
     }
 
     /// Adds the record of what a callback returned, and gives its index.
@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
             ..Default::default()
         };
         let (params, roles) = (vec![wire::Field::new("result", entry.wire)], vec![Role::Sequel]);
-        self.push((row, wire::Command { name, params, roles, ..Default::default() }), event)?;
+        self.push((row, wire::Command { name, params, roles, ..Default::default() }), &event.decl)?;
         Ok(self.tables.commands.len() - 1)
     }
 }

@@ -2,23 +2,25 @@
 
 use super::Builder;
 use super::callbacks::has_extra_receiver;
+use super::formulas::Scope;
 use super::members::{Members, Source};
 use super::wire::{self, Role};
 use crate::analyze::slice::{Observer, has_work};
-use crate::interface::observed::{Site, holds_buffer, uses_written_bytes};
+use crate::interface::layout::Position;
+use crate::interface::observed::{Phase, Site, holds_buffer, uses_written_bytes};
+use crate::interface::shapes::ShapeFacts;
 use crate::interface::tables::{self, Flags};
 use crate::interface::{CommandFacts, MemberFacts, Result};
 use crate::interface::{handle_name, has_receiver, pointee};
-use crate::model::{Function, FunctionId, Param, TypeId};
+use crate::model::{Decl, Function, FunctionId, Param, TypeId};
 
 /// A command, in the tables and in the schema.
 pub(super) type Described = (tables::Command, wire::Command);
 
 /// What a C function writes through its parameters.
 #[derive(Default)]
-struct Outputs {
-    rows: Vec<tables::Member>,
-    fields: Vec<wire::Field>,
+struct Outputs<'a> {
+    members: Members<'a>,
     has_nested: bool,
 }
 
@@ -30,9 +32,9 @@ impl<'a> Builder<'a> {
             self.tables.is_harmless |= facts.is_harmless;
             self.tables.libraries.extend(facts.libraries.iter().map(|name| name.to_string()));
             let described = self.command(index, id, &facts)?;
-            self.push(described, &api[id])?;
+            self.push(described, &api[id].decl)?;
             if let Some(kind) = self.receiver_kind(&api[id]) {
-                self.kinds[kind].is_dropped |= facts.is(Role::Drop);
+                self.kinds[kind].is_dropped |= self.wire.commands[index].is(Role::Drop);
                 self.kinds[kind].is_counted |= facts.retains;
             }
         }
@@ -40,17 +42,15 @@ impl<'a> Builder<'a> {
             let is_counted =
                 self.receiver_kind(&api[id]).is_some_and(|at| self.kinds[at].is_counted);
             if is_counted && self.wire.commands[index].is(Role::Drop) {
-                self.tables.commands[index].shared_drop = Some(self.tables.commands.len());
-                let described = self.shared_drop(index, &api[id])?;
-                self.push(described, &api[id])?;
+                self.shared_drop(index, &api[id])?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn push(&mut self, (row, wire): Described, cause: &Function) -> Result<()> {
+    pub(super) fn push(&mut self, (row, wire): Described, cause: &Decl) -> Result<()> {
         if self.wire.commands.len() == usize::from(u16::MAX) {
-            return self.refuse(&cause.decl, "a trace can tell at most 65,535 commands apart");
+            return self.refuse(cause, "a trace can tell at most 65,535 commands apart");
         }
         self.tables.commands.push(row);
         self.wire.commands.push(wire);
@@ -58,7 +58,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The handle that a record holds apart. C has no methods, so there any first handle is one.
-    fn receiver(&self, command: &'a Function) -> Option<&'a Param> {
+    pub(super) fn receiver(&self, command: &'a Function) -> Option<&'a Param> {
         let (api, first) = (self.api, command.params.first()?);
         if self.memory.is_none() {
             return has_receiver(api, command).then_some(first);
@@ -72,26 +72,7 @@ impl<'a> Builder<'a> {
 
     fn receiver_kind(&mut self, command: &'a Function) -> Option<usize> {
         let ty = self.receiver(command)?.ty;
-        Some(self.kind(handle_name(self.api, ty)?, ty))
-    }
-
-    /// A drop that leaves other references ends nothing, so it is recorded under another name.
-    fn shared_drop(&mut self, index: usize, command: &'a Function) -> Result<Described> {
-        let this = Source::param(&command.params[0], Site::default());
-        let Members { rows, size, .. } = self.members(&[this], &command.decl)?;
-        let drop = &self.wire.commands[index];
-        let (name, receiver) = (format!("{}.shared", drop.name), drop.receiver.clone());
-        let flags = Flags { has_receiver: true, is_inert: true, ..Flags::default() };
-        Ok((
-            tables::Command {
-                symbol: name.clone(),
-                params: rows,
-                size,
-                flags,
-                ..Default::default()
-            },
-            wire::Command { name, receiver, ..Default::default() },
-        ))
+        Some(self.kind(ty))
     }
 
     fn command(&mut self, index: usize, id: FunctionId, facts: &CommandFacts) -> Result<Described> {
@@ -100,26 +81,46 @@ impl<'a> Builder<'a> {
         let observer = self.memory.map_or(&unobserved, |it| &it.observers.commands[index]);
         let source = |(at, param): (usize, &'a Param)| {
             let site = self.memory.map(|memory| {
-                let is_output = self.is_output(observer, at, param);
+                let is_output = self.is_output(observer, at, param.ty);
                 memory.observed.parameter(param.ty, observer.is_used[at], is_output)
             });
-            Source::param(param, site.unwrap_or_default())
+            let is_unfollowed = self.memory.is_some_and(|memory| {
+                memory.followed.needs_body(&param.decl, param.ty)
+                    && (memory.followed.misses_param(id, at) || !observer.is_used[at])
+            });
+            Source { is_unfollowed, ..Source::param(param, site.unwrap_or_default()) }
         };
         let sources: Vec<_> = command.params.iter().enumerate().map(source).collect();
-        let Members { rows, mut fields, size } = self.members(&sources, &command.decl)?;
+        let Members { mut rows, mut fields, placed, size } =
+            self.members(&sources, &command.decl)?;
         let receiver = self.receiver(command).map(|_| fields.remove(0));
+        let mut roles = facts.roles.clone();
+        if self.memory.is_some() {
+            roles.retain(|role| *role != Role::Drop);
+            if self.drops_receiver(command, facts, &mut rows)? {
+                roles.insert(0, Role::Drop);
+            }
+        }
         let (result_row, result) = self.result(command, facts)?.unzip();
-        let mut outputs = self.outputs(command, observer, &rows)?;
+        let Outputs { members: mut outputs, has_nested } = self.outputs(observer, &placed)?;
         // With no result to stand for, the mark is about what the call writes.
         outputs.fields.iter_mut().for_each(|it| it.varies |= facts.varies && result.is_none());
+        let scope = Scope { members: &placed, is_after: true };
+        let success = facts.success.filter(|_| self.memory.is_some());
+        let success = success.map(|condition| self.formula(condition, scope)).transpose()?;
 
-        let has_outcome = self.memory.is_some() && (result.is_some() || observer.writes);
+        // Where the pointers are declared, what a body does with them changes nothing here.
+        let is_declared = |it: &Param| ShapeFacts::of(api, &it.decl, it.ty).is_declared();
+        let writes = !outputs.rows.is_empty()
+            || has_nested
+            || (observer.writes && !command.params.iter().any(is_declared));
+        let has_outcome = self.memory.is_some() && (result.is_some() || writes);
         let is_unreplayable = facts.is_synthetic && facts.reports.is_none() && !facts.glue.replay;
         let flags = Flags {
             has_receiver: receiver.is_some(),
             has_outcome,
-            has_nested: outputs.has_nested,
-            keeps_bytes: observer.writes && uses_written_bytes(api, command),
+            has_nested,
+            keeps_bytes: (writes || observer.writes) && uses_written_bytes(api, command),
             is_observed: observer.has_work,
             is_stateless: observer.has_work && observer.is_stateless,
             writes: observer.writes,
@@ -133,7 +134,7 @@ impl<'a> Builder<'a> {
             has_capture_glue: facts.glue.capture,
             has_replay_glue: facts.glue.replay,
             retains: facts.retains,
-            drops: facts.is(Role::Drop),
+            drops: roles.contains(&Role::Drop),
             ..Flags::default()
         };
         let row = tables::Command {
@@ -143,12 +144,13 @@ impl<'a> Builder<'a> {
             size,
             result: result_row,
             outputs: outputs.rows,
+            success,
             awaits: facts.awaits.and_then(|event| self.ids.binary_search(&event).ok()),
             flags,
             ..Default::default()
         };
         let name = self.memory.map_or_else(|| api.qualified_name(command), |_| row.symbol.clone());
-        let (outcome, roles) = (has_outcome.then_some(outputs.fields), facts.roles.clone());
+        let outcome = has_outcome.then_some(outputs.fields);
         Ok((row, wire::Command { name, receiver, params: fields, result, outcome, roles }))
     }
 
@@ -160,39 +162,51 @@ impl<'a> Builder<'a> {
         let site = match self.memory {
             _ if command.result == TypeId::VOID => return Ok(None),
             None => Site::default(),
-            Some(_) if facts.has_transient_result => Site { is_output: true, ..Site::default() },
+            Some(_) if facts.has_transient_result => Site::OUTPUT,
             Some(memory) => memory.observed.result(command.result),
         };
         let entry = self.entry(command.result, site, &command.decl)?;
-        let varies = facts.varies || self.varies(command.result);
+        let is_unset = self.has_unset_bytes(command.result, site);
+        let varies = facts.varies || self.varies(command.result) || is_unset;
         Ok(Some((entry.row, wire::Field { varies, ..wire::Field::new("result", entry.wire) })))
     }
 
     /// Whether the body says that the call writes through this parameter.
-    fn is_output(&self, observer: &Observer, position: usize, param: &Param) -> bool {
+    fn is_output(&self, observer: &Observer, position: usize, ty: TypeId) -> bool {
         observer.writes
             && observer.is_used_after[position]
-            && pointee(self.api, param.ty).is_some_and(|(_, is_const)| !is_const)
+            && pointee(self.api, ty).is_some_and(|(_, is_const)| !is_const)
     }
 
     fn outputs(
         &mut self,
-        command: &'a Function,
         observer: &Observer,
-        rows: &[tables::Member],
-    ) -> Result<Outputs> {
-        let (mut outputs, site) = (Outputs::default(), Site { is_output: true, ..Site::default() });
-        for (at, param) in command.params.iter().enumerate() {
-            if self.is_output(observer, at, param) {
-                let (row, field) = self.member(Source::param(param, site), rows[at].offset)?;
-                outputs.rows.push(row);
-                outputs.fields.extend(field);
+        params: &[(Source<'a>, Position)],
+    ) -> Result<Outputs<'a>> {
+        let (api, mut outputs) = (self.api, Outputs::default());
+        let Some(memory) = self.memory else { return Ok(outputs) };
+        for (at, &(source, position)) in params.iter().enumerate() {
+            let facts = ShapeFacts::of(api, source.decl, source.ty);
+            let phase = match memory.reach.leads_to_output(api, source.ty, &facts) {
+                true => Some(Phase::Changes),
+                false if facts.is_declared() => None,
+                false => self.is_output(observer, at, source.ty).then_some(Phase::Output),
+            };
+            if let Some(phase) = phase {
+                let site = Site { phase, ..Site::default() };
+                let output = Source { site, default: None, is_unfollowed: false, ..source };
+                self.add_member(&mut outputs.members, (output, position), params)?;
             }
             outputs.has_nested |=
-                observer.writes && observer.is_used_after[at] && holds_buffer(self.api, param.ty);
+                observer.writes && observer.is_used_after[at] && holds_buffer(api, source.ty);
         }
+        outputs
+            .members
+            .rows
+            .iter_mut()
+            .for_each(|it| (it.drops, it.drops_children) = (false, false));
         if outputs.has_nested {
-            outputs.fields.push(self.nested_field());
+            outputs.members.fields.push(self.nested_field());
         }
         Ok(outputs)
     }

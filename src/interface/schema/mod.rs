@@ -5,7 +5,12 @@
 
 mod behaviour;
 mod callbacks;
+mod chains;
+mod choices;
 mod commands;
+mod declared;
+mod endings;
+mod formulas;
 mod literal;
 mod members;
 mod pointers;
@@ -18,11 +23,13 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::layout::Layouts;
-use super::observed::{Observed, Site};
+use super::observed::{Observed, Phase, Site};
+use super::reach::Reach;
 use super::tables::{self, Tables};
 use super::{Result, refusal};
+use crate::analyze::Followed;
 use crate::analyze::slice::Observers;
-use crate::model::{Api, CallbackId, Decl, FunctionId, TypeId};
+use crate::model::{Api, CallbackId, ClassId, Decl, FunctionId, TypeId};
 use wire::Role;
 
 /// How the calls of one API are recorded.
@@ -49,7 +56,9 @@ impl Schema {
     ) -> Result<(Self, Tables)> {
         let layouts = Layouts::new(api);
         let observed = Observed::new(api, &layouts, ids, observers);
-        Builder::new(api, ids, Some(&Memory { layouts, observed, observers })).build()
+        let (reach, followed) = (Reach::new(api), Followed::new(api));
+        let memory = Memory { layouts, observed, observers, reach, followed };
+        Builder::new(api, ids, Some(&memory)).build()
     }
 
     /// The index by which records name `command`.
@@ -75,6 +84,8 @@ struct Memory<'a> {
     layouts: Layouts,
     observed: Observed<'a>,
     observers: &'a Observers,
+    reach: Reach,
+    followed: Followed<'a>,
 }
 
 /// A type's positions in the table and in the schema.
@@ -96,8 +107,14 @@ struct Builder<'a> {
     pending: Vec<(TypeId, Site, Entry, &'a Decl)>,
     /// The schema's types that many pointers share.
     common: Vec<wire::TypeId>,
-    /// The handles, by name.
-    kinds: IndexMap<&'a str, tables::Kind>,
+    /// By header, type of pointer and phase.
+    chains: FxHashMap<(ClassId, TypeId, Phase), Entry>,
+    /// The handles.
+    kinds: IndexMap<TypeId, tables::Kind>,
+    /// Those that can end otherwise than as the receiver of a drop.
+    ended: IndexSet<TypeId>,
+    /// The unions whose cases are being described, one inside another.
+    selecting: IndexSet<ClassId>,
     callbacks: IndexSet<CallbackId>,
 }
 
@@ -112,7 +129,10 @@ impl<'a> Builder<'a> {
             known: FxHashMap::default(),
             pending: Vec::new(),
             common: Vec::new(),
+            chains: FxHashMap::default(),
             kinds: IndexMap::new(),
+            ended: IndexSet::new(),
+            selecting: IndexSet::new(),
             callbacks: IndexSet::new(),
         }
     }
@@ -123,6 +143,10 @@ impl<'a> Builder<'a> {
         self.describe_pending()?;
         while let Some(&id) = self.callbacks.get_index(self.tables.callbacks.len()) {
             self.callback(id)?;
+            self.describe_pending()?;
+        }
+        if self.memory.is_some() {
+            self.endings()?;
             self.describe_pending()?;
         }
         self.wire.renames = self.renames();

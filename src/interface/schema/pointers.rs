@@ -8,7 +8,7 @@ use crate::interface::{Result, TypeFacts, handle_name, is_byte, plain};
 use crate::model::{Builtin, Decl, Type, TypeId};
 
 /// The name that dumps give an address.
-const MEMORY: &str = "Memory";
+pub(super) const MEMORY: &str = "Memory";
 
 /// One way to record a pointer, with the name and the type of its variant in the schema.
 struct Way {
@@ -72,7 +72,7 @@ impl<'a> Builder<'a> {
     fn raw(&mut self, to: TypeId, site: Site, name: &str) -> Way {
         let (form, held) = match self.api.shape(to) {
             Type::Builtin(Builtin::Char) => (Form::Text, wire::Type::String),
-            _ if site.is_output => (Form::Digest, wire::Type::Readback),
+            _ if site.is_output() => (Form::Digest, wire::Type::Readback),
             _ => (Form::Bytes, wire::Type::Bytes),
         };
         Way::new(form, name, wire::Type::Optional(self.shared(held)))
@@ -91,7 +91,7 @@ impl<'a> Builder<'a> {
     fn addresses(&mut self, ty: TypeId, site: Site, user: &'a Decl) -> Result<Vec<Way>> {
         let (memory, mut ways) = (wire::Type::Handle(MEMORY.to_owned()), Vec::new());
         if site.is_kept {
-            let plain = Site { is_output: site.is_output, ..Site::default() };
+            let plain = Site { phase: site.phase, ..Site::default() };
             let contents = self.entry(ty, plain, user)?;
             let fields = [("address", self.shared(memory.clone())), ("contents", contents.wire)];
             let fields = fields.map(|(name, ty)| wire::Field::new(name, ty)).into();

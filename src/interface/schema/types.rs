@@ -2,9 +2,9 @@
 
 use super::{Builder, Entry, wire};
 use crate::interface::layout::Layout;
-use crate::interface::observed::Site;
+use crate::interface::observed::{Phase, Site};
 use crate::interface::tables::{self, Shape};
-use crate::interface::{Result, handle_name, is_byte, pointee, refusal};
+use crate::interface::{Result, TypeFacts, handle_name, is_byte, is_signed, pointee, refusal};
 use crate::model::{Api, Builtin, Decl, Type, TypeId};
 
 /// One type, in the tables and in the schema.
@@ -18,8 +18,14 @@ impl<'a> Builder<'a> {
         let is_named = handle_name(api, ty).is_some() || has_labels();
         let ty = if is_named { ty } else { api.underlying(ty) };
         if self.memory.is_some() && pointee(api, ty).is_none() {
-            let is_output = site.is_output && !self.layout(ty, user)?.is_data && !is_named;
-            site = Site { is_output, ..Site::default() };
+            let layout = self.layout(ty, user)?;
+            let is_aggregate = matches!(api[ty], Type::Class(_) | Type::Array { .. });
+            let is_uniform = layout.is_data && !layout.has_slack;
+            site = match site.phase {
+                _ if !is_aggregate => Site::default(),
+                Phase::Output if is_uniform => Site::default(),
+                phase => Site { phase, next: site.next, ..Site::default() },
+            };
         }
         if let Some(&entry) = self.known.get(&(ty, site)) {
             return Ok(entry);
@@ -67,7 +73,7 @@ impl<'a> Builder<'a> {
 
     /// The site of a field or an element of something at `outer`.
     pub(super) fn inner(&self, ty: TypeId, outer: Site) -> Site {
-        self.memory.map_or(Site::default(), |memory| memory.observed.inner(ty, outer.is_output))
+        self.memory.map_or(Site::default(), |memory| memory.observed.inner(ty, outer.phase))
     }
 
     /// The entry of what something at `outer` holds.
@@ -75,16 +81,29 @@ impl<'a> Builder<'a> {
         self.entry(ty, self.inner(ty, outer), user)
     }
 
-    /// The position of the handle `ty`, which has this name.
-    pub(super) fn kind(&mut self, name: &'a str, ty: TypeId) -> usize {
-        let entry = self.kinds.entry(name);
+    /// An entry that only one member has.
+    pub(super) fn unnamed(&mut self, size: u32, shape: Shape, wire: wire::Type) -> Entry {
+        self.tables.types.push(tables::Type { size, shape });
+        Entry { row: self.tables.types.len() - 1, wire: self.add(wire) }
+    }
+
+    /// The position of the handle that `ty` is.
+    pub(super) fn kind(&mut self, ty: TypeId) -> usize {
+        let (api, ty) = (self.api, self.api.handle_type(ty).unwrap_or(ty));
+        let size = self.memory.and_then(|it| it.layouts.of(ty)).map_or(8, |it| it.size.clamp(1, 8));
+        let entry = self.kinds.entry(ty);
         let position = entry.index();
         entry.or_insert_with(|| tables::Kind {
-            name: name.to_owned(),
-            is_pointer: matches!(self.api.shape(ty), Type::Pointer { .. }),
+            ty,
+            name: api.types.name(ty).to_owned(),
+            is_pointer: matches!(api.shape(ty), Type::Pointer { .. }),
+            null: TypeFacts::of(api, ty).null.unwrap_or(0) as u64 & (u64::MAX >> (64 - 8 * size)),
             is_dropped: false,
             is_counted: false,
             scope: None,
+            is_parent: false,
+            parent: None,
+            ended: None,
         });
         position
     }
@@ -115,6 +134,9 @@ impl<'a> Builder<'a> {
                 let element = self.part(element, site, user)?;
                 (Shape::Array { element: element.row, len }, wire::Type::Array(element.wire, len))
             }
+            (Type::Class(id), Some(_)) if TypeFacts::of(api, ty).is_union => {
+                self.plain_union(id)?
+            }
             (Type::Class(id), _) => {
                 let members = self.fields(id, site)?;
                 let shape = Shape::Struct { name: name(), members: members.rows };
@@ -132,7 +154,11 @@ impl<'a> Builder<'a> {
             return self
                 .refuse(user, format!("the handle `{name}` must be a pointer or an integer"));
         }
-        Ok((Shape::Handle { kind: self.kind(name, ty) }, wire::Type::Handle(name.to_owned())))
+        let kind = self.kind(ty);
+        if is_pointer && self.kinds[kind].null != 0 {
+            return self.refuse(user, format!("`{name}` is a pointer, so it cannot have `@null`"));
+        }
+        Ok((Shape::Handle { kind }, wire::Type::Handle(name.to_owned())))
     }
 
     fn digest(&mut self, ty: TypeId, site: Site, user: &'a Decl) -> Result<wire::Type> {
@@ -197,7 +223,7 @@ fn scalar(api: &Api, ty: TypeId) -> Option<wire::Type> {
 }
 
 fn scalar_shape(api: &Api, ty: TypeId, entry: Entry) -> Shape {
-    let is_signed = api.scalar(ty).is_some_and(|it| it.is_integer() && !it.is_unsigned());
+    let is_signed = is_signed(api, ty);
     match api[ty] {
         Type::Builtin(Builtin::Void | Builtin::String) => Shape::Void,
         Type::Builtin(Builtin::Bool) => Shape::Bool,

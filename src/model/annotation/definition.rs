@@ -53,6 +53,7 @@ pub enum Reader {
     Model,
     C,
     Wgpu,
+    Templates,
 }
 
 /// One position in an annotation's list of arguments.
@@ -79,6 +80,8 @@ pub enum Kind {
     UpTo(u64),
     /// A major version's number, or a dotted version in quotes.
     Version,
+    /// A number of bits.
+    Width,
     Text,
     /// A text that goes into code unquoted, and so may only spell a name or a path.
     Path,
@@ -87,6 +90,18 @@ pub enum Kind {
     Handle,
     /// A command that reports a callback.
     Event,
+    Type,
+    Class,
+    /// An integer or an entry that is known without running anything.
+    Constant,
+    /// An integer that may depend on the parameters or fields beside the annotated one.
+    Number,
+    /// Such a number, or `?`.
+    Length,
+    /// Like a number, but a `bool`.
+    Condition,
+    /// The name of a parameter or field beside the annotated one.
+    Sibling,
 }
 
 impl Place {
@@ -118,6 +133,7 @@ impl Reader {
             Self::Lints => "the lints",
             Self::Model => "every target",
             Self::C => "the C target",
+            Self::Templates => "your own templates",
             Self::Wgpu => "the wgpu target",
         }
     }
@@ -129,13 +145,26 @@ impl Kind {
         match self {
             Self::UpTo(most) => format!("a number from 0 to {most}"),
             Self::Version => r#"a number such as 31, or a dotted version such as "1.1""#.into(),
+            Self::Width => "a number from 1 to 64".into(),
             Self::Text => "a text in quotes".into(),
             Self::Path => "a name or a path in quotes".into(),
             Self::OneOf(words) => listed(words.iter().map(|word| format!("{word:?}")), "or"),
             Self::Callback => "the name of a callback".into(),
             Self::Handle => "the name of a `@handle` type".into(),
             Self::Event => "the name of a command that `@reports` a callback".into(),
+            Self::Type => "the name of a type".into(),
+            Self::Class => "the name of a class".into(),
+            Self::Constant => "a constant integer or an entry".into(),
+            Self::Number => "a formula that gives an integer".into(),
+            Self::Length => "a formula that gives an integer, or `?`".into(),
+            Self::Condition => "a formula that gives a `bool`".into(),
+            Self::Sibling => "the name of a parameter or field beside it".into(),
         }
+    }
+
+    /// Whether it may name the parameters or fields beside the annotated one.
+    pub fn sees_siblings(self) -> bool {
+        matches!(self, Self::Number | Self::Length | Self::Condition | Self::Sibling)
     }
 }
 

@@ -4,7 +4,7 @@ mod definition;
 mod table;
 
 pub use definition::{Argument, Count, Definition, Kind, Place, Reader, Topic};
-pub use table::{Known, MOVED, TOPICS};
+pub use table::{Known, MOVED, OF_POINTERS, TOPICS};
 
 use super::{Expr, ExprKind, TypeId};
 use crate::source::Span;
@@ -20,6 +20,16 @@ impl Annotations {
 
     pub fn get(&self, known: Known) -> Option<&Annotation> {
         self.all(known).next()
+    }
+
+    /// Whether they say all about the memory behind a pointer, so that no body need.
+    pub fn measure_pointer(&self) -> bool {
+        match self.get(Known::Length) {
+            Some(length) => !length.is_left_to_body(),
+            None => {
+                [Known::In, Known::Out, Known::Inout, Known::Chain].iter().any(|&it| self.has(it))
+            }
+        }
     }
 
     /// Each use of an annotation that may be repeated.
@@ -57,6 +67,11 @@ impl Annotation {
             ExprKind::String(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// Whether its argument is `?`.
+    pub fn is_left_to_body(&self) -> bool {
+        matches!(self.args.first(), Some(Expr { kind: ExprKind::Ignore, .. }))
     }
 
     /// An argument that names a type.

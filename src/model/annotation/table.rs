@@ -1,8 +1,8 @@
 //! Every annotation that has a meaning. Checking, the editor and the manual all come from here.
 
-use super::Kind::{Event, OneOf, Path, Text, UpTo, Version};
+use super::Kind::{Condition, Constant, Event, Number, OneOf, Path, Sibling, Text, UpTo, Version};
 use super::Place::*;
-use super::Reader::{C, Checker, Lints, Model, Wgpu};
+use super::Reader::{C, Checker, Lints, Model, Templates, Wgpu};
 use super::{Argument, Count, Definition, Kind, Place, Topic};
 
 macro_rules! annotations {
@@ -64,6 +64,12 @@ pub const MOVED: &[(Known, Place, Known)] = &[
     (Known::Default, Field, Known::NativeDefault),
 ];
 
+/// The annotations that only a pointer can have.
+pub const OF_POINTERS: &[Known] = {
+    use Known::{Capacity, Chain, In, Inout, Length, Offset, Out};
+    &[In, Out, Inout, Length, Capacity, Offset, Chain]
+};
+
 annotations! {
 "The language and its lints" {
     /// Its values are objects that the library hands out, so replay swaps in its own.
@@ -100,7 +106,8 @@ annotations! {
     Synthetic "synthetic" () on Command | Field => C, Wgpu;
     /// Replay leaves it out. It does not make such a command. For such a parameter or field, which
     /// only the C target has and does not record, it passes zero or what the library put there.
-    Inert "inert" () on Command | Parameter | Field | Pseudonym => C, Wgpu;
+    /// Such a `@link` is left out of its chain.
+    Inert "inert" () on Command | Parameter | Field | Pseudonym | Class => C, Wgpu;
     /// It differs from run to run, as a timestamp does, so nothing compares it. On a command it
     /// covers the result or, if there is none, all that the call writes.
     Varies "varies" () on Command | Parameter | Field | Variant | Class | Enum | Pseudonym
@@ -110,8 +117,10 @@ annotations! {
     Trusted "trusted" () on Command | Parameter | Field | Variant => C, Wgpu;
     /// It puts work on a queue, so threads that call it are recorded in the queue's order.
     Ordered "ordered" () on Command => C, Wgpu;
-    /// It ends the handle that it takes first, or releases one reference to that.
-    Drop "drop" () on Command => C, Wgpu;
+    /// The call ends this handle, or releases one reference to it. On a command, it means the
+    /// method's object or the only handle that the command takes. In C it may also stand on a
+    /// declared pointer to handles.
+    Drop "drop" () on Command | Parameter | Field => C, Wgpu;
     /// Hand-written Rust takes part in recording and replaying it, or only on the side named.
     Glue "glue" (side optional: OneOf(&["capture", "replay"]))
         on Command | Class | Union | Enum | Pseudonym => C, Wgpu;
@@ -152,8 +161,6 @@ annotations! {
     /// No call of this API reaches beyond the library's own objects, so a stranger's trace cannot
     /// harm the machine. It may stand on any one command.
     Harmless "harmless" () on Command => C;
-    /// It adds a reference to the handle that it takes first.
-    Retain "retain" () on Command => C;
     /// The library keeps this pointer after the call, so replay never frees what it points to.
     Retained "retained" () on Parameter | Field => C;
     /// The library does not know such a struct by its address, so the address is not recorded.
@@ -162,6 +169,82 @@ annotations! {
     TransientResult "transient_result" () on Command => C;
     /// It only starts a larger struct. Recording it alone marks the trace as incomplete.
     Partial "partial" () on Class | Pseudonym => C;
+}
+
+"C handles" {
+    /// It adds a reference to the handle that it takes first.
+    Retain "retain" () on Command => C;
+    /// Such a handle ends with its parent, which is the one of that type that was passed to the
+    /// call that made it.
+    Parent "parent" (handle: Kind::Handle) on Pseudonym => C;
+    /// The call ends the handles whose `@parent` this is, but not this one.
+    DropChildren "drop_children" () on Parameter | Field => C;
+    /// This value of an integer handle means "none", and 0 is a handle like any other.
+    Null "null" (value: Constant) on Pseudonym => C;
+    /// Unless this holds after the call, the call has made no handle, ended none, and written
+    /// nothing through its declared pointers.
+    Success "success" (condition: Condition) on Command => C;
+    /// This text becomes the label of that handle, by which the tools then show and find it.
+    Label "label" (handle: Sibling) on Parameter | Field => C;
+}
+
+"C pointers" {
+    /// The call reads what it points to: one element, or a `char` text up to its NUL.
+    In "in" () on Parameter | Field => C;
+    /// The call fills what it points to. Replay compares that, and handles in it are new.
+    Out "out" () on Parameter | Field => C;
+    /// The call reads what it points to, and may change it.
+    Inout "inout" () on Parameter | Field => C;
+    /// It points to this many elements, which for `void*` are bytes. A negative length is none,
+    /// except that a text then runs to its NUL. With `?`, the body's `read` or `write` gives the
+    /// length. A `const` pointer with a length needs no `@in`.
+    Length "length" (count: Kind::Length) on Parameter | Field => C;
+    /// This `@out` pointer has room for that many elements. By default the room is what its
+    /// `@length` gives before the call.
+    Capacity "capacity" (count: Number) on Parameter | Field => C;
+    /// The pointer is really a number, such as an offset into a bound buffer. That is so where the
+    /// condition holds or, without one, wherever the body reads and writes nothing through it.
+    Offset "offset" (condition optional: Condition) on Parameter | Field => C;
+    /// Only its address matters, as with a context pointer that the library never follows.
+    Address "address" () on Parameter | Field | Pseudonym => C;
+    /// Where the condition holds, this integer is a value of that type, or this declared pointer
+    /// points to such values.
+    Holds "holds" (what: Kind::Type, condition: Condition) on Parameter | Field, repeatedly => C;
+    /// The library looks at it only where the condition holds. Elsewhere it may hold anything, and
+    /// is neither followed nor recorded.
+    When "when" (condition: Condition) on Parameter | Field => C;
+}
+
+"C unions, bit-fields and chains" {
+    /// It is a C union: its fields share their memory. Without a `@selector` it is recorded as
+    /// bytes, which replay compares only if all its fields have one size.
+    Union "union" () on Class => C;
+    /// This number tells which field of the union is in use.
+    Selector "selector" (value: Number) on Parameter | Field => C;
+    /// This field of a union is in use where its `@selector` has one of these values.
+    Case "case" (value many: Constant) on Field => C;
+    /// It is a bit-field of this width.
+    Bits "bits" (width: Kind::Width) on Field => C;
+    /// It points to a chain of structs that all start as that class does. The class has a `@tag`
+    /// field, and a `@chain` field of its own that leads to the next struct.
+    Chain "chain" (header: Kind::Class) on Parameter | Field => C;
+    /// It tells which struct a link of a chain is.
+    Tag "tag" () on Field => C;
+    /// It is the link that has this tag in chains of that header. A link with any other tag marks
+    /// the trace as incomplete.
+    Link "link" (header: Kind::Class, tag: Constant) on Class, repeatedly => C;
+}
+
+"What an import notes" {
+    /// It belongs to this extension of the API.
+    Extension "extension" (name: Text) on Anything, repeatedly => Templates;
+    /// The API lets it be null or zero. Recording needs no telling: any pointer may be null.
+    Optional "optional" () on Parameter | Field => Templates;
+    /// It is another name for that command.
+    AliasOf "alias_of" (name: Text) on Command => Templates;
+    /// This name for `void*` may stand for data as well as for an object. Until it is marked
+    /// `@handle` or `@address`, it counts as a pointer that must be followed.
+    Unsure "unsure" () on Pseudonym => Lints, C;
 }
 
 "C loaders, contexts and threads" {

@@ -54,7 +54,9 @@ impl Session {
             let Type(size, Shape::Handle(kind)) = *self.library.interface().ty(member.ty) else {
                 return None;
             };
-            Some((kind, self.objects.id(kind, load_bits(bytes, size))))
+            let value =
+                self.library.interface().kinds[usize::from(kind)].key(load_bits(bytes, size));
+            Some((kind, self.objects.id(kind, value)))
         };
         let argument = |at: usize| {
             let member = &command.params[at];

@@ -10,7 +10,9 @@ use hashbrown::HashMap;
 
 use super::session::Session;
 use crate::Encoder;
-use crate::c::{Command, Ids, Interface, Observed, Origin, Regions, Shape, Writer, load_bits};
+use crate::c::{
+    Command, Ids, Inputs, Interface, Observed, Origin, Regions, Shape, Writer, load_bits,
+};
 use crate::recorder::lock;
 
 /// Changes that lie closer together than this share a record.
@@ -110,10 +112,10 @@ impl Session {
         &self,
         (command, args, result): (&Command, &[u8], &[u8]),
         observed: &Observed,
-        pointers: &[u64],
+        inputs: &Inputs,
     ) -> impl FnOnce() + use<'_> {
         let rehearse =
-            |writer: Writer<Unnamed>| _ = writer.outcome(command, (args, result), pointers);
+            |writer: Writer<Unnamed>| _ = writer.outcome(command, (args, result), inputs);
         let spans = self.late_spans((command, args), observed, &observed.writes, rehearse);
         let spans: Vec<_> = spans.into_iter().map(|it| (it.memory().to_vec(), it)).collect();
         move || {

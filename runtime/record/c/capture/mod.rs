@@ -5,6 +5,7 @@
 
 mod behaviour;
 mod contexts;
+mod endings;
 mod late;
 mod loader;
 mod objects;

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::contexts::{Contexts, qualified};
 use crate::Recorder;
-use crate::c::{Ids, Interface, Origin};
+use crate::c::{Handle, Ids, Interface, Origin};
 use crate::recorder::lock;
 
 /// Changes whenever a value stops meaning what it did, which empties every thread's cache.
@@ -130,6 +130,23 @@ impl Objects {
         handles.remove(&self.key(kind, value));
         EPOCH.fetch_add(1, Ordering::Release);
         true
+    }
+
+    /// Like [`Self::release`], unless the value has stopped meaning that object.
+    pub(super) fn release_one(&self, Handle { kind, value, id }: Handle) -> Option<bool> {
+        (self.find(kind, value) == Some(id)).then(|| self.release(kind, value))
+    }
+
+    /// Gives up every reference. Says whether the object was still there.
+    pub(super) fn release_all(&self, handle: Handle) -> bool {
+        std::iter::from_fn(|| self.release_one(handle)).any(|was_last| was_last)
+    }
+
+    /// Takes back a reference that was given up for a call that then failed.
+    pub(super) fn restore(&self, Handle { kind, value, id }: Handle) {
+        let mut handles = lock(&self.handles);
+        handles.entry(self.key(kind, value)).or_insert(Object { id, references: 0 }).references +=
+            1;
     }
 }
 

@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, OnceLock};
 
 use super::behaviour::note_library;
+use super::endings::{Families, Released};
 use super::late::Late;
 use super::objects::Objects;
 use super::{Glue, Interposer, Live};
@@ -13,7 +14,7 @@ use crate::c::{
     Callback, CallbackSite, Command, Hooks, Interface, Library, Listener, Observed, Observer,
     Shape, Type,
 };
-use crate::c::{Writer, load_bits, store_bits};
+use crate::c::{Handle, Inputs, Part, Writer, load_bits, store_bits};
 use crate::recorder::lock;
 use crate::{Affinity, Encoder, Recorder};
 
@@ -22,6 +23,7 @@ pub(super) struct Session {
     pub library: &'static Library,
     pub recorder: Recorder,
     pub objects: Objects,
+    families: Families,
     observer: Mutex<Observer>,
     hooks: Hooks,
     pub late: Late,
@@ -38,7 +40,8 @@ pub(super) struct Pending {
     receiver: u64,
     /// Leaked if an exception passes, since only the observer's lock makes dropping it safe.
     observed: ManuallyDrop<Observed>,
-    pointers: Vec<u64>,
+    inputs: Inputs,
+    released: Vec<Released>,
     /// Stand-ins for the program's structs whose callbacks were hooked.
     _copies: Vec<Vec<u64>>,
 }
@@ -54,6 +57,7 @@ impl Session {
             library,
             recorder,
             objects: Objects::new(interface, recorder),
+            families: Families::default(),
             observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
             hooks: Hooks::new(interface),
             late: Late::new(interface),
@@ -72,14 +76,16 @@ impl Session {
     /// The kind and value of the handle that a command is called on.
     fn receiver(&self, command: &Command, args: &[u8]) -> Option<(u16, u64)> {
         match *self.interface.ty(command.params.first().filter(|_| command.has_receiver)?.ty) {
-            Type(size, Shape::Handle(kind)) => Some((kind, load_bits(args, size))),
+            Type(size, Shape::Handle(kind)) => {
+                Some((kind, self.interface.kinds[usize::from(kind)].key(load_bits(args, size))))
+            }
             _ => None,
         }
     }
 
     /// Records a call that is about to be made, and hooks the callbacks in its arguments.
     pub fn before(&'static self, mut index: u16, args: &mut [u8]) -> Pending {
-        let mut receiver = 0;
+        let (mut receiver, mut orphans) = (0, Vec::new());
         let command = self.interface.command(index);
         if let Some((kind, value)) = self.receiver(command, args) {
             receiver = self.objects.id(kind, value);
@@ -87,13 +93,37 @@ impl Session {
                 self.objects.retain(kind, value);
             } else if command.drops && !self.objects.release(kind, value) {
                 index = command.shared_drop.unwrap_or(index);
+            } else if command.drops {
+                orphans = self.end_family(Handle { kind, value, id: receiver });
             }
         }
         let command = self.interface.command(index);
         if command.has_capture_glue {
             self.glue.before(&Live { session: self, command, args });
         }
-        self.record(index, receiver, args)
+        let mut pending = self.record(index, receiver, args);
+        pending.released = orphans;
+        pending.released.append(&mut self.families.release(&self.objects, &pending.inputs.handles));
+        pending
+    }
+
+    /// Lets go of the children of a receiver that is being dropped.
+    fn end_family(&self, handle: Handle) -> Vec<Released> {
+        let kind = &self.interface.kinds[usize::from(handle.kind)];
+        if kind.parent.is_some() {
+            self.families.forget(handle.id);
+        }
+        self.families
+            .release(&self.objects, kind.is_parent.then_some((handle, Part::Emptied)).as_slice())
+    }
+
+    /// Records the ends of the handles that a call has ended, if it has succeeded.
+    fn settle(&self, released: &[Released], has_succeeded: bool) {
+        if !has_succeeded {
+            return self.families.restore(&self.objects, released);
+        }
+        let endings = released.iter().filter_map(|it| it.ending(self.interface));
+        endings.for_each(|(command, id)| self.plain(command, id, |_| {}));
     }
 
     fn record(&'static self, index: u16, receiver: u64, args: &mut [u8]) -> Pending {
@@ -108,7 +138,7 @@ impl Session {
         self.report(command, &mut observed, loss);
         let _copies = self.hook(command, receiver, args, &inputs.callbacks);
         let observed = ManuallyDrop::new(observed);
-        Pending { command: index, receiver, observed, pointers: inputs.pointers, _copies }
+        Pending { command: index, receiver, observed, inputs, released: Vec::new(), _copies }
     }
 
     fn observe(&self, index: u16, command: &Command, args: &[u8]) -> Observed {
@@ -143,26 +173,33 @@ impl Session {
         if pending.observed.is_waiting() || (command.writes && !command.is_stateless) {
             let observer = &mut lock(&self.observer);
             observer.finish(&mut pending.observed, result);
-            let (call, pointers) = ((command, args, &*result), &pending.pointers);
-            record_late_outputs = Some(self.take_late_outputs(call, &pending.observed, pointers));
+            let (call, inputs) = ((command, args, &*result), &pending.inputs);
+            record_late_outputs = Some(self.take_late_outputs(call, &pending.observed, inputs));
         }
         let (mut observed, mut loss) = (ManuallyDrop::into_inner(pending.observed), None);
         if command.has_outcome {
+            let mut made = Vec::new();
             self.recorder.outcome(pending.command, pending.receiver, |out| {
                 let writer = Writer::new(self.interface, out, &self.objects, &observed);
-                loss = writer.outcome(command, (args, result), &pending.pointers);
+                (made, loss) = writer.outcome(command, (args, result), &pending.inputs);
             });
+            self.families.adopt(self.interface, &made, &pending.inputs.handles);
         }
         record_late_outputs.into_iter().for_each(|record| record());
+        // SAFETY: The call has only just returned.
+        let has_succeeded = unsafe { command.has_succeeded(args, result) };
+        self.settle(&pending.released, has_succeeded);
         self.report(command, &mut observed, loss);
         self.stand_in(pending.command, args, result);
-        self.follow_contexts(command, args, result);
+        if has_succeeded {
+            self.follow_contexts(command, args, result);
+        }
         if command.has_capture_glue {
             self.glue.after(&Live { session: self, command, args }, result);
         }
     }
 
-    fn report(&self, command: &Command, observed: &mut Observed, loss: Option<&str>) {
+    fn report(&self, command: &Command, observed: &mut Observed, loss: Option<String>) {
         if let Some(error) = observed.failure.take() {
             let place = error.places().first().unwrap_or(&"its start");
             let (name, fault) = (command.name(), error.fault());
@@ -189,7 +226,7 @@ impl Session {
         let receiver = (receiver, load_bits(args, 8));
         let mut hooked = self.hook_within(args.as_ptr() as u64, args, sites, receiver);
         for member in command.params {
-            let Shape::Pointer { to, .. } = self.interface.ty(member.ty).1 else { continue };
+            let Some(to) = self.interface.pointee(member.ty) else { continue };
             let slot = &mut args[member.offset as usize..];
             let (start, size) = (load_bits(slot, 8), self.interface.ty(to).0 as usize);
             if sites.iter().any(|site| site.function.wrapping_sub(start) < size as u64) {

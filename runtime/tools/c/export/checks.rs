@@ -33,15 +33,15 @@ impl Checks<'_, '_, '_, '_> {
         Ok(())
     }
 
-    fn check(&mut self, place: &Place, condition: String) {
+    pub fn check(&mut self, place: &Place, condition: String) {
         self.call.after.extend((!place.varies).then(|| format!("CHECK({condition});")));
     }
 
     pub fn value(&mut self, ty: u32, place: &Place, from: &mut Decoder) -> Result<()> {
         let (definition, path) = (self.program.header.interface.ty(ty), &place.path);
         match definition.1 {
-            Shape::Handle(_) => match from.handle()? {
-                0 => self.check(place, format!("{path} == 0")),
+            Shape::Handle(kind) => match from.handle()? {
+                0 => self.check(place, format!("{path} == {}", self.program.header.null(kind))),
                 id => {
                     let name = self.program.object(id, ty, self.names.label(id)?.as_deref());
                     self.call.after.push(format!("{name} = {path};"));
@@ -51,6 +51,12 @@ impl Checks<'_, '_, '_, '_> {
             Shape::Struct { members, .. } => self.members(members, place, from)?,
             Shape::Array { element, len } => self.elements(element, len as usize, place, from)?,
             Shape::Pointer { .. } => self.pointer(ty, place, from)?,
+            Shape::Declared(ref pointer) => self.declared(pointer, place, from)?,
+            Shape::Chain(ref chain) => self.chain(chain, place, from)?,
+            Shape::Choice { of, arms } => self.choice((of, arms), place, from)?,
+            Shape::Union { .. } => {
+                self.bytes(&format!("&({path})"), place, from.bytes()?, false)?
+            }
             _ => match self.program.number(definition, from)?.as_deref() {
                 Some(nan) if nan.starts_with("NAN") => {
                     self.check(place, format!("{path} != {path}"))
@@ -62,7 +68,13 @@ impl Checks<'_, '_, '_, '_> {
         Ok(())
     }
 
-    fn elements(&mut self, ty: u32, count: usize, place: &Place, from: &mut Decoder) -> Result<()> {
+    pub fn elements(
+        &mut self,
+        ty: u32,
+        count: usize,
+        place: &Place,
+        from: &mut Decoder,
+    ) -> Result<()> {
         (0..count).try_for_each(|index| {
             let element = Place { path: format!("{}[{index}]", place.path), ..*place };
             from.nested(|from| self.value(ty, &element, from))
@@ -98,16 +110,27 @@ impl Checks<'_, '_, '_, '_> {
             _ if !from.bool()? => true,
             Form::Digest => return self.digest(std::slice::from_ref(path), place, from),
             form => {
-                let bytes = from.bytes()?;
-                if !bytes.is_empty() && !place.varies {
-                    let expected = self.program.bytes("expected", bytes, form == Form::Text)?;
-                    self.check(place, format!("is_same({path}, {expected}, {})", bytes.len()));
-                }
+                self.bytes(path, place, from.bytes()?, form == Form::Text)?;
                 false
             }
         };
         if is_null && path != "NULL" {
             self.check(place, format!("{path} == NULL"));
+        }
+        Ok(())
+    }
+
+    /// Checks the bytes that `pointer` leads to.
+    pub fn bytes(
+        &mut self,
+        pointer: &str,
+        place: &Place,
+        bytes: &[u8],
+        is_text: bool,
+    ) -> Result<()> {
+        if !bytes.is_empty() && !place.varies {
+            let expected = self.program.bytes("expected", bytes, is_text)?;
+            self.check(place, format!("is_same({pointer}, {expected}, {})", bytes.len()));
         }
         Ok(())
     }
@@ -124,8 +147,8 @@ impl Checks<'_, '_, '_, '_> {
             self.call.after.push("// Some of these bytes differ from run to run.".to_owned());
         }
         for (range, hash) in checks {
-            let start = |path| match range.start {
-                0 => format!("{path}"),
+            let start = |path: &String| match range.start {
+                0 => path.to_string(),
                 start => format!("(char *){path} + {start}"),
             };
             let matches = paths

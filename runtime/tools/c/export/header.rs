@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use apic_record::c::{Interface, Member, Shape, Type};
+use apic_record::c::{Chain, Declared, Interface, Kind, Member, Shape, Type};
 use foldhash::{HashMap, HashSet};
 
 use crate::schema::{self, Schema};
@@ -20,6 +20,30 @@ pub(super) fn identifier(name: &str) -> Cow<'_, str> {
     }
     // What comes from a named import has a dot.
     if name.contains('.') { name.replace('.', "_").into() } else { name.into() }
+}
+
+/// What a type is in C, however it is recorded.
+fn c_shape(interface: &Interface, ty: u32) -> &'static Shape {
+    match interface.ty(ty).1 {
+        Shape::Choice { of, .. } => c_shape(interface, of),
+        ref shape => shape,
+    }
+}
+
+/// Whether a value of this type is initialised with braces.
+pub(super) fn is_aggregate(interface: &Interface, ty: u32) -> bool {
+    matches!(
+        c_shape(interface, ty),
+        Shape::Struct { .. } | Shape::Union { .. } | Shape::Array { .. }
+    )
+}
+
+pub(super) fn is_struct(interface: &Interface, ty: u32) -> bool {
+    matches!(c_shape(interface, ty), Shape::Struct { .. })
+}
+
+pub(super) fn is_pointer(interface: &Interface, ty: u32) -> bool {
+    matches!(c_shape(interface, ty), Shape::Pointer { .. } | Shape::Declared(_) | Shape::Chain(_))
 }
 
 /// Spells types and constants.
@@ -59,7 +83,10 @@ impl<'a> Header<'a> {
     pub fn declare(&self, ty: u32, name: &str) -> String {
         let ty = self.interface.ty(ty);
         let base = match ty.1 {
-            Shape::Pointer { to, is_const, .. } => {
+            Shape::Choice { of, .. } => return self.declare(of, name),
+            Shape::Pointer { to, is_const, .. }
+            | Shape::Declared(Declared { to, is_const, .. })
+            | Shape::Chain(Chain { to, is_const, .. }) => {
                 return match self.interface.ty(to).1 {
                     Shape::Array { .. } => self.declare(to, &format!("(*{name})")),
                     _ => self
@@ -81,7 +108,7 @@ impl<'a> Header<'a> {
             Shape::Callback(callback) => {
                 identifier(self.interface.callbacks[usize::from(callback)].name)
             }
-            Shape::Struct { name, .. } => identifier(name),
+            Shape::Struct { name, .. } | Shape::Union { name, .. } => identifier(name),
         };
         format!("{base} {name}").trim_end().to_owned()
     }
@@ -125,6 +152,14 @@ impl<'a> Header<'a> {
         }
     }
 
+    /// The handle of this kind that stands for no object.
+    pub fn null(&self, kind: u16) -> String {
+        match &self.interface.kinds[usize::from(kind)] {
+            Kind { null: 0, .. } => "0".to_owned(),
+            Kind { name, null, .. } => format!("({}){null:#x}", identifier(name)),
+        }
+    }
+
     pub fn text(&self) -> String {
         let mut text = "// The library's types and functions, from its description.\n\
             #pragma once\n#include <stdint.h>\n\n"
@@ -139,6 +174,7 @@ impl<'a> Header<'a> {
                 Shape::Handle(_) => integer(ty.0, true) + " ",
                 Shape::Enum { is_signed, .. } => integer(ty.0, is_signed) + " ",
                 Shape::Struct { .. } => format!("struct {name} "),
+                Shape::Union { .. } => format!("union {name} "),
                 _ => continue,
             };
             if declared.insert(name.clone()) {
@@ -178,24 +214,25 @@ impl<'a> Header<'a> {
         text
     }
 
-    /// Defines a struct, after those that it holds.
+    /// Defines a struct or a union, after those that it holds.
     fn define(&self, ty: u32, defined: &mut HashSet<&str>, text: &mut String) {
-        match self.interface.ty(ty).1 {
-            Shape::Array { element, .. } => self.define(element, defined, text),
-            Shape::Struct { name, members } if defined.insert(name) => {
-                members.iter().for_each(|member| self.define(member.ty, defined, text));
-                let _ = writeln!(text, "\nstruct {} {{", identifier(name));
-                for member in members {
-                    let _ = writeln!(
-                        text,
-                        "    {};",
-                        self.declare(member.ty, &identifier(member.name))
-                    );
-                }
-                text.push_str("};\n");
-            }
-            _ => {}
+        let (keyword, name, members) = match *c_shape(self.interface, ty) {
+            Shape::Array { element, .. } => return self.define(element, defined, text),
+            Shape::Struct { name, members } => ("struct", name, members),
+            Shape::Union { name, members, .. } => ("union", name, members),
+            _ => return,
+        };
+        if !defined.insert(name) {
+            return;
         }
+        members.iter().for_each(|member| self.define(member.ty, defined, text));
+        let _ = writeln!(text, "\n{keyword} {} {{", identifier(name));
+        for member in members {
+            let width = member.bits.map(|(_, width)| format!(" : {width}")).unwrap_or_default();
+            let _ =
+                writeln!(text, "    {}{width};", self.declare(member.ty, &identifier(member.name)));
+        }
+        text.push_str("};\n");
     }
 }
 

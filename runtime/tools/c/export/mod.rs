@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod checks;
+mod declared;
 mod header;
 mod makefile;
 mod values;
@@ -14,7 +15,7 @@ use apic_record::c::{Command, Interface, Member, Shape};
 use behaviour::Behaviour;
 use checks::{Checks, Place};
 use foldhash::HashMap;
-use header::{Header, KEYWORDS, identifier};
+use header::{Header, KEYWORDS, identifier, is_aggregate, is_pointer};
 pub(super) use makefile::write_makefile;
 use values::group;
 
@@ -33,8 +34,8 @@ const MAX_POLLS: usize = 8;
 const PREFIX: &str = "the_";
 
 /// What `support.h` declares.
-const SUPPORT: &str =
-    "arrive check depart finish hash ignore is_same kept load main on_thread put result room spare";
+const SUPPORT: &str = "arrive chain check depart finish hash ignore is_same kept link_at load main on_thread put \
+    result room spare";
 
 pub(super) fn write(
     interface: &'static Interface,
@@ -138,6 +139,8 @@ impl Program<'_, '_> {
         } else if command.reads_late || command.writes_late {
             let text = self.late(call, command)?;
             self.push(call, text);
+        } else if command.is_inert && command.drops {
+            self.forget(call.receiver);
         } else if !command.is_replayed() {
             self.take_answer(call)?;
         } else {
@@ -181,6 +184,13 @@ impl Program<'_, '_> {
         Ok(())
     }
 
+    fn forget(&mut self, id: u64) {
+        // Another thread may be in a call that takes the name, so it waits for a quiet moment.
+        if let Some(name) = self.objects.remove(&id).filter(|_| self.open.is_empty()) {
+            self.identifiers.release(&name);
+        }
+    }
+
     /// A program that spins makes thousands of polls, of which one says as much.
     fn is_repeated_poll(&mut self, call: &Call, command: &Command, text: &str) -> bool {
         let Some(polls) = &mut self.polls else { return false };
@@ -213,11 +223,8 @@ impl Program<'_, '_> {
         }
         statement.fill_userdata(command.params, &mut args);
         statement.args = args;
-        // Another thread may still be in a call that takes the name, so it waits for a quiet moment.
-        if let Some(name) = command.drops.then(|| self.objects.remove(&call.receiver)).flatten()
-            && self.open.is_empty()
-        {
-            self.identifiers.release(&name);
+        if command.drops {
+            self.forget(call.receiver);
         }
         Ok(from.finish()?)
     }
@@ -273,8 +280,7 @@ impl Program<'_, '_> {
         );
         for param in params {
             // What a callback is given behind a pointer is gone once it has returned.
-            let is_plain =
-                !matches!(interface.ty(param.ty).1, Shape::Struct { .. } | Shape::Pointer { .. });
+            let is_plain = !(is_aggregate(interface, param.ty) || is_pointer(interface, param.ty));
             checks.members(&[*param], &Place { path: request.clone(), varies: !is_plain }, from)?;
         }
         let lines = [format!("WAIT_FOR({request});")].into_iter().chain(statement.after);

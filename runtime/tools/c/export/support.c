@@ -123,6 +123,16 @@ void on_thread(size_t number, void (*calls)(void)) {
     while (sem_wait(&worker->end)) {}
 }
 
+void *chain(size_t next, size_t count, void *links[]) {
+    for (size_t i = 1; i < count; i++) memcpy((char *)links[i - 1] + next, &links[i], sizeof *links);
+    return links[0];
+}
+
+void *link_at(const void *first, size_t next, size_t position) {
+    while (position--) memcpy(&first, (const char *)first + next, sizeof first);
+    return (void *)first;
+}
+
 int is_same(const void *a, const void *b, size_t size) { return a && memcmp(a, b, size) == 0; }
 
 uint64_t ignore(void) { return 0; }

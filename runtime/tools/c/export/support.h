@@ -48,6 +48,15 @@ void on_thread(size_t number, void (*calls)(void));
     table[next_ < last_ ? next_ : last_]; \
 })
 
+// The union that has these bytes.
+#define UNION(type, ...) ((union { unsigned char from[sizeof(type)]; type to; }){{__VA_ARGS__}}).to
+
+// Makes each link point to the one after it, with the pointer at the offset `next`. Gives the first.
+void *chain(size_t next, size_t count, void *links[]);
+
+// The link at this position in a chain.
+void *link_at(const void *first, size_t next, size_t position);
+
 int is_same(const void *a, const void *b, size_t size);
 
 // The low half of XXH3-128, which is how a trace identifies a result.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use apic_record::Decoder;
 use apic_record::c::{Form, Member, Shape, Type};
 
-use super::header::{identifier, signed, unsigned};
+use super::header::{identifier, is_aggregate, is_pointer, is_struct, signed, unsigned};
 use super::{Local, Program, Statement};
 use crate::c::reader::choose;
 
@@ -16,7 +16,7 @@ const MAX_DATA: usize = 16;
 const WIDTH: usize = 72;
 
 /// What initialises any value to zero, so that a designated initialiser can leave it out.
-const ZERO: &str = "0";
+pub(super) const ZERO: &str = "0";
 
 pub(super) fn group(open: &str, items: &[String], close: &str) -> String {
     let line = items.join(", ");
@@ -95,17 +95,26 @@ impl Program<'_, '_> {
             return Ok(name);
         }
         let value = self.member(call, param, from)?;
-        Ok(match shape {
-            Shape::Struct { .. } if value == ZERO => {
-                format!("({}){{0}}", self.header.declare(param.ty, ""))
+        let (interface, ty) = (self.header.interface, param.ty);
+        let value = match value == ZERO {
+            true if is_pointer(interface, ty) => return Ok("NULL".to_owned()),
+            true if is_aggregate(interface, ty) => {
+                format!("({}){{0}}", self.header.declare(ty, ""))
             }
-            Shape::Struct { .. } => format!("({}){value}", self.header.declare(param.ty, "")),
-            Shape::Pointer { .. } if value == ZERO => "NULL".to_owned(),
+            false if is_struct(interface, ty) => {
+                format!("({}){value}", self.header.declare(ty, ""))
+            }
             _ => value,
-        })
+        };
+        if !is_output || matches!(shape, Shape::Pointer { .. }) {
+            return Ok(value);
+        }
+        let name = self.identifiers.claim(Some(param.name), "out");
+        call.locals.push(Local::Pointer { name: name.clone(), ty, value });
+        Ok(name)
     }
 
-    fn member(
+    pub(super) fn member(
         &mut self,
         call: &mut Statement,
         member: &Member,
@@ -126,12 +135,22 @@ impl Program<'_, '_> {
     }
 
     /// An initialiser.
-    fn value(&mut self, call: &mut Statement, ty: u32, from: &mut Decoder) -> Result<String> {
+    pub(super) fn value(
+        &mut self,
+        call: &mut Statement,
+        ty: u32,
+        from: &mut Decoder,
+    ) -> Result<String> {
         let definition = self.header.interface.ty(ty);
         let items = match definition.1 {
             Shape::Handle(kind) => return self.handle(kind, from.handle()?),
             Shape::Callback(_) => return self.member(call, &Member::new("", 0, ty), from),
             Shape::Pointer { .. } => return self.pointer(call, ty, from),
+            Shape::Declared(ref pointer) => return self.declared(call, pointer, from),
+            Shape::Chain(ref chain) => return self.chain(call, chain, from),
+            Shape::Choice { of, arms } => return self.choice(call, (of, arms), from),
+            Shape::Union { .. } => return self.union(ty, from),
+            Shape::Void => Vec::new(),
             Shape::Array { element, len } => self.elements(call, element, len as usize, from)?,
             Shape::Struct { members, .. } => {
                 let mut values = Vec::new();
@@ -156,8 +175,7 @@ impl Program<'_, '_> {
         count: usize,
         from: &mut Decoder,
     ) -> Result<Vec<String>> {
-        let is_aggregate =
-            matches!(self.header.interface.ty(ty).1, Shape::Struct { .. } | Shape::Array { .. });
+        let is_aggregate = is_aggregate(self.header.interface, ty);
         let element = |_| {
             let value = from.nested(|from| self.value(call, ty, from))?;
             Ok(if is_aggregate && value == ZERO { "{0}".to_owned() } else { value })
@@ -165,13 +183,33 @@ impl Program<'_, '_> {
         (0..count).map(element).collect()
     }
 
+    /// A pointer to the next `count` values.
+    pub(super) fn literal(
+        &mut self,
+        call: &mut Statement,
+        ty: u32,
+        count: usize,
+        from: &mut Decoder,
+    ) -> Result<String> {
+        Ok(match &self.elements(call, ty, count, from)?[..] {
+            [] => "(void *)\"\"".to_owned(),
+            [only] if is_struct(self.header.interface, ty) => {
+                format!("&({}){only}", self.header.declare(ty, ""))
+            }
+            items => group(&format!("({}){{", self.header.declare(ty, "[]")), items, "}"),
+        })
+    }
+
     pub(super) fn handle(&self, kind: u16, id: u64) -> Result<String> {
+        if id == 0 {
+            return Ok(self.header.null(kind));
+        }
         let kind = &self.header.interface.kinds[usize::from(kind)];
         if let Some(name) = self.objects.get(&id) {
             return Ok(name.clone());
         }
-        ensure!(id == 0 || !kind.is_pointer, "object {id} was never created, or has been dropped");
-        Ok(if id == 0 { ZERO } else { "-1" }.to_owned())
+        ensure!(!kind.is_pointer, "object {id} was never created, or has been dropped");
+        Ok("-1".to_owned())
     }
 
     fn pointer(&mut self, call: &mut Statement, ty: u32, from: &mut Decoder) -> Result<String> {
@@ -234,17 +272,9 @@ impl Program<'_, '_> {
             }
             Form::Elements(element, _) | Form::Partial(element, _) => {
                 let Some(count) = from.pointer()? else { return Ok((ZERO.into(), None)) };
-                let Type(size, shape) = self.header.interface.ty(element);
-                let literal = match (&self.elements(call, element, count, from)?[..], shape) {
-                    ([], _) => return nothing(),
-                    ([only], Shape::Struct { .. }) => {
-                        format!("&({}){only}", self.header.declare(element, ""))
-                    }
-                    (items, _) => {
-                        group(&format!("({}){{", self.header.declare(element, "[]")), items, "}")
-                    }
-                };
-                let cast = if element == to {
+                let Type(size, _) = self.header.interface.ty(element);
+                let literal = self.literal(call, element, count, from)?;
+                let cast = if element == to || count == 0 {
                     String::new()
                 } else {
                     format!("({})", self.header.declare(ty, ""))

@@ -3,9 +3,13 @@
 //! These are the rows of `apic_record::c::Interface`, which documents their fields. Rows refer to
 //! each other by position.
 
+mod declared;
+
 use serde::Serialize;
 
-use crate::model::{CallbackId, FunctionId};
+pub use declared::*;
+
+use crate::model::{CallbackId, FunctionId, TypeId};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Tables {
@@ -59,6 +63,19 @@ pub enum Shape {
         is_const: bool,
         forms: Vec<Form>,
     },
+    Declared(Declared),
+    Chain(Chain),
+    Union {
+        name: String,
+        members: Vec<Member>,
+        is_data: bool,
+    },
+    Choice {
+        of: usize,
+        arms: Vec<Arm>,
+        /// Whether it only chooses between a short list of numbers and the bytes of a long one.
+        is_by_size: bool,
+    },
 }
 
 /// One way to record a pointer whose contents bodies observe.
@@ -93,15 +110,25 @@ pub struct Member {
     pub is_inert: bool,
     pub varies: bool,
     pub is_retained: bool,
+    pub is_unfollowed: bool,
+    pub drops: bool,
+    pub drops_children: bool,
+    pub bits: Option<(u32, u32)>,
     pub userdata: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Kind {
+    #[serde(skip)]
+    pub ty: TypeId,
     pub name: String,
     pub is_pointer: bool,
     pub is_dropped: bool,
     pub is_counted: bool,
+    pub null: u64,
+    pub is_parent: bool,
+    pub parent: Option<usize>,
+    pub ended: Option<usize>,
     pub scope: Option<Scope>,
 }
 
@@ -142,6 +169,7 @@ pub struct Command {
     pub size: u32,
     pub result: Option<usize>,
     pub outputs: Vec<Member>,
+    pub success: Option<Formula>,
     pub shared_drop: Option<usize>,
     pub awaits: Option<usize>,
     pub loader: Option<usize>,
@@ -180,7 +208,10 @@ impl Command {
     /// Whether recording it takes nothing but writing its arguments.
     pub fn is_plain(&self) -> bool {
         let Flags { is_observed, has_outcome, has_capture_glue, is_ordered, .. } = self.flags;
-        let counts = self.flags.retains || self.flags.drops || self.current.is_some();
+        let counts = self.flags.retains
+            || self.flags.drops
+            || self.current.is_some()
+            || self.params.iter().any(|param| param.drops || param.drops_children);
         !(is_observed || has_outcome || has_capture_glue || is_ordered || counts)
     }
 }

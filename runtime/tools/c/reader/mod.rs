@@ -1,8 +1,12 @@
 //! Decoding a record into memory that is laid out as C expects. It mirrors the recorder's writer.
 
-use anyhow::{Result, bail};
+mod declared;
+
+use anyhow::{Result, bail, ensure};
 use apic_record::c::{Command, Form, Interface, Member, Shape, Type, load_bits, store_bits};
 use apic_record::{DecodeError, Decoder};
+use declared::Claim;
+pub(super) use declared::{arm, link};
 
 /// What is asked of the memory behind one pointer.
 #[derive(Clone, Copy, Default)]
@@ -10,6 +14,8 @@ pub(super) struct Request {
     /// The address that it has already.
     pub at: Option<u64>,
     pub is_writable: bool,
+    /// The call may write far more than is stored.
+    pub is_roomy: bool,
     pub is_retained: bool,
 }
 
@@ -38,11 +44,26 @@ pub(super) struct Reader<'a, S> {
     is_outcome: bool,
     /// Every pointer so far, in the order that nested outputs refer to.
     pub pointers: Vec<u64>,
+    /// The address and the size of each declared piece of memory that the call may write.
+    pub rooms: Vec<(u64, u64)>,
+    /// What was placed behind pointers to one element, which lengths may depend on.
+    singles: Vec<(u64, Vec<u8>)>,
+    /// The lengths that wait for the rest of their struct, to be checked against their data.
+    claims: Vec<Claim>,
 }
 
 impl<'a, S: Space> Reader<'a, S> {
     pub fn new(interface: &'static Interface, space: &'a mut S) -> Self {
-        Self { interface, space, is_retained: false, is_outcome: false, pointers: Vec::new() }
+        Self {
+            interface,
+            space,
+            is_retained: false,
+            is_outcome: false,
+            pointers: Vec::new(),
+            rooms: Vec::new(),
+            singles: Vec::new(),
+            claims: Vec::new(),
+        }
     }
 
     /// The parameters of a call.
@@ -84,21 +105,38 @@ impl<'a, S: Space> Reader<'a, S> {
         Ok(result)
     }
 
+    fn request(&self) -> Request {
+        Request { is_retained: self.is_retained, ..Request::default() }
+    }
+
     fn handle(&mut self, kind: u16, id: u64) -> Result<u64> {
-        if id == 0 { Ok(0) } else { self.space.handle(kind, id) }
+        if id == 0 {
+            Ok(self.interface.kinds[usize::from(kind)].null)
+        } else {
+            self.space.handle(kind, id)
+        }
     }
 
     fn members(&mut self, members: &[Member], from: &mut Decoder, out: &mut [u8]) -> Result<()> {
+        let earlier = self.claims.len();
         for member in members.iter().filter(|member| !member.is_inert) {
             let outer = self.is_retained;
             self.is_retained |= member.is_retained;
-            match self.interface.ty(member.ty).1 {
-                Shape::Callback(callback) => self.callback(callback, member, from, out)?,
-                _ => self.value(member.ty, from, &mut out[member.offset as usize..])?,
+            let Type(size, ref shape) = *self.interface.ty(member.ty);
+            match (shape, member.bits) {
+                (&Shape::Callback(callback), _) => self.callback(callback, member, from, out)?,
+                (_, None) => self.value(member.ty, from, &mut out[member.offset as usize..])?,
+                (_, Some((shift, width))) => {
+                    let (mut number, slot) = ([0; 8], &mut out[member.offset as usize..]);
+                    self.value(member.ty, from, &mut number)?;
+                    let (number, mask) = (u64::from_le_bytes(number), u64::MAX >> (64 - width));
+                    let others = load_bits(slot, size) & !(mask << shift);
+                    store_bits(slot, size, others | (number & mask) << shift);
+                }
             }
             self.is_retained = outer;
         }
-        Ok(())
+        self.check_claims(earlier, out)
     }
 
     fn callback(
@@ -140,6 +178,24 @@ impl<'a, S: Space> Reader<'a, S> {
             Shape::Struct { members, .. } => {
                 return from.nested(|from| self.members(members, from, out));
             }
+            Shape::Declared(ref pointer) => {
+                let at = Some(load_bits(out, 8)).filter(|at| self.is_outcome && *at != 0);
+                from.nested(|from| self.declared(pointer, at, from))?
+            }
+            Shape::Chain(ref chain) => from.nested(|from| self.chain(chain, from))?,
+            Shape::Choice { arms, .. } => {
+                let arm = arm(arms, from)?;
+                return from.nested(|from| match &arm.field {
+                    Some(field) => self.members(std::slice::from_ref(field), from, out),
+                    None => self.value(arm.ty, from, out),
+                });
+            }
+            Shape::Union { name, .. } => {
+                let bytes = from.bytes()?;
+                ensure!(bytes.len() == size as usize, "a `{name}` has {size} bytes");
+                out[..bytes.len()].copy_from_slice(bytes);
+                return Ok(());
+            }
             Shape::Pointer { is_const, .. } => {
                 let position = self.pointers.len();
                 self.pointers.push(0);
@@ -153,9 +209,26 @@ impl<'a, S: Space> Reader<'a, S> {
         Ok(())
     }
 
+    /// Reads values over what is `at` an address already.
+    fn elements(
+        &mut self,
+        ty: u32,
+        count: usize,
+        at: Option<u64>,
+        from: &mut Decoder,
+    ) -> Result<Vec<u8>> {
+        let size = self.interface.ty(ty).0 as usize;
+        let mut bytes = at.map_or(Vec::new(), |at| self.space.earlier(at).to_vec());
+        for start in (0..count).map(|position| position * size) {
+            bytes.resize(bytes.len().max(start + size), 0);
+            self.value(ty, from, &mut bytes[start..])?;
+        }
+        Ok(bytes)
+    }
+
     fn pointer(&mut self, ty: u32, at: Option<u64>, from: &mut Decoder) -> Result<u64> {
         let Shape::Pointer { forms, is_const, .. } = self.interface.ty(ty).1 else { return Ok(0) };
-        let request = Request { at, is_writable: !is_const, is_retained: self.is_retained };
+        let request = Request { at, is_writable: !is_const, ..self.request() };
         match choose(forms, from)? {
             Form::Lent | Form::Address => self.space.address(from.handle()?),
             Form::Number => Ok(from.i64()? as u64),
@@ -165,12 +238,7 @@ impl<'a, S: Space> Reader<'a, S> {
             }
             Form::Elements(ty, _) | Form::Partial(ty, _) => {
                 let Some(count) = from.pointer()? else { return Ok(0) };
-                let size = self.interface.ty(ty).0 as usize;
-                let mut bytes = at.map_or(Vec::new(), |at| self.space.earlier(at).to_vec());
-                for start in (0..count).map(|position| position * size) {
-                    bytes.resize(bytes.len().max(start + size), 0);
-                    self.value(ty, from, &mut bytes[start..])?;
-                }
+                let bytes = self.elements(ty, count, at, from)?;
                 self.space.place(&bytes, request)
             }
             _ if !from.bool()? => Ok(0),

@@ -1,18 +1,17 @@
-//! Encoding values that lie in memory, following the pointers that a body has observed.
+//! Encoding values that lie in memory, following the pointers that a description declares
+//! or that a body has observed.
+
+mod declared;
+mod observed;
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::abi::load_bits;
 use super::observer::Seen;
-use super::{Command, Form, Interface, Member, Observed, Regions, Shape, Type};
+use super::{Bits, Command, Interface, Member, Observed, Regions, Shape, Type};
+use crate::Encoder;
 use crate::format::content_hash;
-use crate::{Encoder, MAX_DEPTH};
-
-/// From this many bytes on, an array of numbers is recorded as plain bytes.
-const RAW_FROM: u64 = 4096;
-
-/// Nothing is mapped this close to address zero.
-const PAGE: u64 = 4096;
 
 /// Where a handle was found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,12 +45,33 @@ pub struct CallbackSite {
     pub userdata: u64,
 }
 
+/// An object, with its value as [`Kind::key`](super::Kind::key) gives that.
+#[derive(Clone, Copy)]
+pub struct Handle {
+    pub kind: u16,
+    pub value: u64,
+    pub id: u64,
+}
+
+/// What a handle among a call's arguments has to do with the lives of objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// What the call makes may be its child.
+    Parent,
+    Dropped,
+    /// The call ends its children.
+    Emptied,
+}
+
 /// What the outcome of a call needs to know of its arguments.
 #[derive(Default)]
 pub struct Inputs {
     /// If the command has nested outputs, every pointer in them, with 0 for the constant ones.
     pub pointers: Vec<u64>,
     pub callbacks: Vec<CallbackSite>,
+    /// The address and the size of each declared piece of memory that the call may write.
+    pub rooms: Vec<(u64, u64)>,
+    pub handles: Vec<(Handle, Part)>,
 }
 
 /// Writes one record.
@@ -64,7 +84,16 @@ pub struct Writer<'a, I> {
     regions: &'a Regions,
     origin: Origin,
     inputs: Inputs,
+    /// In an outcome, the new handles whose kinds have parents.
+    made: Vec<Handle>,
+    /// The innermost member that is being written.
+    member: Member,
     lists_pointers: bool,
+    lists_parents: bool,
+    reports_unfollowed: bool,
+    is_outcome: bool,
+    has_failed: bool,
+    result: &'a [u8],
     /// In an outcome, what the command's fields of these names say.
     has_nested: bool,
     keeps_bytes: bool,
@@ -72,7 +101,7 @@ pub struct Writer<'a, I> {
     path: Vec<(u64, u32)>,
     is_behind_pointer: bool,
     depth: u32,
-    loss: Option<&'static str>,
+    loss: Option<String>,
 }
 
 impl<'a, I: Ids> Writer<'a, I> {
@@ -90,7 +119,14 @@ impl<'a, I: Ids> Writer<'a, I> {
             regions: &observed.reads,
             origin: Origin::Argument,
             inputs: Inputs::default(),
+            made: Vec::new(),
+            member: Member::new("result", 0, 0),
             lists_pointers: false,
+            lists_parents: false,
+            reports_unfollowed: false,
+            is_outcome: false,
+            has_failed: false,
+            result: &[],
             has_nested: false,
             keeps_bytes: false,
             path: Vec::new(),
@@ -101,31 +137,46 @@ impl<'a, I: Ids> Writer<'a, I> {
     }
 
     /// Writes a call's arguments after its receiver. Also says what could not be written.
-    pub fn call(mut self, command: &Command, args: &[u8]) -> (Inputs, Option<&'static str>) {
+    pub fn call(mut self, command: &Command, args: &[u8]) -> (Inputs, Option<String>) {
         self.lists_pointers = command.has_nested;
         if command.is_event {
             self.origin = Origin::Created;
         }
+        self.lists_parents = command.has_outcome;
+        let has_glue = command.has_capture_glue || command.has_replay_glue;
+        self.reports_unfollowed = !(command.is_event || command.is_inert || has_glue);
+        if let Some(&this) = command.params.first().filter(|_| command.has_receiver)
+            && let Type(size, Shape::Handle(kind)) = *self.interface.ty(this.ty)
+            && (this.drops || this.drops_children || self.is_parent(kind))
+        {
+            self.member = this;
+            self.handle(kind, load_bits(args, size));
+        }
         self.members(command.arguments(), args);
         if self.regions.0.iter().any(|seen| !seen.is_recorded.get()) {
-            self.loss.get_or_insert("reads memory that no argument points to");
+            self.lose(format_args!("reads memory that no argument points to"));
         }
         (self.inputs, self.loss)
     }
 
-    /// Writes a call's result and what it wrote. Says what could not be written.
+    /// Writes a call's result and what it wrote. Gives the new handles that have parents, and says
+    /// what could not be written.
     pub fn outcome(
         mut self,
         command: &Command,
-        (args, result): (&[u8], &[u8]),
-        pointers: &[u64],
-    ) -> Option<&'static str> {
-        self.regions = &self.observed.writes;
+        (args, result): (&[u8], &'a [u8]),
+        inputs: &Inputs,
+    ) -> (Vec<Handle>, Option<String>) {
+        let pointers = &inputs.pointers;
+        (self.regions, self.is_outcome, self.result) = (&self.observed.writes, true, result);
+        // SAFETY: The call has only just returned.
+        self.has_failed = !unsafe { command.has_succeeded(args, result) };
+        self.inputs.rooms.clone_from(&inputs.rooms);
         (self.has_nested, self.keeps_bytes) = (command.has_nested, command.keeps_bytes);
         let outputs = command.outputs.iter().map(|it| load_bits(&args[it.offset as usize..], 8));
         self.inputs.pointers = outputs.chain(pointers.iter().copied()).collect();
         self.origin = if command.is_getter { Origin::Returned } else { Origin::Created };
-        command.result.into_iter().for_each(|ty| self.value(ty, result));
+        command.result.into_iter().for_each(|ty| self.value(ty, result, args));
         self.members(command.outputs, args);
         let is_missing = |seen: &Seen| !seen.is_recorded.get() && !seen.is_optional;
         if command.has_nested {
@@ -146,21 +197,72 @@ impl<'a, I: Ids> Writer<'a, I> {
             }
         }
         if self.regions.0.iter().any(is_missing) {
-            self.loss.get_or_insert("writes memory that no result or writable argument points to");
+            self.lose(format_args!("writes memory that no result or writable argument points to"));
         }
-        self.loss
+        (self.made, self.loss)
+    }
+
+    /// Keeps the first reason that the record is not whole. It completes "the command ...".
+    fn lose(&mut self, reason: fmt::Arguments) {
+        self.loss.get_or_insert_with(|| reason.to_string());
+    }
+
+    /// Notes a pointer through which the body touched nothing.
+    fn note_unfollowed(&mut self, address: u64) {
+        let Member { name, is_unfollowed, .. } = self.member;
+        if is_unfollowed
+            && self.reports_unfollowed
+            && address != 0
+            && self.ids.memory(address, false).is_none()
+        {
+            self.lose(format_args!("is given a pointer, `{name}`, that nothing follows"));
+        }
     }
 
     fn members(&mut self, members: &[Member], bytes: &[u8]) {
+        let outer = self.member;
         for member in members.iter().filter(|member| !member.is_inert) {
-            let value = &bytes[member.offset as usize..];
-            if let Shape::Callback(callback) = self.interface.ty(member.ty).1
+            let (value, Type(size, shape)) =
+                (&bytes[member.offset as usize..], self.interface.ty(member.ty));
+            self.member = *member;
+            if let Shape::Callback(callback) = *shape
                 && let function @ 1.. = load_bits(value, 8)
             {
                 self.callback((callback, function), member, bytes.as_ptr() as u64);
             }
-            self.value(member.ty, value);
+            let Some((shift, width)) = member.bits else {
+                self.value(member.ty, value, bytes);
+                continue;
+            };
+            let is_signed = matches!(shape, Shape::Signed | Shape::Enum { is_signed: true, .. });
+            let (shift, width) = (shift.into(), width.into());
+            let number = Bits { offset: 0, size: *size, shift, width, is_signed }.load(value);
+            self.value(member.ty, &number.to_le_bytes(), bytes);
         }
+        self.member = outer;
+    }
+
+    fn is_parent(&self, kind: u16) -> bool {
+        self.lists_parents && self.interface.kinds[usize::from(kind)].is_parent
+    }
+
+    /// The id of a handle.
+    fn handle(&mut self, kind: u16, bits: u64) -> u64 {
+        let definition = &self.interface.kinds[usize::from(kind)];
+        let value = if self.has_failed { 0 } else { definition.key(bits) };
+        let handle = Handle { kind, value, id: self.ids.handle(kind, value, self.origin) };
+        let part = match self.member {
+            _ if handle.id == 0 => return 0,
+            _ if self.is_outcome => {
+                self.made.extend(definition.parent.map(|_| handle));
+                None
+            }
+            Member { drops: true, .. } => Some(Part::Dropped),
+            Member { drops_children: true, .. } => Some(Part::Emptied),
+            _ => self.is_parent(kind).then_some(Part::Parent),
+        };
+        self.inputs.handles.extend(part.map(|part| (handle, part)));
+        handle.id
     }
 
     fn callback(&mut self, (callback, function): (u16, u64), member: &Member, start: u64) {
@@ -176,19 +278,29 @@ impl<'a, I: Ids> Writer<'a, I> {
                 function: start + u64::from(member.offset),
                 userdata: start + u64::from(userdata),
             }),
-            None => _ = self.loss.get_or_insert("passes a callback whose calls no event reports"),
+            None => self.lose(format_args!("passes a callback whose calls no event reports")),
         }
     }
 
-    fn value(&mut self, ty: u32, bytes: &[u8]) {
+    /// `scope` holds the struct, or the arguments, in which formulas find their members.
+    fn value(&mut self, ty: u32, bytes: &[u8], scope: &[u8]) {
         let Type(size, shape) = self.interface.ty(ty);
         match *shape {
             Shape::Handle(kind) => {
-                let id = self.ids.handle(kind, load_bits(bytes, *size), self.origin);
+                let id = self.handle(kind, load_bits(bytes, *size));
                 self.out.handle(id);
             }
             Shape::Callback(_) => self.out.bool(load_bits(bytes, 8) != 0),
-            Shape::Array { element, len } => self.elements(element, len as usize, bytes),
+            Shape::Array { element, len } => self.elements(element, len as usize, bytes, scope),
+            Shape::Declared(ref pointer) => self.declared(pointer, load_bits(bytes, 8), scope),
+            Shape::Chain(ref chain) => self.chain(chain, load_bits(bytes, 8)),
+            Shape::Choice { arms, .. } => self.choice(arms, bytes, scope),
+            Shape::Union { name, is_data, .. } => {
+                if !is_data {
+                    self.lose(format_args!("has a `{name}` of which no selector tells the field"));
+                }
+                self.out.bytes(&bytes[..*size as usize]);
+            }
             Shape::Struct { members, .. } => {
                 // A struct that the library updates holds the same objects as before.
                 let outer = self.origin;
@@ -210,132 +322,11 @@ impl<'a, I: Ids> Writer<'a, I> {
         }
     }
 
-    fn elements(&mut self, ty: u32, count: usize, bytes: &[u8]) {
+    fn elements(&mut self, ty: u32, count: usize, bytes: &[u8], scope: &[u8]) {
         let size = self.interface.ty(ty).0 as usize;
         self.depth += 1;
-        (0..count).for_each(|position| self.value(ty, &bytes[position * size..]));
+        (0..count).for_each(|position| self.value(ty, &bytes[position * size..], scope));
         self.depth -= 1;
-    }
-
-    fn pointer(&mut self, ty: u32, address: u64) {
-        let Shape::Pointer { forms, is_const, .. } = self.interface.ty(ty).1 else { return };
-        let mut seen = self.regions.at(address);
-        // A pointer that the call has advanced may have reached the start of another buffer.
-        if self.has_nested
-            && self.is_behind_pointer
-            && forms.iter().any(|form| matches!(form, Form::Text | Form::Digest))
-            && self.inputs.pointers.contains(&address)
-        {
-            seen = &[];
-        }
-        // Room is left for the structs that lie inside one another without a pointer.
-        if !seen.is_empty() && (self.depth > MAX_DEPTH - 32 || self.path.contains(&(address, ty))) {
-            self.loss.get_or_insert("is given pointers that nest too deeply or form a cycle");
-            seen = &[];
-        }
-        // Such a value is a flag or a number in disguise, and no place in memory.
-        if (address as i64).unsigned_abs() < PAGE
-            && address != 0
-            && seen.is_empty()
-            && let Some(position) = forms.iter().position(|form| *form == Form::Number)
-        {
-            self.out.variant(position as u32);
-            return self.out.i64(address as i64);
-        }
-        let tracked = self.track(forms, address, !seen.is_empty());
-        let position = tracked.map_or_else(|| self.choose(forms, seen), |(position, _)| position);
-        if forms.len() > 1 {
-            self.out.variant(position as u32);
-        }
-        if let Some((_, id)) = tracked {
-            self.out.handle(id);
-        }
-        let outer = (self.depth, self.origin, self.is_behind_pointer);
-        self.depth += 2;
-        self.is_behind_pointer = !matches!(forms[position], Form::Kept(_)) || outer.2;
-        if self.origin == Origin::Argument && !is_const && !self.is_read_only() {
-            self.origin = Origin::Writable;
-        }
-        let followed = self.path.len();
-        if let Form::Elements(element, _) | Form::Partial(element, _) = forms[position]
-            && !seen.is_empty()
-            && !self.is_number(element)
-        {
-            self.path.push((address, ty));
-        }
-        self.form(forms[position], address, seen);
-        self.path.truncate(followed);
-        (self.depth, self.origin, self.is_behind_pointer) = outer;
-    }
-
-    fn is_read_only(&self) -> bool {
-        self.observed.writes.0.is_empty() && !self.observed.is_waiting()
-    }
-
-    /// The form and the id of a pointer whose address matters.
-    fn track(&mut self, forms: &[Form], address: u64, is_seen: bool) -> Option<(usize, u64)> {
-        let fits = |form: &Form| match form {
-            Form::Kept(_) => is_seen,
-            Form::Lent | Form::Address => !is_seen,
-            _ => false,
-        };
-        let position = forms.iter().position(fits).filter(|_| address != 0)?;
-        if !std::ptr::eq(self.regions, &self.observed.writes) {
-            return Some((position, self.ids.memory(address, forms[position] != Form::Lent)?));
-        }
-        // A pointer into what the program passed is the program's own.
-        let is_argument = self.observed.reads.surround(address)
-            || self.inputs.pointers.contains(&address)
-            || (!is_seen && self.regions.surround(address));
-        (!is_argument).then(|| (position, self.ids.lend(address)))
-    }
-
-    /// The form that holds the most of what was seen. Later forms are the more specific.
-    fn choose(&self, forms: &[Form], seen: &[Seen]) -> usize {
-        let raw = forms.iter().position(|it| matches!(it, Form::Text | Form::Bytes | Form::Digest));
-        let form_of = |seen: &Seen| {
-            let typed = forms.iter().position(|form| match *form {
-                Form::Elements(ty, element) | Form::Partial(ty, element) => {
-                    let is_bulk = seen.end >= RAW_FROM && raw.is_some() && self.is_number(ty);
-                    element == Some(seen.element) && !is_bulk
-                }
-                _ => false,
-            });
-            typed.or(raw).unwrap_or(0)
-        };
-        seen.iter().map(|seen| (seen.end, form_of(seen))).max().map_or(0, |(_, form)| form)
-    }
-
-    fn is_number(&self, ty: u32) -> bool {
-        use Shape::{Bool, Enum, Float, Signed, Unsigned};
-        matches!(self.interface.ty(ty).1, Bool | Unsigned | Signed | Float | Enum { .. })
-    }
-
-    fn form(&mut self, form: Form, address: u64, seen: &[Seen]) {
-        match form {
-            Form::Lent | Form::Address | Form::Number => {}
-            Form::Kept(ty) => self.pointer(ty, address),
-            Form::Elements(ty, _) | Form::Partial(ty, _) => {
-                if matches!(form, Form::Partial(..)) && !seen.is_empty() {
-                    self.loss.get_or_insert("is given a struct of a type that is not described");
-                }
-                let size = u64::from(self.interface.ty(ty).0).max(1);
-                let bytes = contents(address, seen, size);
-                let count = bytes.len() / size as usize;
-                self.out.pointer((address != 0).then_some(count));
-                self.elements(ty, count, &bytes);
-            }
-            Form::Text | Form::Bytes | Form::Digest => {
-                self.out.bool(address != 0);
-                let bytes = contents(address, seen, 1);
-                match form {
-                    _ if address == 0 => {}
-                    Form::Text => self.out.bytes(bytes.strip_suffix(&[0]).unwrap_or(&bytes)),
-                    Form::Bytes => self.out.bytes(&bytes),
-                    _ => self.digest(&bytes),
-                }
-            }
-        }
     }
 
     fn digest(&mut self, bytes: &[u8]) {
