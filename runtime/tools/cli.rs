@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{self, ExitCode};
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{diff, dump, export, record, replay, state, stats, trim, verify};
 use crate::export::Project;
@@ -26,6 +26,8 @@ pub trait Api {
     type RecordOptions: Args;
     /// The API's own options of `replay`, `reduce`, `export` and `report`.
     type ReplayOptions: Args;
+    /// The commands that only this API's tool has.
+    type Commands: OwnCommands;
 
     /// Sets up a program to be recorded, beyond the environment variables that name the trace.
     fn prepare(_options: &Self::RecordOptions, _program: &mut process::Command) -> Result<()> {
@@ -98,9 +100,30 @@ impl<O: Args> std::ops::Deref for Replaying<O> {
 #[command(about = None, long_about = None)]
 pub struct NoOptions {}
 
+/// Commands beside those of every tool.
+pub trait OwnCommands: Subcommand {
+    /// Each starts with the command whose help shows it.
+    const EXAMPLES: &[&str];
+
+    /// Gives whether it succeeded and found no difference.
+    fn run(self) -> Result<bool>;
+}
+
+/// For an API that adds no command.
+#[derive(Subcommand)]
+pub enum NoCommands {}
+
+impl OwnCommands for NoCommands {
+    const EXAMPLES: &[&str] = &[];
+
+    fn run(self) -> Result<bool> {
+        match self {}
+    }
+}
+
 #[derive(Parser)]
 #[command(about = "Records, replays and inspects the calls that a program makes")]
-enum Command<Record: Args, Replay: Args> {
+enum Command<Record: Args, Replay: Args, Own: Subcommand> {
     /// Run a program with capture on, and exit with its status
     Record {
         #[command(flatten)]
@@ -148,6 +171,8 @@ enum Command<Record: Args, Replay: Args> {
     },
     /// Check a trace's checksums, and that every call in it can be read
     Verify(verify::Options),
+    #[command(flatten)]
+    Own(Own),
     /// Print a script that completes this tool's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -193,10 +218,10 @@ pub fn main<A: Api>() -> ExitCode {
 
 fn definition<A: Api>() -> clap::Command {
     let examples = |command: &str| {
-        let own = EXAMPLES.iter().filter(|example| example.starts_with(command));
+        let own = EXAMPLES.iter().chain(A::Commands::EXAMPLES).filter(|it| it.starts_with(command));
         own.fold("Examples:".to_owned(), |text, example| format!("{text}\n  {} {example}", A::NAME))
     };
-    Command::<A::RecordOptions, Replaying<A::ReplayOptions>>::command()
+    Command::<A::RecordOptions, Replaying<A::ReplayOptions>, A::Commands>::command()
         .name(A::NAME)
         .version(A::VERSION)
         .propagate_version(true)
@@ -208,7 +233,7 @@ fn definition<A: Api>() -> clap::Command {
 }
 
 fn run<A: Api>(
-    command: Command<A::RecordOptions, Replaying<A::ReplayOptions>>,
+    command: Command<A::RecordOptions, Replaying<A::ReplayOptions>, A::Commands>,
 ) -> Result<ExitCode> {
     if !matches!(command, Command::Record { .. }) {
         crate::supervise::tidy_on_signals()?;
@@ -225,6 +250,7 @@ fn run<A: Api>(
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
         Command::Report { options, api } => report::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,
+        Command::Own(command) => command.run()?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition::<A>(), A::NAME, &mut script);

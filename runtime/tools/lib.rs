@@ -6,6 +6,7 @@
 pub mod c;
 mod cli;
 mod commands;
+pub mod console;
 pub mod data;
 mod depend;
 pub mod export;
@@ -31,7 +32,7 @@ mod value;
 mod varying;
 
 pub use apic_record::{Blob, DecodeError, Decoder, Readback};
-pub use cli::{Api, NoOptions, Replaying, main};
+pub use cli::{Api, NoCommands, NoOptions, OwnCommands, Replaying, main};
 pub use found::Found;
 pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};

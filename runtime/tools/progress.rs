@@ -35,7 +35,7 @@ pub(crate) fn tick(bar: &ProgressBar, position: u64) {
 }
 
 /// Writes a line to stderr, which may be closed. The line may hold text from a trace.
-pub(crate) fn say(message: impl std::fmt::Display) {
+pub fn say(message: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{}", printable(&message.to_string()));
 }
 

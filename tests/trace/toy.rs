@@ -242,6 +242,7 @@ impl Api for Toy {
     const VERSION: &str = "1";
     const SCHEMA: &str = SCHEMA;
     const SAVED_TYPES: &[&str] = &["Cell"];
+    type Commands = apic_tools::NoCommands;
     type RecordOptions = NoOptions;
     type ReplayOptions = ReplayOptions;
 

@@ -92,6 +92,7 @@ impl<D: Described> Api for Tool<D> {
     const SCHEMA: &'static str = D::SCHEMA;
     const SAVED_TYPES: &'static [&'static str] = <D::Glue as Glue>::SAVED_TYPES;
 
+    type Commands = crate::NoCommands;
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
 

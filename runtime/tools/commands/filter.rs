@@ -28,7 +28,7 @@ pub(super) struct Filter {
 }
 
 /// Reads `A`, `A-B` or the open `A-`.
-pub(crate) fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
+pub fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let range = first.parse()?..=if last.is_empty() { u64::MAX } else { last.parse()? };
     ensure!(!range.is_empty(), "the range ends before it starts");
@@ -36,7 +36,7 @@ pub(crate) fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
 }
 
 /// Fails if the trace ends before this frame starts.
-pub(crate) fn check_frame(trace: &Trace, frame: u64) -> Result<()> {
+pub fn check_frame(trace: &Trace, frame: u64) -> Result<()> {
     let count = trace.frame_count();
     ensure!(frame <= count, absent(trace, "frame", frame, count));
     Ok(())

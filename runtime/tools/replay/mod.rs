@@ -16,6 +16,7 @@ mod pictures;
 mod report;
 mod route;
 mod shortfall;
+mod steps;
 mod unstable;
 
 use anyhow::{Result, anyhow};
@@ -30,6 +31,7 @@ pub(crate) use pictures::Pictures;
 pub use report::Report;
 pub(crate) use route::Route;
 pub use shortfall::{LesserLimit, Shortfall};
+pub use steps::{Observer, Steps};
 pub(crate) use unstable::Mismatches;
 
 use crate::texels::Texels;

@@ -102,6 +102,11 @@ impl Outputs {
         self.given.push(Output::Loss { loss, is_recorded: true });
     }
 
+    /// Whether the library has raised an error during the current call.
+    pub fn has_error(&self) -> bool {
+        self.given.iter().any(|output| matches!(output, Output::Error(_)))
+    }
+
     pub(super) fn into_errors(self) -> Vec<String> {
         let error = |output| if let Output::Error(message) = output { Some(message) } else { None };
         self.given.into_iter().filter_map(error).collect()

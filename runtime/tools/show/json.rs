@@ -13,7 +13,7 @@ use crate::schema::{Type, TypeId};
 const MAX_DATA: u64 = 256;
 
 /// JSON on one line, with every character that a terminal obeys escaped.
-pub(crate) fn line(json: &Json) -> String {
+pub fn line(json: &Json) -> String {
     let text = json.to_string();
     if !text.contains(is_unsafe_to_print) {
         return text;

@@ -39,12 +39,12 @@ pub(crate) fn is_unsafe_to_print(c: char) -> bool {
 }
 
 /// A message with its control characters escaped, but for line ends.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     escape(text, |c| c != '\n' && is_unsafe_to_print(c))
 }
 
 /// Text in quotes, on one line.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", escape(text, |c| matches!(c, '"' | '\\') || is_unsafe_to_print(c)))
 }
 
@@ -57,7 +57,7 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
 }
 
 /// A count with its noun, as in `1 call` and `2 calls`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -14,7 +14,7 @@ const MAX_DATA: u64 = 32;
 const MAX_ITEMS: usize = 32;
 
 /// An object's name: its label or else its type, and its id.
-pub(crate) fn object_name(id: u64, type_name: &str, label: Option<&str>) -> String {
+pub fn object_name(id: u64, type_name: &str, label: Option<&str>) -> String {
     match label {
         None => format!("{type_name}#{id}"),
         Some(label) if label.chars().all(|c| c.is_alphanumeric() || c == '_') => {

@@ -69,6 +69,11 @@ impl Place {
         unsafe { &*self.map.as_ptr().cast() }
     }
 
+    #[inline]
+    pub fn set_call(&self, call: &Call) {
+        self.words().call.store((call.index + 1) << 16 | u64::from(call.command), Relaxed);
+    }
+
     /// The index and command of the call that began last.
     pub fn call(&self, schema: &Schema) -> Option<(u64, String)> {
         let word = self.progress();
@@ -115,8 +120,8 @@ impl Place {
 
 impl Listener for &Place {
     fn before(&mut self, call: &Call, _: &mut Stage) -> Result<Step> {
+        self.set_call(call);
         let words = self.words();
-        words.call.store((call.index + 1) << 16 | u64::from(call.command), Relaxed);
         #[cfg(unix)]
         if words.stderr.load(Relaxed) > 0 {
             // SAFETY: It only asks for a number.

@@ -77,6 +77,11 @@ impl Number {
     }
 }
 
+/// The float with these 16 bits.
+pub fn widen(bits: u16) -> f32 {
+    half::f16::from_bits(bits).to_f32()
+}
+
 /// A number, or `"NaN"`, `"inf"` or `"-inf"`.
 pub fn float_json(value: f64) -> Json {
     if value.is_finite() { value.into() } else { value.to_string().into() }

@@ -212,6 +212,17 @@ impl Trace {
         Ok(())
     }
 
+    /// The [stack](Call::stack) of the call with this index.
+    pub fn stack_of(&self, index: u64) -> Result<Option<String>> {
+        let mut calls = self.calls_in(self.block_of_call(index)..usize::MAX);
+        while let Some(call) = calls.next_call()? {
+            if call.index >= index {
+                return Ok(call.stack()?.map(str::to_owned));
+            }
+        }
+        Ok(None)
+    }
+
     /// The block that holds this call.
     pub fn block_of_call(&self, index: u64) -> usize {
         self.first_block(|info| info.end.calls > index)

@@ -72,11 +72,13 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
             job.emit("wgpu/build.rs.tera", &format!("{folder}/build.rs"), &context)?;
             job.output.copy_folder(&glue.join("shared"), &format!("{folder}/src/shared"))?;
         }
+        add_debugger(job, &glue, "engine", &format!("replay-{major}"))?;
         job.output.add(&format!("capture-{major}/src/schema.json"), json.as_str())?;
     }
     context.insert("spellings", &spellings);
     package(job, "trace", "trace", &["main", "spelling"], &glue, &context)?;
     job.output.add("trace/src/schema.json", json.as_str())?;
+    add_debugger(job, &glue, "commands", "trace")?;
     // Exported programs get some of the shared glue as text.
     for part in ["export", "shared"] {
         job.output.copy_folder(&glue.join(part), &format!("trace/src/{part}"))?;
@@ -99,6 +101,13 @@ fn package(
         job.emit(&template, &format!("{folder}/src/{module}.rs"), context)?;
     }
     job.output.copy_folder(&glue.join(part), &format!("{folder}/src/glue"))
+}
+
+/// Adds one side of the frame debugger to the package in `folder`, with the queries that both know.
+fn add_debugger(job: &mut Job<'_>, glue: &Path, side: &str, folder: &str) -> Result<(), Error> {
+    let (source, target) = (glue.with_file_name("debugger"), format!("{folder}/src/debugger"));
+    job.output.copy_folder(&source.join(side), &target)?;
+    job.output.copy_folder(&source.join("query"), &format!("{target}/query"))
 }
 
 /// The versions in `--set wgpu=30,31`.

@@ -19,6 +19,8 @@ mod hidden;
 mod lifetimes;
 mod memory;
 mod passes;
+mod planted;
+mod questioned;
 mod random;
 mod shaders;
 mod window;
@@ -55,7 +57,10 @@ pub fn run(name: &str) {
         "naga" => shaders::naga(&real()),
         "newest" => experimental::newest(&Gpu::new(Backends::NOOP)),
         "passes" => passes::run(&real()),
+        "planted" => planted::run(&real()),
         "profiled" => frames::profiled(&real()),
+        "questioned" => questioned::run(&real()),
+        "refused" => questioned::refused(&real()),
         "reused" => encoders::reused(&real()),
         "shaders" => shaders::sources(&real()),
         "staging" => memory::staging(&real()),

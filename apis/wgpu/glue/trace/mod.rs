@@ -41,16 +41,21 @@ pub type Start = fn(&Replaying<ReplayOptions>, &Trace) -> Result<Box<dyn Replaye
 /// Says whether one major version has a feature.
 pub type HasFeature = fn(&str) -> bool;
 
-/// The [`Start`] of a replay crate. Each has an `Options` type of its own.
+/// The [`Start`] of a replay crate.
 macro_rules! start {
     ($replay:ident) => {
-        |options, trace| {
-            let (backend, best_effort) = (options.backend.clone(), options.best_effort);
-            $replay::start($replay::Options { backend, trust: options.trust, best_effort }, trace)
-        }
+        |options, trace| $replay::start($crate::glue::options!($replay, options), trace)
     };
 }
-pub(crate) use start;
+
+/// Each replay crate has an `Options` type of its own.
+macro_rules! options {
+    ($replay:ident, $options:ident) => {{
+        let (backend, best_effort) = ($options.backend.clone(), $options.best_effort);
+        $replay::Options { backend, trust: $options.trust, best_effort }
+    }};
+}
+pub(crate) use {options, start};
 
 impl Api for Wgpu {
     const NAME: &str = crate::NAME;
@@ -59,6 +64,7 @@ impl Api for Wgpu {
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
+    type Commands = crate::debugger::Commands;
 
     fn translate(trace: Trace) -> Result<Trace> {
         webgpu::MAPPING.apply(trace, Self::SCHEMA)
@@ -90,7 +96,7 @@ impl Api for Wgpu {
 
 impl ReplayOptions {
     /// The position of the major version to use, among those that this tool has.
-    fn chosen(&self, trace: &Trace) -> usize {
+    pub fn chosen(&self, trace: &Trace) -> usize {
         let recorded = trace.note("wgpu").and_then(|major| find_major(major).ok());
         self.wgpu.or(recorded).unwrap_or(crate::MAJORS.len() - 1)
     }

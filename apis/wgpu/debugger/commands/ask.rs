@@ -1,0 +1,39 @@
+//! `ask`: queries from stdin, for tests and scripts.
+
+use apic_tools::anyhow::Result;
+use apic_tools::clap;
+use apic_tools::console::line;
+use serde_json::json;
+
+use super::{Debugger, Input, print};
+use crate::glue::Wgpu;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// How many earlier frames stay at hand
+    #[arg(long, default_value_t)]
+    nearby: u64,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Options {
+    pub fn run(&self) -> Result<bool> {
+        let Input { file, replaying, supervision } = &self.input;
+        supervision.run::<Wgpu>(file, |trace, observer| {
+            let mut debugger = Debugger::new(trace, replaying, observer, self.nearby);
+            for query in std::io::stdin().lines() {
+                let answer = match debugger.answer(&serde_json::from_str(&query?)?) {
+                    Ok((answer, None)) => json!({ "answer": answer }),
+                    Ok((answer, Some(texels))) => {
+                        json!({ "answer": answer, "texels": texels.extremes().to_string() })
+                    }
+                    Err(error) => json!({ "error": format!("{error:#}") }),
+                };
+                print(line(&answer))?;
+            }
+            Ok(())
+        })
+    }
+}

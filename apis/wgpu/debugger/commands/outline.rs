@@ -1,0 +1,52 @@
+//! `outline`: what frames did.
+
+use std::ops::RangeInclusive;
+
+use apic_tools::anyhow::Result;
+use apic_tools::clap;
+use apic_tools::console::{Format, check_frame, line, parse_range};
+
+use super::{Input, Query, label, number, print, text};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Only these frames, counted from 0
+    #[arg(long, alias = "frame", value_name = "A[-B]", value_parser = parse_range)]
+    frames: Option<RangeInclusive<u64>>,
+    /// `json` prints one object a line
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Options {
+    pub fn run(mut self) -> Result<bool> {
+        // Nothing here depends on what a GPU computes.
+        self.input.replaying.api.backend.get_or_insert_with(|| "noop".into());
+        self.input.debug(|trace, debugger| {
+            let (first, last) = self.frames.clone().unwrap_or(0..=u64::MAX).into_inner();
+            check_frame(trace, first)?;
+            for frame in first..=last.min(trace.frame_count()) {
+                for entry in debugger.list(Query::Outline { frame })? {
+                    if self.format == Format::Json {
+                        print(line(&entry))?;
+                        continue;
+                    }
+                    let method = text(&entry["command"]).rsplit('.').next().unwrap_or_default();
+                    let refusal = entry.get("refused_at").filter(|_| entry["depth"] == 0);
+                    let refusal =
+                        refusal.map(|at| format!("(did not run: wgpu refused call {at})"));
+                    let (label, refusal) = (label(&entry["label"]), refusal.unwrap_or_default());
+                    let words = [method, &label, text(&entry["text"]), &refusal];
+                    let words: Vec<_> = words.into_iter().filter(|it| !it.is_empty()).collect();
+                    let inset = "  ".repeat(number(&entry["depth"]).min(32) as usize);
+                    let index = number(&entry["index"]);
+                    print(format!("{index:>7} f{frame:<4} {inset}{}", words.join(" ")))?;
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! A replayer that also notes what each object is and what each submission holds.
+
+mod catalog;
+mod commands;
+mod encoders;
+mod objects;
+mod shaders;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use apic_record::Decoder;
+use apic_tools::anyhow::Result;
+use apic_tools::{Call, Outputs, Panic, Replayer, Trace};
+pub use catalog::Catalog;
+pub use commands::*;
+use encoders::{Commands, Encoders, origin, texel_place};
+pub use objects::*;
+pub use shaders::*;
+
+use super::frame::Frames;
+use crate::glue::{self, Options, context};
+use crate::read;
+
+pub struct Follower {
+    pub frames: Frames,
+    encoders: Encoders,
+    catalog: Catalog,
+    /// The buffer of each staged write.
+    staged: HashMap<u64, Rc<Resource>>,
+    replayer: glue::Replayer,
+}
+
+impl Follower {
+    pub fn new(options: Options, trace: &Trace) -> Result<Self> {
+        let mut replayer = glue::Replayer::new(options, trace)?;
+        replayer.session.is_all_readable = true;
+        replayer.session.extra_features = wgpu::Features::TIMESTAMP_QUERY;
+        let (frames, encoders, catalog, staged) = Default::default();
+        Ok(Self { frames, encoders, catalog, staged, replayer })
+    }
+
+    /// Warns the frames of what a call is about to change. Gives the commands that it will run.
+    fn before(&mut self, call: &Call<'_>, name: (&str, &str)) -> Result<Commands> {
+        let (input, this, known) = (&mut call.decoder(), call.receiver, &self.catalog);
+        let changed = match name {
+            ("Queue", "submit") => {
+                let lists = input.list(Decoder::handle)?;
+                let lists = lists.iter().filter_map(|id| self.encoders.lists.remove(id));
+                return Ok(lists.flatten().collect());
+            }
+            ("Queue", "write_texture") => {
+                let cx = context!(self.replayer);
+                let (to, data) = (texel_place(input, known, cx)?, input.bytes()?);
+                let data = if self.frames.is_keeping() { data.to_vec() } else { Vec::new() };
+                let from = (data, read::texel_copy_buffer_layout(input, cx)?);
+                let upload = Transfer::Upload(from, to, read::extent3d(input, cx)?);
+                return Ok(vec![(origin(call), Command::Transfer(upload))]);
+            }
+            ("Queue", "write_buffer_with") => {
+                let (buffer, ..) =
+                    (known.buffers.get(input.handle()?)?, input.u64()?, input.u64()?);
+                self.staged.insert(input.handle()?, buffer);
+                None
+            }
+            ("QueueWriteBuffer", _) => self.staged.remove(&this),
+            ("Queue", "write_buffer") => known.buffers.get(input.handle()?).ok(),
+            ("Queue", "present") => known.textures.get(input.handle()?).ok(),
+            ("Buffer", "destroy" | "write_mapped") => known.buffers.get(this).ok(),
+            ("Texture", "destroy" | "discard") => known.textures.get(this).ok(),
+            _ => None,
+        };
+        changed.iter().for_each(|resource| self.frames.will_change(resource));
+        Ok(Vec::new())
+    }
+
+    /// Every object can be copied from here, so this makes the encoder invalid as wgpu would have.
+    fn refuse_forbidden_copy(&mut self, encoder: u64) {
+        let last = self.encoders.lists.get(&encoder).and_then(|commands| commands.last());
+        if let Some((_, Command::Transfer(transfer))) = last
+            && transfer.ends().0.is_some_and(|source| !source.resource.is_source)
+            && let Ok(encoder) = self.replayer.encoders.command_encoder.get_mut(encoder)
+        {
+            encoder.pop_debug_group();
+        }
+    }
+}
+
+impl Replayer for Follower {
+    fn call(&mut self, call: &Call<'_>, outputs: &mut Outputs) -> Result<()> {
+        let name @ (ty, method) = call.definition().name.split_once('.').unwrap_or_default();
+        self.frames.enter(call.frame, &self.catalog);
+        // What cannot be followed names an invalid object, and wgpu will refuse it.
+        let commands = self.before(call, name).unwrap_or_default();
+        let gpu = self.catalog.gpu(call.receiver).ok().filter(|_| !commands.is_empty());
+        let plan = gpu.map(|gpu| self.frames.plan(call.index, gpu, commands));
+        self.replayer.call(call, outputs)?;
+        let is_refused = outputs.has_error();
+        plan.into_iter().for_each(|plan| self.frames.add(plan, !is_refused));
+        let cx = context!(self.replayer);
+        if method == "drop" {
+            self.catalog.forget(ty, call.receiver);
+        } else if !is_refused {
+            let _ = self.catalog.follow(call, ty, method, cx);
+        }
+        let is_followed = self.encoders.follow(call, name, &self.catalog, cx).is_ok();
+        if is_followed && method.starts_with("copy_") {
+            self.refuse_forbidden_copy(call.receiver);
+        }
+        self.replayer.arena.reset();
+        Ok(())
+    }
+
+    fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {
+        self.replayer.finish(outputs)
+    }
+
+    fn is_librarys(&self, panic: &Panic) -> bool {
+        self.replayer.is_librarys(panic)
+    }
+}
+
+impl Follower {
+    /// Closes a frame whose last call has been made.
+    pub fn end_frame(&mut self, number: u64) {
+        self.frames.enter(number + 1, &self.catalog);
+    }
+}
