@@ -30,6 +30,8 @@ pub mod dump;
 pub mod format;
 pub mod generate;
 mod graph;
+#[cfg(feature = "import")]
+pub mod import;
 pub mod interface;
 pub mod limits;
 #[cfg(feature = "cli")]

@@ -24,6 +24,9 @@ pub const TYPE_NAME_BYTES: usize = 4096;
 /// How large a define may be with those that it uses written out, which can double it at each step.
 pub const DEFINE_NODES: usize = 4096;
 
+/// The longest list of arguments that `apic_record::c` has a type for.
+pub const C_PARAMETERS: usize = 24;
+
 pub const TYPE_PARAMETERS: usize = 32;
 
 pub const INSTANCES: usize = 50_000;

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::session::Format;
 use super::{Failure, Session};
@@ -13,6 +13,14 @@ pub struct Args {
     /// How to show errors and warnings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also compare every signature, layout and value with this C header's
+    #[cfg(feature = "import")]
+    #[arg(long, value_name = "HEADER")]
+    header: Vec<PathBuf>,
+    /// Arguments for clang, such as -I and -D
+    #[cfg(feature = "import")]
+    #[arg(value_name = "CLANG_ARGS", last = true, requires = "header")]
+    clang_args: Vec<String>,
 }
 
 impl Args {
@@ -21,7 +29,7 @@ impl Args {
         let files = roots.collect::<Result<Vec<_>, _>>()?.concat();
         let mut outcome = Ok(());
         for (position, file) in files.iter().enumerate() {
-            let analysis = session.analyze(file);
+            let analysis = self.analyze(session, file)?;
             outcome = outcome.and(session.report(
                 &analysis.api.sources,
                 &analysis.diagnostics,
@@ -32,5 +40,25 @@ impl Args {
             }
         }
         outcome
+    }
+
+    fn analyze(
+        &self,
+        session: &Session,
+        file: &Path,
+    ) -> Result<&'static mut crate::Analysis, Failure> {
+        #[cfg(feature = "import")]
+        if !self.header.is_empty() {
+            let options = crate::Options { has_c_integers: true, ..session.options() };
+            let mut analysis = crate::analyze_files(&crate::source::Disk, file, &options);
+            if !analysis.has_errors() {
+                let source =
+                    crate::import::Source { files: &self.header, clang_args: &self.clang_args };
+                analysis.diagnostics.extend(crate::import::differences(&analysis.api, &source)?);
+                crate::diagnostic::sort(&mut analysis.diagnostics);
+            }
+            return Ok(Box::leak(Box::new(analysis)));
+        }
+        Ok(session.analyze(file))
     }
 }

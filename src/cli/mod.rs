@@ -8,6 +8,8 @@ mod doc;
 mod dump;
 mod explain;
 mod fmt;
+#[cfg(feature = "import")]
+mod import;
 mod lint;
 mod locate;
 #[cfg(feature = "lsp")]
@@ -51,6 +53,8 @@ commands! {
     Dump dump,
     Explain explain,
     Fmt fmt,
+    #[cfg(feature = "import")]
+    Import import,
     Lint lint,
     Locate locate,
     #[cfg(feature = "lsp")]

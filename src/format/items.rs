@@ -82,6 +82,7 @@ impl Printer<'_> {
         }
         match overlay.added {
             Added::Nothing => {}
+            Added::Base(base) => self.space().joined().token().space().ty(base),
             Added::Members(members) => self.members(&overlay.decl, &[], members, Self::addition),
             Added::Params(params, body) => {
                 let each = |printer: &mut Self, it: &&Addition<'_>, at| printer.addition(it, at);

@@ -37,7 +37,7 @@ pub fn check(api: &Api, mentions: &[Mention], levels: &Levels) -> Vec<Diagnostic
             grouping::check(api, &mut findings);
         }
         let allowed = annotations::check(api, &mut findings);
-        findings.retain(|finding| !allowed.covers(finding));
+        findings.retain(|finding| !allowed.covers(finding) && !is_spare_import(api, finding));
         findings
     });
     findings.retain_mut(|finding| {
@@ -93,6 +93,12 @@ impl Lint {
     fn at(self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::warning(Code(self.name()), span, message)
     }
+}
+
+/// A header declares more than one description uses.
+fn is_spare_import(api: &Api, finding: &Diagnostic) -> bool {
+    Lint::of(finding).is_some_and(Lint::depends_on_importers)
+        && api.sources[finding.span.file].text().starts_with(crate::source::IMPORT_BANNER)
 }
 
 fn is_marked_unused(decl: &Decl) -> bool {

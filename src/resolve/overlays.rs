@@ -76,6 +76,7 @@ impl<'a> Merger<'_, 'a> {
             (Added::Members(_), Item::Enum { .. } | Item::Class { .. } | Item::Union { .. }) => {
                 true
             }
+            (Added::Base(_), Item::Enum { .. }) => true,
             (Added::Members(list), Item::Pseudonym { .. } | Item::Alias { .. }) => list.is_empty(),
             _ => false,
         };
@@ -92,6 +93,7 @@ impl<'a> Merger<'_, 'a> {
             }
             (None, _) => {
                 let (lacking, help) = match (added, items[named[0]]) {
+                    (Added::Base(_), _) => ("entries", "only an enum inherits through an overlay"),
                     (Added::Params(..), _) => ("parameters or body", "members are listed in `{}`"),
                     (_, Item::Function(_)) => {
                         ("members", "parameters are listed in `()`, and a body follows those")
@@ -135,7 +137,7 @@ impl<'a> Merger<'_, 'a> {
 
     fn merge(&mut self, mut item: Item<'a>, overlay: &'a Overlay<'a>, path: &Path<'a>) -> Item<'a> {
         let (additions, body) = match overlay.added {
-            Added::Nothing => (&[][..], None),
+            Added::Nothing | Added::Base(_) => (&[][..], None),
             Added::Members(members) => (members, None),
             Added::Params(params, body) => (params, body),
         };
@@ -145,7 +147,10 @@ impl<'a> Merger<'_, 'a> {
                 *members = self.members(owner, members, additions);
                 decl
             }
-            Item::Enum { decl, entries, .. } => {
+            Item::Enum { decl, entries, bases, .. } => {
+                if let Added::Base(base) = overlay.added {
+                    *bases = self.arena.alloc_slice_copy(&[*bases, &[base]].concat());
+                }
                 *entries = self.members(owner, entries, additions);
                 decl
             }

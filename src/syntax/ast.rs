@@ -100,6 +100,8 @@ pub struct Path<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Added<'a> {
     Nothing,
+    /// `: Enum`
+    Base(&'a Type<'a>),
     /// `{ members }`
     Members(&'a [&'a Addition<'a>]),
     /// `(parameters) { body }`

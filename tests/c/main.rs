@@ -12,6 +12,7 @@ mod earlier;
 mod engine;
 mod generating;
 mod harmless;
+mod importing;
 #[path = "../support/manual.rs"]
 mod manual;
 mod project;

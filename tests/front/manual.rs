@@ -39,7 +39,9 @@ fn the_reference_has_only_clean_examples() {
 fn every_code_is_explained_with_an_example_and_its_fix() {
     assert_eq!(Code::explanations().count(), Code::ALL.len());
     // Bytes that are not UTF-8 cannot stand in the manual; the tests of files have that example.
-    for &code in Code::ALL.iter().filter(|&&code| code != Code::ENCODING) {
+    // The tests of importing run the example that needs a header.
+    let elsewhere = [Code::ENCODING, Code::HEADER_DIFFERS];
+    for &code in Code::ALL.iter().filter(|code| !elsewhere.contains(code)) {
         let [(severity, wrong), ("", fixed)] = examples(Code::explanation(code.0).unwrap())[..]
         else {
             panic!("{code} needs an example and its fix");

@@ -9,12 +9,10 @@ use crate::generate::Error;
 use crate::interface::TypeFacts;
 use crate::interface::layout::Layouts;
 use crate::interface::tables::{self, Tables};
+use crate::limits::C_PARAMETERS;
 use crate::lower::{Symbols, scalar_name};
 use crate::model::{Api, Builtin, ClassId, Decl, FunctionId, Param, Type, TypeId};
 use crate::rust::names::{Case, Names};
-
-/// The longest list of arguments that `apic_record::c` has a type for.
-const MAX_PARAMS: usize = 24;
 
 /// What the interposer exports for its own use.
 const RESERVED: [&str; 6] = ["dlopen", "dlsym", "dlerror", "pthread_create", "_exit", "_Exit"];
@@ -106,8 +104,8 @@ impl Speller<'_> {
         params: &[Param],
         result: TypeId,
     ) -> Result<Signature, Error> {
-        if params.len() > MAX_PARAMS {
-            let message = format!("a C function may have at most {MAX_PARAMS} parameters");
+        if params.len() > C_PARAMETERS {
+            let message = format!("a C function may have at most {C_PARAMETERS} parameters");
             return Err(Error::unsupported(self.api, decl.name_span, message));
         }
         let params = params.iter().map(|param| self.spell(param.ty)).collect();
