@@ -61,7 +61,7 @@ fn data_is_compressed_in_a_large_file() {
 
 fn random_edits_come_back_whole_and_trimmed() {
     let (random, mut uploads) = (&mut Rng::with_seed(2), Vec::new());
-    let mut buffers = [900, 5000, 20_000, 262_144, 600_000].map(|len| noise(len, random));
+    let mut buffers = [900, 5000, 20_000, 1 << 20, 1_300_000].map(|len| noise(len, random));
     let folder = Folder::with(|library| {
         let cell = library.create("cell");
         for round in 0..700 {
@@ -92,7 +92,7 @@ fn random_edits_come_back_whole_and_trimmed() {
 fn bytes_outside_the_ranges_are_zeros() {
     let (random, mut expected) = (&mut Rng::with_seed(3), Vec::new());
     let folder = Folder::with(|library| {
-        for len in [0, 100, 3000, 40_000, 1_500_000].repeat(6) {
+        for len in [0, 100, 3000, 40_000, 3_500_000].repeat(6) {
             let mut edges: Vec<_> =
                 (0..random.usize(..4) * 2).map(|_| random.usize(..=len)).collect();
             edges.sort();

@@ -75,7 +75,9 @@ impl BlockInfo {
 
     /// A block with this header and these records.
     pub fn pack<'a>(&self, records: &'a [u8]) -> Packed<'a> {
-        let mut packed = Packed::compressed(Kind::BLOCK, Codec::Zstd, records);
+        // Calls that make few objects can come so fast that the compressor's time matters most.
+        let codec = if self.is_shifted { Codec::Zstd } else { Codec::Lz4 };
+        let mut packed = Packed::compressed(Kind::BLOCK, codec, records);
         let counts = [self.start, self.end].map(|at| [at.calls, at.presents, at.readbacks]);
         let words = counts.as_flattened().iter().chain([&self.id_limit]).chain(&self.commands.0);
         packed.header.fields = words.flat_map(|word| word.to_le_bytes()).collect();

@@ -5,8 +5,8 @@
 use super::segment::{Kind, Packed, Segment};
 use super::words;
 
-/// The size of each part of a joined payload but the last, and the most that a patch gives.
-pub const PART: usize = 256 << 10;
+/// The most that a part of a joined payload has, and that a patch gives.
+pub const PART: usize = 1 << 20;
 
 /// What a patch replaces at a time.
 pub const CHUNK: usize = 1 << 10;
@@ -68,8 +68,10 @@ impl PayloadInfo {
             [] => (segment.offset, Recipe::Whole),
             [number] => (number, Recipe::Whole),
             [number, len] => (number, Recipe::Joined { len }),
-            [number, len, base, a, b, c, d] if len <= PART as u64 => {
-                (number, Recipe::Patch { len, base, changed: Chunks([a, b, c, d]) })
+            [number, len, base, ref bits @ ..] if len <= PART as u64 => {
+                let mut changed = Chunks::default();
+                changed.0.get_mut(..bits.len())?.copy_from_slice(bits);
+                (number, Recipe::Patch { len, base, changed })
             }
             _ => return None,
         };
@@ -82,7 +84,8 @@ impl PayloadInfo {
             Recipe::Whole => vec![self.number],
             Recipe::Joined { len } => vec![self.number, len],
             Recipe::Patch { len, base, changed } => {
-                [&[self.number, len, base][..], &changed.0].concat()
+                let used = changed.0.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1);
+                [&[self.number, len, base][..], &changed.0[..used]].concat()
             }
         };
         packed.header.fields = fields.iter().flat_map(|word| word.to_le_bytes()).collect();

@@ -32,14 +32,19 @@ pub fn shift_ids(records: &mut [u8]) {
     }
 }
 
-fn swap_windows(mut bytes: &mut [u8], moving: u64) {
+fn swap_windows(bytes: &mut [u8], moving: u64) {
     let size = ((moving + WINDOW).ilog2() as usize / 7 + 1).max(ID_BYTES);
-    while let Some(start) = long_varint(bytes) {
-        let Some(last) = bytes[start..].iter().position(|byte| *byte < 0x80) else { return };
-        let (varint, rest) = bytes[start..].split_at_mut(last + 1);
-        bytes = rest;
-        let value = (varint.len() == size).then(|| take_varint(&mut &*varint)).flatten();
-        let swapped = match value {
+    // A varint in either window ends in one of these bytes, which are quick to look for.
+    let [a, b, c] = [moving, moving + WINDOW - 1, FIXED].map(|it| (it >> (7 * size - 7)) as u8);
+    let mut end = size - 1;
+    while let Some(skipped) = bytes.get(end..).and_then(|rest| memchr::memchr3(a, b, c, rest)) {
+        end += skipped + 1;
+        let (before, varint) = bytes[..end].split_at_mut(end - size);
+        let continues = |byte: &u8| *byte >= 0x80;
+        if before.last().is_some_and(continues) || !varint[..size - 1].iter().all(continues) {
+            continue;
+        }
+        let swapped = match take_varint(&mut &*varint) {
             Some(value) if value.wrapping_sub(moving) < WINDOW => value - moving + FIXED,
             Some(value) if value.wrapping_sub(FIXED) < WINDOW => value - FIXED + moving,
             _ => continue,
@@ -48,18 +53,4 @@ fn swap_windows(mut bytes: &mut [u8], moving: u64) {
             *byte = *byte & 0x80 | (swapped >> (7 * position)) as u8 & 0x7f;
         }
     }
-}
-
-/// Where the first varint of three bytes or more starts.
-#[inline]
-fn long_varint(bytes: &[u8]) -> Option<usize> {
-    let mut start = 0;
-    while let Some(word) = bytes[start..].first_chunk() {
-        let continued = u64::from_le_bytes(*word) & 0x8080_8080_8080_8080;
-        match continued & continued >> 8 {
-            0 => start += 7,
-            pairs => return Some(start + pairs.trailing_zeros() as usize / 8),
-        }
-    }
-    Some(start + bytes[start..].windows(2).position(|pair| pair[0] & pair[1] >= 0x80)?)
 }

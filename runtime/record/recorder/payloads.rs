@@ -21,7 +21,10 @@ use crate::source::Source;
 const ALWAYS_APART: usize = 16 << 10;
 
 /// The chunks by which a part finds earlier ones that are like it. No stride hits them all.
-const PROBES: [usize; 7] = [0, 5, 14, 37, 102, 173, 251];
+const PROBES: [usize; 8] = [0, 5, 14, 37, 102, 251, 602, 1009];
+
+/// Large data is compressed only if a piece of this size from either half of it shrinks.
+const SAMPLE: usize = 48 << 10;
 
 /// These keep the hash of a list of numbers apart from that of data with the same bytes.
 const JOINED: u128 = 1;
@@ -43,8 +46,8 @@ pub(super) struct Known {
 struct Base {
     number: u64,
     hashes: Vec<u64>,
-    /// How many chunks have been replaced since a part was stored whole.
-    replaced: usize,
+    /// How many patches lie under it.
+    depth: usize,
 }
 
 impl Known {
@@ -58,7 +61,7 @@ impl Known {
             (base, changed)
         });
         patches.min_by_key(|(_, changed)| changed.count()).filter(|(base, changed)| {
-            changed.count() <= hashes.len() / 2 && base.replaced + changed.count() < MAX_PATCHES
+            changed.count() <= hashes.len() / 2 && base.depth < MAX_PATCHES
         })
     }
 
@@ -71,6 +74,12 @@ impl Known {
 
 fn probes(hashes: &[u64]) -> impl Iterator<Item = (usize, u64)> {
     PROBES.into_iter().map_while(|position| Some((position, *hashes.get(position)?)))
+}
+
+fn may_shrink(bytes: &[u8]) -> bool {
+    let shrinks =
+        |start: usize| lz4_flex::block::compress(&bytes[start..][..SAMPLE]).len() < SAMPLE;
+    bytes.len() < 8 * SAMPLE || [bytes.len() / 4, bytes.len() / 4 * 3].into_iter().any(shrinks)
 }
 
 fn to_bytes(words: &[u64]) -> Vec<u8> {
@@ -149,22 +158,23 @@ impl Session {
             }
             known.closest(&hashes)
         };
-        let (number, replaced) = match closest {
+        let (number, depth) = match closest {
             Some((base, changed)) => {
                 let chunks = changed.iter().filter_map(|at| bytes.chunks(CHUNK).nth(at));
                 let body = chunks.collect::<Vec<_>>().concat();
                 let recipe = Recipe::Patch { len: bytes.len() as u64, base: base.number, changed };
-                (self.add_known(hash, recipe, &body)?, base.replaced + changed.count().max(1))
+                (self.add_known(hash, recipe, &body)?, base.depth + 1)
             }
             None => (self.add_known(hash, Recipe::Whole, bytes)?, 0),
         };
-        lock(&self.known_payloads).add_base(Base { number, hashes, replaced });
+        lock(&self.known_payloads).add_base(Base { number, hashes, depth });
         Ok(number)
     }
 
     fn add_known(&self, hash: u128, recipe: Recipe, body: &[u8]) -> io::Result<u64> {
         // The calling thread waits for this, and LZ4 is the quickest to give up on noise.
-        let number = self.add(recipe, Packed::compressed(Kind::PAYLOAD, Codec::Lz4, body))?;
+        let codec = if may_shrink(body) { Codec::Lz4 } else { Codec::Plain };
+        let number = self.add(recipe, Packed::compressed(Kind::PAYLOAD, codec, body))?;
         lock(&self.known_payloads).stored.insert(hash, number, 1);
         Ok(number)
     }

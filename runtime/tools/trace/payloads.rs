@@ -123,24 +123,21 @@ impl Trace {
 
     fn joined(&self, list: &Segment, len: u64) -> io::Result<Vec<u8>> {
         let numbers = list.body(&self.file)?;
-        if words(&numbers).len() as u64 != len.div_ceil(PART as u64) {
-            return Err(malformed(list));
-        }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(usize::try_from(len).map_err(io::Error::other)?)?;
         for number in words(&numbers) {
-            let end = len.min((bytes.len() + PART) as u64);
+            let start = bytes.len();
             match self.payload(number)? {
                 (part, Recipe::Whole) if is_part(&part) => {
                     part.append_body(&self.file, &mut bytes)?
                 }
                 _ => bytes.extend_from_slice(&self.patched(number)?),
             }
-            if bytes.len() as u64 != end {
-                return Err(malformed(list));
+            if bytes.len() as u64 > len || bytes.len() == start {
+                break;
             }
         }
-        Ok(bytes)
+        if bytes.len() as u64 == len { Ok(bytes) } else { Err(malformed(list)) }
     }
 
     /// The bytes of a part, with the patches that lead to it applied.
