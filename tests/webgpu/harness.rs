@@ -5,6 +5,7 @@
 mod abi;
 mod as_wgpu;
 mod c_programs;
+mod elsewhere;
 mod hazards;
 #[path = "../support/manual.rs"]
 mod manual;

@@ -9,7 +9,7 @@ use apic_record::state::{Pointer, Value};
 
 use super::events::during;
 use super::threads::Worker;
-use crate::{Call, ImageLayout, Outputs, Saved};
+use crate::{Call, ImageLayout, Outputs, Saved, Trace};
 
 /// Replays the commands that are marked `@glue`.
 pub trait Glue: Default + 'static {
@@ -21,6 +21,15 @@ pub trait Glue: Default + 'static {
 
     /// Whether [`Self::report`] passes on each error that an `@inert` `@error` event would record.
     const REPORTS_ERRORS: bool = false;
+
+    /// Whether the API has adapters to choose among, which gives the tool `record --portable` and
+    /// `--backend`. Glue then has to act on both.
+    const HAS_ADAPTERS: bool = false;
+
+    /// Makes the glue for one replay.
+    fn start(_trace: &Trace, _choices: Choices) -> Result<Self> {
+        Ok(Self::default())
+    }
 
     /// Where to look for the library, before the system's folders.
     fn library_places() -> impl Iterator<Item = PathBuf> {
@@ -58,6 +67,13 @@ pub trait Glue: Default + 'static {
 }
 
 impl Glue for () {}
+
+/// What the user chose for a replay.
+#[derive(Clone, Copy, Debug)]
+pub struct Choices<'c> {
+    pub backend: Option<&'c str>,
+    pub best_effort: bool,
+}
 
 /// A recorded call, with its arguments in memory and their lengths checked.
 pub struct Rebuilt {

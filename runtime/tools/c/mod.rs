@@ -9,6 +9,7 @@ mod guarded;
 mod images;
 mod lasting;
 mod model;
+mod options;
 mod own;
 mod preload;
 mod reader;
@@ -22,8 +23,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use apic_record::c::{Bodies, Interface, Library};
-use apic_record::state;
-pub use glue::{Glue, Rebuilt};
+use apic_record::{PORTABLE_VARIABLE, state};
+pub use glue::{Choices, Glue, Rebuilt};
+use options::{RecordOptions, ReplayOptions};
 
 use crate::export::Project;
 use crate::{Api, Model, Replayer, Replaying, Trace, Varying};
@@ -56,29 +58,6 @@ pub trait Described {
 /// The [`Api`] of a C library.
 pub struct Tool<D>(PhantomData<D>);
 
-#[derive(clap::Args, Clone, Debug)]
-#[group(skip)]
-#[command(about = None, long_about = None)]
-pub struct RecordOptions {
-    /// Forward the calls to this library, not to the one that the program loads
-    #[arg(long, value_name = "PATH")]
-    library: Option<PathBuf>,
-}
-
-#[derive(clap::Args, Clone, Debug)]
-#[group(skip)]
-#[command(about = None, long_about = None)]
-pub struct ReplayOptions {
-    /// The library to call, or one of several. By default it is looked for where it is usually
-    /// installed
-    #[arg(long, value_name = "PATH")]
-    library: Vec<PathBuf>,
-    /// Make the calls of a trace that someone else recorded, and those that switch off the
-    /// library's own safety checks
-    #[arg(long)]
-    trust: bool,
-}
-
 impl<D: Described> Tool<D> {
     /// Whether it makes any difference who recorded a trace.
     fn asks_who_recorded() -> bool {
@@ -93,10 +72,11 @@ impl<D: Described> Api for Tool<D> {
     const SAVED_TYPES: &'static [&'static str] = <D::Glue as Glue>::SAVED_TYPES;
 
     type Commands = crate::NoCommands;
-    type RecordOptions = RecordOptions;
-    type ReplayOptions = ReplayOptions;
+    type RecordOptions = RecordOptions<D::Glue>;
+    type ReplayOptions = ReplayOptions<D::Glue>;
 
-    fn prepare(options: &RecordOptions, program: &mut Command) -> Result<()> {
+    fn prepare(options: &Self::RecordOptions, program: &mut Command) -> Result<()> {
+        program.envs(options.is_portable()?.then_some((PORTABLE_VARIABLE, "1")));
         preload::preload(D::INTERPOSER, options.library.as_deref(), program)
     }
 
@@ -115,7 +95,7 @@ impl<D: Described> Api for Tool<D> {
     }
 
     fn export(
-        options: &Replaying<ReplayOptions>,
+        options: &Replaying<Self::ReplayOptions>,
         trace: &Trace,
         project: &mut Project,
     ) -> Result<()> {
@@ -128,8 +108,10 @@ impl<D: Described> Api for Tool<D> {
                 chosen[0] = D::library().path().unwrap_or_default();
             }
         }
+        let macros = options.export_macros(trace)?;
+        let glue = D::EXPORT_GLUE.map(|glue| macros + glue);
         let varying = Varying::new(trace, Self::model);
-        export::write(D::interface(), trace, (D::EXPORT_GLUE, options.trust), varying, project)?;
+        export::write(D::interface(), trace, (glue.as_deref(), options.trust), varying, project)?;
         let places = (<D::Glue as Glue>::MAKE_PLACES, &*chosen);
         export::write_makefile(&setup::names(D::interface(), trace, is_own), places, project)
     }
@@ -138,7 +120,10 @@ impl<D: Described> Api for Tool<D> {
         Ok(Box::new(model::TraceModel::new(D::interface(), D::state()?)))
     }
 
-    fn replayer(options: &Replaying<ReplayOptions>, trace: &Trace) -> Result<Box<dyn Replayer>> {
+    fn replayer(
+        options: &Replaying<Self::ReplayOptions>,
+        trace: &Trace,
+    ) -> Result<Box<dyn Replayer>> {
         let (library, is_own) = (D::library(), Self::is_own(trace.path()));
         ensure!(
             Self::is_harmless() || is_own || options.trust,
@@ -146,6 +131,9 @@ impl<D: Described> Api for Tool<D> {
              library can, such as delete files; read them with `dump`, and pass --trust to make them"
         );
         setup::load::<D::Glue>(library, &options.library, trace, is_own)?;
-        Ok(Box::new(replayer::CReplayer::<D::Glue>::new(library, trace, options.trust)?))
+        let backend = options.backend()?;
+        let choices = Choices { backend: backend.as_deref(), best_effort: options.best_effort };
+        let glue = <D::Glue as Glue>::start(trace, choices)?;
+        Ok(Box::new(replayer::CReplayer::new(library, trace, glue, options.trust)?))
     }
 }

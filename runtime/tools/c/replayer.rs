@@ -50,7 +50,12 @@ struct Process {
 }
 
 impl<G: Glue> CReplayer<G> {
-    pub fn new(library: &'static Library, trace: &Trace, is_trusted: bool) -> Result<Self> {
+    pub fn new(
+        library: &'static Library,
+        trace: &Trace,
+        glue: G,
+        is_trusted: bool,
+    ) -> Result<Self> {
         let (interface, schema) = (library.interface(), trace.schema());
         let kind = |ty: &Type| {
             let Type::Handle(name) = ty else { return None };
@@ -71,7 +76,7 @@ impl<G: Glue> CReplayer<G> {
         Ok(Self {
             library,
             is_trusted,
-            glue: G::default(),
+            glue,
             process,
             threads: Threads::default(),
             remaining: has_end.then(|| trace.call_count()),

@@ -88,26 +88,29 @@ fn replay<A: Api>(
         None => Route::plainly_to(u64::MAX),
     };
     let saving = options.save.plan::<A>(&trace, options.at)?;
-    let mut run = |listeners: &mut [&mut dyn Listener], saved_object| {
+    let mut is_repeat = false;
+    let mut run = |follower: &mut dyn Listener, others: &mut [&mut dyn Listener], saved_object| {
         let mut replay = Replay::new(&trace, A::model);
         (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
         replay.saved_object = saved_object;
         place.iter_mut().for_each(|place| replay.listen(place));
-        listeners.iter_mut().for_each(|listener| replay.listen(*listener));
+        replay.listen(follower);
+        others.iter_mut().for_each(|listener| replay.tell(*listener));
+        replay.is_repeat = std::mem::replace(&mut is_repeat, true);
         replay.run(|| A::replayer(api, &trace))
     };
 
     let mut console = Console { progress: bar("replaying", trace.call_count()), told: [0; 2] };
     let (mut mismatches, wanted) =
         (Mismatches::default(), saving.as_ref().map(|it| it.wanted.clone()));
-    let (mut report, saved) = run(&mut [&mut console, &mut pictures, &mut mismatches], wanted)?;
+    let (mut report, saved) = run(&mut console, &mut [&mut pictures, &mut mismatches], wanted)?;
     drop(console);
     report.frames_saved = pictures.saved;
     if options.png.is_some() && pictures.saved == 0 {
         say("warning: the trace presents no frame and reads back no image, so no PNG was saved");
     }
     if A::is_harmless() && mismatches.again() {
-        if let Err(error) = run(&mut [&mut mismatches], None) {
+        if let Err(error) = run(&mut mismatches, &mut [], None) {
             say(format_args!(
                 "warning: a second replay, to find unstable results, ended: {error:#}"
             ));

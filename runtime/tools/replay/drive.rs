@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow};
 
 use super::judge::Judge;
+use super::shortfall::Shortfalls;
 use super::{Listener, Outputs, Replayer, Report, Route, Saved, Stage, Step, Wanted};
 use crate::schema::Role;
 use crate::{NewModel, Trace};
@@ -15,6 +16,10 @@ pub struct Replay<'r> {
     trace: &'r Trace,
     model: NewModel,
     listeners: Vec<&'r mut dyn Listener>,
+    /// How many of them, from the first, follow each call.
+    followers: usize,
+    /// Whether an earlier replay has given the notes that this one would.
+    pub(crate) is_repeat: bool,
     pub(crate) route: Route,
     /// How far, out of 255, a channel or a byte may be from the one that the trace kept.
     pub tolerance: u8,
@@ -26,11 +31,26 @@ impl<'r> Replay<'r> {
     /// The model runs only to explain a difference or to place errors.
     pub fn new(trace: &'r Trace, model: NewModel) -> Self {
         let route = Route::plainly_to(u64::MAX);
-        Self { trace, model, listeners: Vec::new(), route, tolerance: 0, saved_object: None }
+        Self {
+            trace,
+            model,
+            listeners: Vec::new(),
+            followers: 0,
+            is_repeat: false,
+            route,
+            tolerance: 0,
+            saved_object: None,
+        }
     }
 
     /// Adds a listener, which hears of everything after those that were added before it.
     pub fn listen(&mut self, listener: &'r mut dyn Listener) {
+        self.listeners.insert(self.followers, listener);
+        self.followers += 1;
+    }
+
+    /// Adds a listener that hears only of pictures and findings, and so costs a call nothing.
+    pub fn tell(&mut self, listener: &'r mut dyn Listener) {
         self.listeners.push(listener);
     }
 
@@ -42,13 +62,17 @@ impl<'r> Replay<'r> {
         self,
         start: impl FnOnce() -> Result<Box<dyn Replayer>>,
     ) -> Result<(Report, Option<Saved>)> {
-        let Self { trace, model, listeners, route, tolerance, saved_object } = self;
+        let Self { trace, model, listeners, followers, is_repeat, route, tolerance, saved_object } =
+            self;
         let (mut judge, mut replayer) = (Judge::new(trace, model, tolerance, listeners), None);
+        if is_repeat {
+            judge.shortfalls = Shortfalls::silent();
+        }
         let replayed = catch_panic(|| {
             let replayer = replayer.insert(start()?).as_mut();
             let wanted = saved_object.as_ref();
             wanted.inspect(|wanted| replayer.will_save(wanted));
-            drive(trace, &route, wanted.map(|wanted| wanted.id), replayer, &mut judge)?;
+            drive(trace, &route, wanted.map(|wanted| wanted.id), replayer, &mut judge, followers)?;
             wanted.map(|it| replayer.save(it).context("cannot save the object")).transpose()
         });
         let replayed = replayed.unwrap_or_else(|message| {
@@ -71,6 +95,7 @@ fn drive(
     saved_object: Option<u64>,
     replayer: &mut dyn Replayer,
     judge: &mut Judge,
+    followers: usize,
 ) -> Result<()> {
     let is_error: Vec<_> = trace.schema().commands.iter().map(|c| c.is(Role::Error)).collect();
     let (mut calls, mut awaits_outcome) = (trace.calls(), false);
@@ -93,7 +118,7 @@ fn drive(
             continue;
         }
         if step == Step::Make {
-            for listener in &mut judge.listeners {
+            for listener in &mut judge.listeners[..followers] {
                 step = step.max(listener.before(&call, &mut Stage { replayer })?);
             }
         }
@@ -107,7 +132,7 @@ fn drive(
             judge.take(outputs)?;
         }
         made.with_context(|| call.to_string())?;
-        for listener in &mut judge.listeners {
+        for listener in &mut judge.listeners[..followers] {
             listener.after(&call, &mut Stage { replayer })?;
         }
     }

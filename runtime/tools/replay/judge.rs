@@ -30,7 +30,7 @@ pub(super) struct Judge<'r> {
     /// The first loss of a device in the recorded run, and in the replay. A failure comes first.
     losses: [Option<(Loss, Position)>; 2],
     adapters: Vec<String>,
-    shortfalls: Shortfalls,
+    pub shortfalls: Shortfalls,
 }
 
 #[derive(Clone, Copy, Default)]

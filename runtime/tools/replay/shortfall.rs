@@ -9,6 +9,12 @@ use crate::Trace;
 use crate::progress::say;
 use crate::schema::Role;
 
+/// Features that an error does not name, each with the phrases that together show its lack.
+const SIGNS: [(&str, [&str; 2]); 2] = [
+    ("float32filterable", ["32Float", "filterable: false"]),
+    ("float32blendable", ["32Float", "is not blendable"]),
+];
+
 /// The features and limits that a replay left out of its request for a device.
 #[derive(Clone, Debug, Default)]
 pub struct Shortfall {
@@ -32,6 +38,7 @@ pub struct LesserLimit {
 #[derive(Default)]
 pub(super) struct Shortfalls {
     all: Vec<Shortfall>,
+    is_silent: bool,
     has_explained: bool,
     /// Whether the recorded run had errors of its own.
     had_errors: Option<bool>,
@@ -46,9 +53,14 @@ struct Need {
 }
 
 impl Shortfalls {
+    /// For a replay that follows one which has said all this.
+    pub fn silent() -> Self {
+        Self { is_silent: true, ..Self::default() }
+    }
+
     pub fn add(&mut self, shortfall: Shortfall) {
         let line = shortfall.to_string();
-        if self.all.iter().all(|earlier| earlier.to_string() != line) {
+        if !self.is_silent && self.all.iter().all(|earlier| earlier.to_string() != line) {
             say(format_args!("note: left out of the request for a device: {line}"));
             self.all.push(shortfall);
         }
@@ -118,6 +130,11 @@ impl Shortfall {
         };
         let untrusted = self.untrusted.iter().find(is_named);
         let lacking = self.lacking.iter().find(is_named);
+        let shown = || {
+            let has = |sign: &&(_, [&str; 2])| sign.1.iter().all(|it| message.contains(it));
+            let (feature, _) = SIGNS.iter().find(has)?;
+            self.lacking.iter().find(|name| plain(name) == *feature)
+        };
         let limit = || {
             let by_name = self.limits.iter().filter(|it| words.contains(&plain(&it.name)));
             let mut limits: Vec<_> = by_name.collect();
@@ -142,6 +159,10 @@ impl Shortfall {
         };
         (untrusted.map(|name| feature(name, "cannot be kept safe", true)))
             .or_else(|| lacking.map(|name| feature(name, "this adapter lacks", false)))
+            .or_else(|| {
+                let need = feature(shown()?, "this adapter lacks", false);
+                Some(Need { is_certain: false, ..need })
+            })
             .or_else(limit)
     }
 }

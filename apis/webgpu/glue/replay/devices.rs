@@ -1,16 +1,21 @@
-//! Instances and devices, and what the library reports about them.
+//! Devices, and what the library reports about them.
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apic_record::c::with_pointer;
-use apic_tools::anyhow::{Result, anyhow};
+use apic_tools::anyhow::{Result, anyhow, bail};
 use apic_tools::c::Rebuilt;
-use apic_tools::{Loss, Outputs};
+use apic_tools::replay::Shortfall;
+use apic_tools::{Loss, Outputs, Trace};
 
-use crate::model::rt::Pointer;
-use crate::model::*;
+use super::adapters::{Adapters, recorded_answers};
+use super::grant::grant;
 use crate::shared::library::{adapter_name, text_of};
-use crate::shared::observer;
+use crate::shared::observer::rt::Pointer;
+use crate::shared::observer::*;
+
+const SUCCESS: u32 = WgpuRequestDeviceStatus::WGPU_REQUEST_DEVICE_STATUS_SUCCESS.0;
 
 /// What the library has reported and replay has not yet passed on.
 pub struct Reports {
@@ -32,6 +37,7 @@ impl Reports {
 }
 
 /// A `WGPUStringView`, as C passes it.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Message(u64, u64);
 
@@ -40,7 +46,7 @@ impl Message {
     /// The callback that was given it must still be running.
     unsafe fn text(self) -> String {
         // SAFETY: The library's message is valid during the callback.
-        unsafe { text_of(observer::WgpuStringView { data: Pointer::new(self.0), length: self.1 }) }
+        unsafe { text_of(WgpuStringView { data: Pointer::new(self.0), length: self.1 }) }
     }
 }
 
@@ -54,34 +60,87 @@ unsafe extern "C" fn on_lost(_device: usize, _reason: u32, message: Message, _: 
     reports().losses.push(unsafe { message.text() });
 }
 
-/// Has the library check indirect draws and dispatches, whatever flags the trace gives an instance.
-pub fn keep_validation(rebuilt: &Rebuilt) -> Result<()> {
-    let (descriptor,): (Pointer<WgpuInstanceDescriptor>,) = rebuilt.args();
-    let mut link = rebuilt.load(descriptor).unwrap_or_default().next_in_chain;
-    while !link.is_null() {
-        let header = rebuilt.load(link)?;
-        if header.s_type == WgpusType::WGPUS_TYPE_INSTANCE_EXTRAS {
-            let mut extras: WgpuInstanceExtras = rebuilt.load(link.cast())?;
-            extras.flags.0 |= WgpuInstanceFlag::WGPU_INSTANCE_FLAG_VALIDATION_INDIRECT_CALL.0;
-            // SAFETY: Only a flag changes.
-            unsafe { rebuilt.store(link.cast(), &extras) }?;
-        }
-        link = header.next;
-    }
-    Ok(())
+/// The program's requests for a device.
+#[derive(Default)]
+pub struct Requests {
+    /// Whether each was granted.
+    answers: VecDeque<bool>,
+    is_best_effort: bool,
 }
 
-/// Requests the device with replay's own handlers, without which the library aborts.
-pub fn request_device(rebuilt: &mut Rebuilt, outputs: &mut Outputs) -> Result<Vec<u8>> {
-    let (adapter, pointer): (_, Pointer<WgpuDeviceDescriptor>) = rebuilt.args();
-    // SAFETY: The library gave this adapter, and the trace has not released it.
-    outputs.adapter(unsafe { adapter_name(rebuilt.library, adapter) }.map_err(|it| anyhow!(it))?);
-    let mut descriptor = rebuilt.load(pointer).unwrap_or_default();
-    descriptor.uncaptured_error_callback_info.callback = Pointer::new(on_error as *const () as u64);
-    descriptor.device_lost_callback_info.callback = Pointer::new(on_lost as *const () as u64);
-    with_pointer(&descriptor, |pointer| {
-        // SAFETY: The descriptor outlasts the call, and its callbacks have the right signatures.
-        unsafe { rebuilt.set_args((adapter, pointer)) };
-        rebuilt.forward()
-    })
+/// Passes the answer to a request on to the callback that replay gave it, and keeps a refusal.
+struct Relay {
+    info: WgpuRequestDeviceCallbackInfo,
+    refusal: Option<String>,
+}
+
+type OnDevice = unsafe extern "C" fn(u32, usize, Message, usize, usize);
+
+unsafe extern "C" fn relay(status: u32, device: usize, message: Message, relay: usize, _: usize) {
+    // SAFETY: The library answers before the request returns, with the `Relay` that it was given,
+    // whose callback is null or has this signature.
+    unsafe {
+        let Relay { info, refusal } = &mut *(relay as *mut Relay);
+        *refusal = (status != SUCCESS).then(|| message.text());
+        let userdata = [info.userdata1, info.userdata2].map(|it| it.address() as usize);
+        if let Some(callback) =
+            std::mem::transmute::<u64, Option<OnDevice>>(info.callback.address())
+        {
+            callback(status, device, message, userdata[0], userdata[1]);
+        }
+    }
+}
+
+impl Requests {
+    pub fn new(trace: &Trace, is_best_effort: bool) -> Result<Self> {
+        let statuses = recorded_answers(trace, "deviceRequested")?.into_iter();
+        Ok(Self { answers: statuses.map(|it| it == u64::from(SUCCESS)).collect(), is_best_effort })
+    }
+
+    /// Asks the nearest adapter for what it has, with replay's own handlers, without which the
+    /// library aborts.
+    pub fn make(
+        &mut self,
+        rebuilt: &mut Rebuilt,
+        adapters: &Adapters,
+        outputs: &mut Outputs,
+    ) -> Result<Vec<u8>> {
+        let (given, pointer, info): (_, Pointer<WgpuDeviceDescriptor>, _) = rebuilt.args();
+        // SAFETY: The library gave this adapter, and the trace has not released it.
+        let given = unsafe { adapter_name(rebuilt.library, given) }.map_err(|it| anyhow!(it))?;
+        let (adapter, name) = adapters.nearest(&given)?;
+        outputs.adapter(name);
+        let mut descriptor = rebuilt.load(pointer).unwrap_or_default();
+        descriptor.uncaptured_error_callback_info.callback =
+            Pointer::new(on_error as *const () as u64);
+        descriptor.device_lost_callback_info.callback = Pointer::new(on_lost as *const () as u64);
+        // SAFETY: Replay never releases the adapters that it found.
+        let shortfall = unsafe { grant(rebuilt, *adapter, &mut descriptor) }?;
+        let was_granted = self.answers.pop_front().unwrap_or(true);
+        let impossible = WgpuLimits { max_bind_groups: u32::MAX - 1, ..Default::default() };
+        let mut state = Relay { info, refusal: None };
+        let info = WgpuRequestDeviceCallbackInfo {
+            callback: Pointer::new(relay as *const () as u64),
+            userdata1: Pointer::new(&raw mut state as u64),
+            ..Default::default()
+        };
+        let result = with_pointer(&impossible, |impossible| {
+            if !was_granted {
+                descriptor.required_limits = impossible;
+            }
+            with_pointer(&descriptor, |pointer| {
+                // SAFETY: The structs outlast the call, and the callbacks have the right signatures.
+                unsafe { rebuilt.set_args((*adapter, pointer, info)) };
+                rebuilt.forward()
+            })
+        });
+        match state.refusal {
+            _ if !was_granted => {}
+            Some(refusal) => bail!("{name} gave no device: {}", refusal.trim_end()),
+            None => {
+                outputs.left_out(Shortfall { is_best_effort: self.is_best_effort, ..shortfall })
+            }
+        }
+        result
+    }
 }

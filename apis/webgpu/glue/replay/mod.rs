@@ -1,6 +1,8 @@
 //! Replaying what is more than a call: mapped memory, errors, and surfaces without a display.
 
+mod adapters;
 mod devices;
+mod grant;
 mod images;
 mod read;
 mod surfaces;
@@ -9,10 +11,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Command;
 
+use adapters::Adapters;
 use apic_record::c::{Library, Pack};
 use apic_tools::anyhow::{Context, Result, anyhow, ensure};
-use apic_tools::c::{Glue, Rebuilt};
-use apic_tools::{Call, Loss, Outputs, Saved};
+use apic_tools::c::{Choices, Glue, Rebuilt};
+use apic_tools::{Call, Loss, Outputs, Saved, Trace};
+use devices::Requests;
 use images::Images;
 use surfaces::Surfaces;
 
@@ -25,7 +29,8 @@ const FIND_PACKAGE: &str =
 
 #[derive(Default)]
 pub struct Replay {
-    instances: Vec<u64>,
+    adapters: Adapters,
+    requests: Requests,
     /// The device of each buffer and texture. Devices are not released if an object may be saved.
     devices: HashMap<u64, u64>,
     surfaces: Surfaces,
@@ -47,6 +52,8 @@ impl Glue for Replay {
 
     const REPORTS_ERRORS: bool = true;
 
+    const HAS_ADAPTERS: bool = true;
+
     const MAKE_PLACES: &'static str = "$(WGPU_LIB_PATH) $(call installed,libwgpu_native.so) \
         $(foreach python,$(VIRTUAL_ENV:%=%/bin/python) python3 python,$(shell cd / && $(python) -c \
         \"import importlib.util as u; print(*u.find_spec('wgpu').submodule_search_locations)\" \
@@ -67,21 +74,26 @@ impl Glue for Replay {
             .chain(variable("CONDA_PREFIX").map(|prefix| prefix.join("lib/libwgpu_native.so")))
     }
 
+    fn start(trace: &Trace, choices: Choices) -> Result<Self> {
+        let adapters = Adapters::new(trace, choices.backend)?;
+        Ok(Self {
+            adapters,
+            requests: Requests::new(trace, choices.best_effort)?,
+            ..Self::default()
+        })
+    }
+
     fn call(&mut self, rebuilt: &mut Rebuilt, outputs: &mut Outputs) -> Result<Vec<u8>> {
         let (library, (this,)): (_, (u64,)) = (rebuilt.library, rebuilt.args());
         match rebuilt.name() {
-            "wgpuCreateInstance" => {
-                if !rebuilt.is_trusted {
-                    devices::keep_validation(rebuilt)?;
-                }
-                let result = rebuilt.forward()?;
-                self.instances.extend(Some(<(u64,)>::unpack(&result).0).filter(|it| *it != 0));
-                return Ok(result);
-            }
-            // The instance still has to be polled for the objects that outlive its handle.
+            "wgpuCreateInstance" => return self.adapters.create_instance(rebuilt),
+            "wgpuInstanceEnumerateAdapters" => return self.adapters.enumerate(rebuilt),
+            "wgpuInstanceRequestAdapter" => return self.adapters.request(rebuilt),
             "wgpuInstanceRelease" => return Ok(Vec::new()),
             "wgpuDeviceRelease" if self.saves => return Ok(Vec::new()),
-            "wgpuAdapterRequestDevice" => return devices::request_device(rebuilt, outputs),
+            "wgpuAdapterRequestDevice" => {
+                return self.requests.make(rebuilt, &self.adapters, outputs);
+            }
             "wgpuDeviceCreateBuffer" | "wgpuDeviceCreateTexture" => return self.create(rebuilt),
             "wgpuDeviceCreateShaderModuleTrusted" if !rebuilt.is_trusted => {
                 let (device, descriptor): (u64, u64) = rebuilt.args();
@@ -123,7 +135,7 @@ impl Glue for Replay {
         // SAFETY: Replay never releases an instance.
         let poll =
             |instance: &u64| unsafe { call(library, "wgpuInstanceProcessEvents", (*instance,)) };
-        self.instances.iter().try_for_each(poll)
+        self.adapters.instances.iter().try_for_each(poll)
     }
 
     fn will_save(&mut self) {

@@ -34,6 +34,9 @@ pub trait Glue: Send + Sync {
     /// Runs before the call is recorded.
     fn before(&self, _call: &Live) {}
 
+    /// Runs as the call returns, and may change what it gives the program.
+    fn amend(&self, _call: &Live, _result: &mut [u8]) {}
+
     /// Runs after the call's outcome is recorded.
     fn after(&self, _call: &Live, _result: &[u8]) {}
 }

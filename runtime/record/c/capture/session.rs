@@ -129,6 +129,10 @@ impl Session {
     fn record(&'static self, index: u16, receiver: u64, args: &mut [u8]) -> Pending {
         let command = self.interface.command(index);
         let mut observed = self.observe(index, command, args);
+        let description = &self.interface.description;
+        if description.presents.contains(&index) || description.readbacks.contains(&index) {
+            self.recorder.attach_time();
+        }
         let mut written = Default::default();
         self.recorder.call_on(&self.affinity, index, receiver, |out| {
             written =
@@ -169,6 +173,9 @@ impl Session {
     /// Records how a call ended.
     pub fn after(&'static self, mut pending: Pending, args: &[u8], result: &mut [u8]) {
         let command = self.interface.command(pending.command);
+        if command.has_capture_glue {
+            self.glue.amend(&Live { session: self, command, args }, result);
+        }
         let mut record_late_outputs = None;
         if pending.observed.is_waiting() || (command.writes && !command.is_stateless) {
             let observer = &mut lock(&self.observer);

@@ -1,5 +1,7 @@
 //! Recording what a program does through pointers to mapped memory, which no call shows.
 
+mod portable;
+
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -99,6 +101,12 @@ impl Glue for Capture {
             // SAFETY: The library passes a pointer to the device.
             "deviceLost" if this != 0 => self.lose(unsafe { load(Pointer::<u64>::new(this)) }),
             _ => {}
+        }
+    }
+
+    fn amend(&self, call: &Live, result: &mut [u8]) {
+        if call.recorder().is_portable() {
+            portable::hide(call, result);
         }
     }
 

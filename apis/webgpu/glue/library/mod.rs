@@ -1,6 +1,9 @@
 //! What capture and replay both ask of the library.
 
+mod limits;
+
 use apic_record::c::{Library, load, with_pointer};
+pub use limits::Limits;
 
 use super::observer::rt::Pointer;
 use super::observer::{WgpuAdapter, WgpuAdapterInfo, WgpuStatus, WgpuStringView};
