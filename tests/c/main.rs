@@ -7,6 +7,7 @@
 mod support;
 
 mod behaviour;
+mod changing;
 mod declaring;
 mod earlier;
 mod engine;
