@@ -105,6 +105,11 @@ pub trait OwnCommands: Subcommand {
     /// Each starts with the command whose help shows it.
     const EXAMPLES: &[&str];
 
+    /// Those, and the examples of any commands that it holds.
+    fn examples() -> Vec<&'static str> {
+        Self::EXAMPLES.to_vec()
+    }
+
     /// Gives whether it succeeded and found no difference.
     fn run(self) -> Result<bool>;
 }
@@ -218,7 +223,7 @@ pub fn main<A: Api>() -> ExitCode {
 
 fn definition<A: Api>() -> clap::Command {
     let examples = |command: &str| {
-        let own = EXAMPLES.iter().chain(A::Commands::EXAMPLES).filter(|it| it.starts_with(command));
+        let own = EXAMPLES.iter().copied().chain(A::Commands::examples()).filter(|it| it.starts_with(command));
         own.fold("Examples:".to_owned(), |text, example| format!("{text}\n  {} {example}", A::NAME))
     };
     Command::<A::RecordOptions, Replaying<A::ReplayOptions>, A::Commands>::command()

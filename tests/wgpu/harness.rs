@@ -5,6 +5,7 @@
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod attaching;
 #[path = "../support/chromium.rs"]
 mod chromium;
 mod coverage;
@@ -69,6 +70,7 @@ fn main() {
         ["example", name] => wgpu_examples::run(name).unwrap(),
         _ => {
             let areas = [
+                attaching::all,
                 coverage::all,
                 crashes::all,
                 elsewhere::all,

@@ -76,7 +76,8 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
         job.output.add(&format!("capture-{major}/src/schema.json"), json.as_str())?;
     }
     context.insert("spellings", &spellings);
-    package(job, "trace", "trace", &["main", "spelling"], &glue, &context)?;
+    package(job, "trace", "trace", &["main", "sources", "spelling"], &glue, &context)?;
+    job.emit("wgpu/trace/build.rs.tera", "trace/build.rs", &context)?;
     job.output.add("trace/src/schema.json", json.as_str())?;
     add_debugger(job, &glue, "commands", "trace")?;
     // Exported programs get some of the shared glue as text.

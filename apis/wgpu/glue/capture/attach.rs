@@ -3,6 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+#[cfg(not(target_family = "wasm"))]
+#[allow(unused_imports, reason = "an attached wgpu has these methods itself")]
+use crate::glue::attached::Unattached as _;
+
 /// Records everything made from `instance` to the file that `APIC_TRACE` names.
 ///
 /// Without that variable, and on the web, it returns the instance untouched. If the file cannot
@@ -10,10 +14,10 @@ use std::path::{Path, PathBuf};
 pub fn wrap(instance: wgpu::Instance) -> wgpu::Instance {
     #[cfg(not(target_family = "wasm"))]
     if !crate::glue::is_wrapped(&instance)
-        && let Some(builder) = apic_record::Builder::from_env(&crate::command::DESCRIPTION)
-        && let Some(recorder) = crate::glue::prepared(builder).start_or_warn()
+        && !instance.apic_is_attached()
+        && let Some(recorder) = crate::glue::start_from_env()
     {
-        return crate::glue::attach(instance, recorder);
+        return crate::glue::record(instance, None, recorder);
     }
     instance
 }
@@ -21,7 +25,10 @@ pub fn wrap(instance: wgpu::Instance) -> wgpu::Instance {
 /// Marks the end of a frame in a program that never presents. Without capture it does nothing.
 pub fn end_frame(queue: &wgpu::Queue) {
     #[cfg(not(target_family = "wasm"))]
-    crate::glue::end_frame(queue);
+    {
+        crate::glue::end_frame(queue);
+        queue.apic_end_attached_frame();
+    }
     #[cfg(target_family = "wasm")]
     let _ = queue;
 }
@@ -68,7 +75,7 @@ impl Builder {
             .portable(self.portable)
             .stacks(self.stacks)
             .start()?;
-        Ok((crate::glue::attach(instance.clone(), recorder), Recording(recorder)))
+        Ok((crate::glue::record(instance.clone(), None, recorder), Recording(recorder)))
     }
 
     /// Fails, since the web has no file to write.

@@ -1,5 +1,6 @@
 //! What the generated capture layer stands on: ids, handles, and the state of irregular objects.
 
+pub mod attached;
 mod handles;
 mod kept;
 mod layouts;
@@ -38,10 +39,19 @@ pub fn end_frame(queue: &wgpu::Queue) {
     }
 }
 
-pub fn attach(real: wgpu::Instance, recorder: apic_record::Recorder) -> wgpu::Instance {
+/// Starts the recording that the environment asks for, if any.
+pub fn start_from_env() -> Option<apic_record::Recorder> {
+    prepared(apic_record::Builder::from_env(&command::DESCRIPTION)?).start_or_warn()
+}
+
+pub fn record(
+    real: wgpu::Instance,
+    flags: Option<wgpu::InstanceFlags>,
+    recorder: apic_record::Recorder,
+) -> wgpu::Instance {
     recorder.settle_in();
     recorder.note("wgpu", command::MAJOR);
-    let tag = calls::create_instance(Subject::nothing(recorder));
+    let tag = calls::create_instance(Subject::nothing(recorder), flags);
     wgpu::Instance::from_custom(objects::Instance::new(tag, real))
 }
 

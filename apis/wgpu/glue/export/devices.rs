@@ -11,6 +11,8 @@ use super::Exporter;
 
 const FROM_ENVIRONMENT: &str = "InstanceDescriptor::new_without_display_handle_from_env";
 
+const KEPT_FLAGS: [&str; 2] = ["STRICT_WEBGPU_COMPLIANCE", "AUTOMATIC_TIMESTAMP_NORMALIZATION"];
+
 /// How many characters of an error go in its comment. Running the program shows all of it.
 const MAX_MESSAGE: usize = 400;
 
@@ -62,15 +64,28 @@ impl Exporter<'_, '_> {
 
     pub fn create_instance(&mut self, args: &Arguments) -> Result<()> {
         let mut desc = Expr::call(FROM_ENVIRONMENT, []);
+        let mut fields = Vec::new();
         if let Some(name) = self.backend() {
-            let backends = Expr::Atom(format!("Backends::{}", name.to_uppercase()));
-            let mut fields = vec![("backends", backends)];
+            fields.push(("backends", Expr::Atom(format!("Backends::{}", name.to_uppercase()))));
             if name == "noop" {
                 self.writer.features.insert("noop");
                 let noop = [("noop", Expr::call("NoopBackendOptions::enabled", []))];
                 let options = Expr::fields("BackendOptions", noop).or(Expr::default_value());
                 fields.push(("backend_options", options));
             }
+        }
+        // The other flags ask a driver for diagnostics, or switch checks off.
+        let mut kept = Vec::new();
+        for flags in args.get("flags")?.items() {
+            let names = flags.definition().flag_names(flags.number()?).0.into_iter();
+            let names = names.filter(|name| KEPT_FLAGS.contains(name));
+            kept.extend(names.map(|name| format!("InstanceFlags::{name}")));
+        }
+        if !kept.is_empty() {
+            kept.insert(0, "InstanceFlags::from_env_or_default()".to_owned());
+            fields.push(("flags", Expr::Or(kept)));
+        }
+        if !fields.is_empty() {
             desc = Expr::fields("InstanceDescriptor", fields).or(desc);
         }
         let instance = self.writer.declare(args)?;

@@ -3,23 +3,30 @@
 use std::cell::OnceCell;
 
 use apic_tools::anyhow::{Context as _, Result, bail};
-use wgpu::{Backend, Backends, DeviceType};
+use wgpu::{Backend, Backends, DeviceType, InstanceFlags};
 
 use super::Scene;
 
-/// The recorded instance. Replay makes its own, one for each backend that it tries.
-pub struct Instance;
+/// The flags that change what wgpu accepts or computes. The others ask a driver for diagnostics.
+const OBEYED: InstanceFlags = InstanceFlags::STRICT_WEBGPU_COMPLIANCE
+    .union(InstanceFlags::AUTOMATIC_TIMESTAMP_NORMALIZATION)
+    .union(InstanceFlags::VALIDATION_INDIRECT_CALL);
 
-/// The recorded adapter's identity, which a trace cut short may lack.
-#[derive(Default)]
-pub struct Adapter(OnceCell<Identity>);
+/// The recorded instance. Replay makes its own with these flags, for each backend that it tries.
+pub struct Instance(InstanceFlags);
+
+pub struct Adapter {
+    flags: InstanceFlags,
+    /// A trace that is cut short may lack it.
+    identity: OnceCell<Identity>,
+}
 
 impl Adapter {
     pub fn identify(
         &self,
         (name, driver, device_type, backend): (&str, &str, DeviceType, Backend),
     ) {
-        self.0.get_or_init(|| Identity {
+        self.identity.get_or_init(|| Identity {
             name: name.into(),
             driver: driver.into(),
             device_type,
@@ -38,7 +45,7 @@ struct Identity {
 pub struct Adapters {
     /// The backends that the user allowed, if they chose.
     chosen: Option<Backends>,
-    opened: Vec<(Backends, wgpu::Instance, Vec<wgpu::Adapter>)>,
+    opened: Vec<((Backends, InstanceFlags), wgpu::Instance, Vec<wgpu::Adapter>)>,
 }
 
 impl Adapters {
@@ -54,7 +61,8 @@ impl Adapters {
 
     /// Prefers the recorded backend, and on it the same name, driver and kind of device.
     pub fn closest(&mut self, recorded: &Adapter) -> Result<wgpu::Adapter> {
-        let identity = recorded.0.get();
+        let identity = recorded.identity.get();
+        let flags = recorded.flags;
         let likeness = |adapter: &&wgpu::Adapter| {
             let found = adapter.get_info();
             identity.map(|wanted| {
@@ -68,7 +76,8 @@ impl Adapters {
             None => recorded.into_iter().chain([Backends::PRIMARY, Backends::GL]).collect(),
         };
         // Among equals the last maximum wins, and the driver lists its favorite first.
-        let mut best = |backends| self.on(backends).iter().rev().max_by_key(likeness).cloned();
+        let mut best =
+            |backends| self.on(backends, flags).iter().rev().max_by_key(likeness).cloned();
         let found = order.into_iter().find_map(&mut best);
         found.with_context(|| self.none_found())
     }
@@ -94,33 +103,39 @@ impl Adapters {
         }
     }
 
-    fn on(&mut self, backends: Backends) -> &[wgpu::Adapter] {
-        if !self.opened.iter().any(|(opened, ..)| *opened == backends) {
+    fn on(&mut self, backends: Backends, flags: InstanceFlags) -> &[wgpu::Adapter] {
+        let key = (backends, flags);
+        if !self.opened.iter().any(|(opened, ..)| *opened == key) {
             let mut desc = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-            desc.backends = backends;
+            (desc.backends, desc.flags) = key;
             desc.backend_options.noop.enable = backends.contains(Backends::NOOP);
             let instance = wgpu::Instance::new(desc);
             let adapters = pollster::block_on(instance.enumerate_adapters(backends));
-            self.opened.push((backends, instance, adapters));
+            self.opened.push((key, instance, adapters));
         }
-        self.opened.iter().find(|(opened, ..)| *opened == backends).map_or(&[], |found| &found.2)
+        self.opened.iter().find(|(opened, ..)| *opened == key).map_or(&[], |found| &found.2)
     }
 }
 
-pub fn create_instance(_: &mut Scene<'_>) -> Result<Instance> {
-    Ok(Instance)
+pub fn create_instance(scene: &mut Scene<'_>, recorded: Option<InstanceFlags>) -> Result<Instance> {
+    let usual = InstanceFlags::default();
+    let mut flags = recorded.map_or(usual, |recorded| (usual - OBEYED) | (recorded & OBEYED));
+    if !scene.options.trust {
+        flags |= InstanceFlags::VALIDATION_INDIRECT_CALL;
+    }
+    Ok(Instance(flags.with_env()))
 }
 
 pub fn instance_request_adapter(
-    _: &mut Scene<'_>,
-    _: u64,
+    scene: &mut Scene<'_>,
+    instance: u64,
     _: &wgpu::RequestAdapterOptions<'_, '_>,
 ) -> Result<Adapter> {
-    Ok(Adapter::default())
+    instance_enumerated_adapter(scene, instance)
 }
 
-pub fn instance_enumerated_adapter(_: &mut Scene<'_>, _: u64) -> Result<Adapter> {
-    Ok(Adapter::default())
+pub fn instance_enumerated_adapter(scene: &mut Scene<'_>, instance: u64) -> Result<Adapter> {
+    Ok(Adapter { flags: scene.objects.instance.get(instance)?.0, identity: OnceCell::new() })
 }
 
 pub fn instance_poll_all_devices(scene: &mut Scene<'_>, _: u64, wait: bool) -> Result<()> {

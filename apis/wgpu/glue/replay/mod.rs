@@ -145,13 +145,13 @@ impl apic_tools::Replayer for Replayer {
 
     fn why_missing(&self, message: &str) -> Option<String> {
         let reason = if message.contains("STRICT_WEBGPU_COMPLIANCE") {
-            "a trace does not hold its instance's flags; set WGPU_STRICT_WEBGPU_COMPLIANCE=1, and \
-             pass --trust to keep what is unsafe"
+            "pass --trust to keep what is unsafe; unless the program was recorded through \
+             `attach`, also set WGPU_STRICT_WEBGPU_COMPLIANCE=1"
         } else if message.contains("In Surface::") {
             "replay has no window, so it cannot know what the recorded one supported"
         } else {
-            "the adapter, wgpu's version or the instance's flags, which a trace does not hold, may \
-             differ; flags come from variables such as WGPU_STRICT_WEBGPU_COMPLIANCE=1"
+            "the adapter or wgpu's version may differ; so may the instance's flags, which only \
+             `attach` records, and which variables such as WGPU_STRICT_WEBGPU_COMPLIANCE=1 set"
         };
         Some(reason.to_owned())
     }

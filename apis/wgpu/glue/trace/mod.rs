@@ -1,5 +1,7 @@
 //! wgpu's part of the trace command line.
 
+mod attach;
+mod commands;
 mod webgpu;
 
 use std::process::Command;
@@ -64,7 +66,7 @@ impl Api for Wgpu {
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
-    type Commands = crate::debugger::Commands;
+    type Commands = commands::Commands;
 
     fn translate(trace: Trace) -> Result<Trace> {
         webgpu::MAPPING.apply(trace, Self::SCHEMA)
