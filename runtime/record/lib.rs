@@ -3,7 +3,10 @@
 //! It knows no particular API. Generated code calls [`Recorder::call`] before each real call and
 //! writes the arguments with an [`Encoder`]; a [`Decoder`] reads them back.
 
-#[cfg(feature = "c")]
+#[cfg(all(feature = "c", not(target_os = "linux")))]
+compile_error!("recording a C library needs Linux");
+
+#[cfg(all(feature = "c", target_os = "linux"))]
 pub mod c;
 mod decode;
 mod encode;

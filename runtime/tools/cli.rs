@@ -223,7 +223,11 @@ pub fn main<A: Api>() -> ExitCode {
 
 fn definition<A: Api>() -> clap::Command {
     let examples = |command: &str| {
-        let own = EXAMPLES.iter().copied().chain(A::Commands::examples()).filter(|it| it.starts_with(command));
+        let own = EXAMPLES
+            .iter()
+            .copied()
+            .chain(A::Commands::examples())
+            .filter(|it| it.starts_with(command));
         own.fold("Examples:".to_owned(), |text, example| format!("{text}\n  {} {example}", A::NAME))
     };
     Command::<A::RecordOptions, Replaying<A::ReplayOptions>, A::Commands>::command()

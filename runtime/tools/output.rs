@@ -4,7 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::{NamedTempFile, TempPath};
+use apic_record::format::log::create_private;
+use tempfile::{Builder, TempPath};
 
 use crate::supervise::Litter;
 
@@ -25,7 +26,7 @@ impl Staged {
             ensure!(path.is_file() || !path.exists(), "it is not a regular file");
             let folder = path.parent().unwrap_or(&path);
             ensure!(folder.is_dir(), "its folder does not exist");
-            let (file, _litter) = Litter::make(|| NamedTempFile::new_in(folder))?;
+            let (file, _litter) = Litter::make(|| Builder::new().make_in(folder, create_private))?;
             let (file, temporary) = file.into_parts();
             Ok((file, Self { path, temporary, _litter }))
         };

@@ -1,24 +1,17 @@
 //! Appending segments to a trace file.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::descriptor::Descriptor;
 use super::segment::{Codec, Kind, Packed, Segment};
 use super::{FIRST_SEGMENT, MAGIC, VERSION};
 use crate::os;
+pub use crate::os::create_private;
 
 /// Bodies up to this size are copied behind their header, to save a system call.
 const ONE_WRITE: usize = 16 << 10;
-
-/// Creates a file that did not exist, and that only its owner can read.
-pub fn create_private(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create_new(true).open(path)
-}
 
 /// A trace file that is being written.
 #[derive(Debug)]
@@ -103,6 +96,7 @@ impl Log {
         let mut file = self.file()?;
         let len = (head.len() + body.len()) as u64;
         os::check_size_limit(offset + len)?;
+        os::check_room(file)?;
         file.seek(SeekFrom::Start(offset))?;
         if body.len() <= ONE_WRITE {
             head.extend_from_slice(body);

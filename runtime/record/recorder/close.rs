@@ -58,7 +58,10 @@ fn close(session: &Session, status: Option<i32>) {
     let are_idle = merger.lanes.iter_mut().all(Consumer::detach);
     let lanes: Vec<_> = merger.lanes.iter().map(|lane| lane.segment.clone()).collect();
     *lock(&session.known_payloads) = Default::default();
-    tidy::remove_lanes(&mut log, &session.path, &lanes, are_idle);
+    // Windows does not let a file be replaced while it is mapped.
+    if !cfg!(windows) {
+        tidy::remove_lanes(&mut log, &session.path, &lanes, are_idle);
+    }
 }
 
 /// Says in a trace that was finished at exit that its program made another call after all.

@@ -22,7 +22,9 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 1 << 26, depth: 1000, stack: 1 << 20, bytes: 1 << 32 }
+        // A main thread on Windows has only 1 MiB.
+        let stack = if cfg!(windows) { 1 << 19 } else { 1 << 20 };
+        Self { steps: 1 << 26, depth: 1000, stack, bytes: 1 << 32 }
     }
 }
 

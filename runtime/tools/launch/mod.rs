@@ -42,6 +42,10 @@ mod plain {
     impl Launcher {
         pub fn run(&mut self, program: &mut Command) -> std::io::Result<ExitStatus> {
             let mut child = program.spawn()?;
+            // Ctrl-C reaches the program too, and `record` must outlive it to finish the trace.
+            extern "C" fn wait_on(_: i32) {}
+            // SAFETY: The handler is a function with the signature that `signal` expects.
+            unsafe { libc::signal(libc::SIGINT, wait_on as *const () as libc::sighandler_t) };
             Ok(self.0.insert((child.id(), child.wait()?)).1)
         }
 

@@ -48,6 +48,8 @@ mod exit {
     /// Has `hook` run when the process exits. This system does not tell it the status.
     pub(crate) fn last_at_exit(hook: fn(Option<i32>)) {
         HOOK.get_or_init(|| hook);
+        #[cfg(windows)]
+        std::hint::black_box(&ON_DETACH);
         #[cfg(any(unix, windows))]
         {
             extern "C" fn handler() {
@@ -57,6 +59,20 @@ mod exit {
             unsafe { libc::atexit(handler) };
         }
     }
+
+    /// `process::exit` skips the C library's handlers on Windows, but not the loader's callbacks.
+    #[cfg(windows)]
+    #[used]
+    #[unsafe(link_section = ".CRT$XLY")]
+    static ON_DETACH: extern "system" fn(usize, u32, usize) = {
+        extern "system" fn callback(_module: usize, reason: u32, _: usize) {
+            const PROCESS_DETACH: u32 = 0;
+            if reason == PROCESS_DETACH {
+                HOOK.get().into_iter().for_each(|hook| hook(None));
+            }
+        }
+        callback
+    };
 }
 
 /// The bytes of the addresses on this thread's stack, if this system can list them quickly.
@@ -84,6 +100,38 @@ pub(crate) fn preallocate(file: &std::fs::File, offset: u64, len: u64) {
     #[cfg(not(target_os = "linux"))]
     let _ = (file, offset, len);
 }
+
+/// Fails if the disk is nearly full on macOS. Its file system copies on write, so there even a
+/// store to a mapping that has its room can find none, which kills the program.
+pub(crate) fn check_room(_file: &std::fs::File) -> std::io::Result<()> {
+    #[cfg(target_os = "macos")]
+    {
+        const RESERVE: u64 = 256 << 20;
+        // SAFETY: The descriptor is open, and the struct is valid for writing and when zero.
+        let (status, disk) = unsafe {
+            let mut disk: libc::statfs = std::mem::zeroed();
+            (libc::fstatfs(std::os::fd::AsRawFd::as_raw_fd(_file), &mut disk), disk)
+        };
+        if status == 0 && disk.f_bavail.saturating_mul(disk.f_bsize.into()) < RESERVE {
+            return Err(std::io::ErrorKind::StorageFull.into());
+        }
+    }
+    Ok(())
+}
+
+/// Creates a file that did not exist, and that only its owner can read.
+#[cfg(not(windows))]
+pub fn create_private(path: &std::path::Path) -> std::io::Result<std::fs::File> {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create_new(true).open(path)
+}
+
+#[cfg(windows)]
+pub use windows::create_private;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(unix)]
 mod platform {
