@@ -84,6 +84,8 @@ pub struct Observed {
     pub failure: Option<state::Error>,
     /// How many bytes the body wanted of a block, and how many that has.
     pub overrun: Option<(u64, u64)>,
+    /// The pointers through which the body read nothing, to say that they are addresses.
+    pub(super) touched: Vec<u64>,
     /// The width, height, stride and format of the image that the call writes.
     pub image: Option<[u64; 4]>,
     rest: Option<Rest>,
@@ -152,6 +154,10 @@ impl Memory for Live {
         }
         observed.reads.add(region, false);
         Ok(())
+    }
+
+    fn touch(&mut self, root: u64) {
+        self.0.borrow_mut().observed.touched.push(root);
     }
 
     fn write(&mut self, region: Region) -> state::Result {

@@ -37,6 +37,9 @@ pub trait Memory {
         Ok(())
     }
 
+    /// The `read` statement on no elements, which says only that `root` is an address.
+    fn touch(&mut self, _root: u64) {}
+
     /// The `write` statement: the call writes the region.
     fn write(&mut self, _region: Region) -> Result {
         Ok(())
@@ -58,6 +61,10 @@ impl<M: Memory + ?Sized> Memory for &mut M {
 
     fn read(&mut self, region: Region) -> Result {
         M::read(self, region)
+    }
+
+    fn touch(&mut self, root: u64) {
+        M::touch(self, root);
     }
 
     fn write(&mut self, region: Region) -> Result {

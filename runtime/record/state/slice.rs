@@ -199,6 +199,9 @@ impl<T: Value> Slice<T> {
 
     /// `read(self)`.
     pub fn read(&self, cx: &mut Context<'_>) -> Result {
+        if let (Pool::Application(root), 0) = (&self.pool, self.length) {
+            cx.memory.touch(*root);
+        }
         self.region(cx)?.map_or(Ok(()), |region| cx.memory.read(region))
     }
 

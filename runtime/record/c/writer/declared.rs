@@ -27,7 +27,8 @@ impl<I: Ids> Writer<'_, I> {
             When::Untouched => {
                 let is_touched =
                     [&observed.reads, &observed.writes].map(|it| !it.at(address).is_empty());
-                address == 0 || !(is_touched.contains(&true) || observed.is_waiting())
+                let is_touched = is_touched.contains(&true) || observed.touched.contains(&address);
+                address == 0 || !(is_touched || observed.is_waiting())
             }
             When::Under(size) => self.regions.extent(address) < size,
         };
