@@ -12,6 +12,7 @@ mod declaring;
 mod earlier;
 mod engine;
 mod generating;
+mod gles;
 mod harmless;
 mod importing;
 #[path = "../support/manual.rs"]
