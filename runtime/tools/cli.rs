@@ -10,7 +10,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::commands::{diff, dump, export, record, replay, state, stats, trim, verify};
 use crate::export::Project;
 use crate::progress::say;
-use crate::{Model, Replayer, Trace, reduce, report};
+use crate::{Call, EncodedUse, Model, Replayer, Trace, Value, reduce, report};
 
 /// What the tools need to know of one API. Generated code implements it.
 pub trait Api {
@@ -21,6 +21,12 @@ pub trait Api {
     const SCHEMA: &'static str;
     /// The types of the objects that [`Replayer::save`] can read.
     const SAVED_TYPES: &'static [&'static str] = &[];
+
+    /// The types of the objects whose source [`Self::with_source`] can replace.
+    const SHADER_TYPES: &'static [&'static str] = &[];
+    /// The commands that finish an encoder or submit what it made, if the library raises an encoded
+    /// call's error only there.
+    const LATE_ERRORS: &'static [&'static str] = &[];
 
     /// The API's own options of `record`.
     type RecordOptions: Args;
@@ -67,6 +73,16 @@ pub trait Api {
         options: &Replaying<Self::ReplayOptions>,
         trace: &Trace,
     ) -> Result<Box<dyn Replayer>>;
+
+    /// The values of a call that makes a shader, with this source in place of the recorded one.
+    fn with_source<'a>(call: &Call<'a>, _source: &'a str) -> Result<Vec<Value<'a>>> {
+        call.values()
+    }
+
+    /// The encoded calls through which submissions, at least up to call `last`, use these objects.
+    fn encoded_uses(_trace: &Trace, _objects: &[u64], _last: u64) -> Result<Vec<EncodedUse>> {
+        Ok(Vec::new())
+    }
 
     /// Writes a program that does what a replay with these options would.
     fn export(_: &Replaying<Self::ReplayOptions>, _: &Trace, _: &mut Project) -> Result<()> {
@@ -188,6 +204,7 @@ const EXAMPLES: &[&str] = &[
     "replay app.trace",
     "replay app.trace --png frames --tolerance 2",
     "replay app.trace --at 5120 --save shadow_map -o shadow.png",
+    "replay app.trace --shader sky=sky.wgsl --png frames",
     "dump app.trace --frames 900",
     "dump app.trace --object vertices --format json",
     "stats app.trace",

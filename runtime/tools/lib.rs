@@ -33,6 +33,7 @@ mod varying;
 
 pub use apic_record::{Blob, DecodeError, Decoder, Readback};
 pub use cli::{Api, NoCommands, NoOptions, OwnCommands, Replaying, main};
+pub use commands::state::EncodedUse;
 pub use found::Found;
 pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};

@@ -10,6 +10,7 @@ mod attaching;
 mod chromium;
 mod coverage;
 mod crashes;
+mod debugging;
 mod elsewhere;
 mod export;
 mod exported;
@@ -73,6 +74,7 @@ fn main() {
                 attaching::all,
                 coverage::all,
                 crashes::all,
+                debugging::all,
                 elsewhere::all,
                 export::all,
                 greedy::all,

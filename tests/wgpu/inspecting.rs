@@ -43,8 +43,11 @@ fn the_state_shows_what_is_bound() {
     let events = canvas["history"].as_array().unwrap().iter();
     let events: Vec<_> = events.map(|it| json!([it["command"], it["does"]])).collect();
     assert_eq!(events[0], json!(["Device.create_texture", ["creates"]]));
-    let drawn_and_copied = json!(["Queue.submit", ["overwrites", "reads"]]);
-    assert_eq!(events.iter().filter(|event| **event == drawn_and_copied).count(), 3);
+    let drawn = json!(["CommandEncoder.begin_render_pass", ["overwrites"]]);
+    let copied = json!(["CommandEncoder.copy_texture_to_buffer", ["reads"]]);
+    for wanted in [drawn, copied] {
+        assert_eq!(events.iter().filter(|event| **event == wanted).count(), 3);
+    }
     assert_eq!(events.last(), Some(&json!(["Texture.drop", ["drops"]])));
 }
 

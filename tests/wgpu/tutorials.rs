@@ -10,7 +10,7 @@ use crate::tool::{Recorded, TOOL, command, run, this};
 const DEBUGGING: &str = include_str!("../../docs/debugging.md");
 
 pub fn all() -> Vec<Trial> {
-    crate::trials![capturing, debugging, the_readme_only_repeats_tested_steps]
+    crate::trials![capturing, debugging, frames, the_readme_only_repeats_tested_steps]
 }
 
 fn capturing() {
@@ -21,6 +21,10 @@ fn debugging() {
     let folder = follow(DEBUGGING);
     let calls = |name| apic_tools::Trace::open_as_recorded(folder.path(name)).unwrap().call_count();
     assert!(calls("app.trace") >= 10_000 && calls("tiny.trace") <= 30);
+}
+
+fn frames() {
+    follow(include_str!("../../docs/frames.md"));
 }
 
 fn the_readme_only_repeats_tested_steps() {
@@ -34,9 +38,11 @@ fn the_readme_only_repeats_tested_steps() {
 fn follow(page: &str) -> Recorded {
     let folder = Recorded::empty();
     std::os::unix::fs::symlink(TOOL, folder.path("wgpu-trace")).unwrap();
-    let script = folder.path("wgpu-example");
-    std::fs::write(&script, "#!/bin/sh\nexec \"$PROGRAMS\" example \"$@\"\n").unwrap();
-    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o700)).unwrap();
+    for (name, arguments) in [("wgpu-example", "example \"$@\""), ("app", "program 30 planted")] {
+        let script = folder.path(name);
+        std::fs::write(&script, format!("#!/bin/sh\nexec \"$PROGRAMS\" {arguments}\n")).unwrap();
+        std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o700)).unwrap();
+    }
     let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
     let plain = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
 

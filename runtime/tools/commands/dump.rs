@@ -131,7 +131,7 @@ struct Line {
 }
 
 enum Body {
-    Text { margin: String, written: Written, thread: u32 },
+    Text { margin: String, written: Written, thread: u32, stack: String },
     Json(serde_json::Value),
 }
 
@@ -145,17 +145,27 @@ impl Line {
     ) -> Result<Self> {
         let Call { index, frame, thread, is_outcome, .. } = *shown.call;
         let command = shown.call.definition();
+        let (stack, depth_shown) = (shown.call.stack()?, if shown.full { usize::MAX } else { 1 });
         let body = match format {
             Format::Text => Body::Text {
                 margin: format!("{index:>7} f{frame:<4} {}", "  ".repeat(depth.min(MAX_INDENT))),
                 written: shown.written(parts)?,
                 thread,
+                stack: stack
+                    .into_iter()
+                    .flat_map(str::lines)
+                    .take(depth_shown)
+                    .map(|it| format!("  // from {}", show::printable(it)))
+                    .collect(),
             },
             Format::Json => {
                 let mut object = json!({ "index": index, "frame": frame, "thread": thread });
                 object["command"] = command.name.as_str().into();
                 object[if is_outcome { "outputs" } else { "args" }] = shown.named_json(parts)?;
                 object["result"] = shown.result_json(parts)?;
+                if let Some(stack) = stack {
+                    object["stack"] = stack.into();
+                }
                 Body::Json(object)
             }
         };
@@ -170,8 +180,8 @@ impl Line {
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         match &self.body {
             Body::Json(object) => writeln!(out, "{}", show::json::line(object)),
-            Body::Text { margin, written, thread } => {
-                write!(out, "{margin}{written}")?;
+            Body::Text { margin, written, thread, stack } => {
+                write!(out, "{margin}{written}{stack}")?;
                 if self.awaits_outcome {
                     write!(out, "  // had not returned")?;
                 }

@@ -10,10 +10,13 @@ use indicatif::ProgressBar;
 use super::filter::check_call;
 use super::{announce, save};
 use crate::progress::{bar, say, tick, with_caveats};
-use crate::replay::{Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Stage};
-use crate::schema::Schema;
+use crate::replay::{
+    Blame, Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Side, Stage, Swap, Swaps,
+};
+use crate::schema::{Role, Schema};
+use crate::show::Shown;
 use crate::supervise::{Child, Place, parse_seconds};
-use crate::{Api, Call, Ending, Replaying, Trace};
+use crate::{Api, Call, Ending, Names, Replaying, Trace};
 
 /// How many mismatches, and how many errors, are told in full.
 const MAX_TOLD: usize = 10;
@@ -35,6 +38,10 @@ pub(crate) struct Options {
     at: Option<u64>,
     #[command(flatten)]
     save: save::Options,
+    /// Replace a shader's source with this file's. `--png` then saves the old pictures, the new
+    /// ones and their differences
+    #[arg(long = "shader", value_name = "OBJECT=FILE", value_parser = Swap::parse)]
+    shaders: Vec<Swap>,
     /// Give up on a call that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
     timeout: Duration,
@@ -89,28 +96,50 @@ fn replay<A: Api>(
     };
     let saving = options.save.plan::<A>(&trace, options.at)?;
     let mut is_repeat = false;
-    let mut run = |follower: &mut dyn Listener, others: &mut [&mut dyn Listener], saved_object| {
+    let mut run = |followers: &mut [&mut dyn Listener], others: &mut [&mut dyn Listener], saved_object| {
         let mut replay = Replay::new(&trace, A::model);
         (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
         replay.saved_object = saved_object;
         place.iter_mut().for_each(|place| replay.listen(place));
-        replay.listen(follower);
+        followers.iter_mut().for_each(|listener| replay.listen(*listener));
         others.iter_mut().for_each(|listener| replay.tell(*listener));
         replay.is_repeat = std::mem::replace(&mut is_repeat, true);
         replay.run(|| A::replayer(api, &trace))
     };
 
-    let mut console = Console { progress: bar("replaying", trace.call_count()), told: [0; 2] };
+    let mut swaps = Swaps::new::<A>(&trace, &options.shaders)?;
+    let is_as_recorded = options.shaders.is_empty();
+    if !is_as_recorded && options.png.is_some() {
+        pictures.side = Some(Side::Old);
+        run(&mut [], &mut [&mut pictures], None)?;
+        (pictures.side, pictures.saved) = (Some(Side::New), 0);
+    }
+    let progress = bar("replaying", trace.call_count());
+    let mut console = Console { progress, told: [0; 2], awaits_stack: false };
+    let mut blame = Blame::new(&trace, A::LATE_ERRORS);
     let (mut mismatches, wanted) =
         (Mismatches::default(), saving.as_ref().map(|it| it.wanted.clone()));
-    let (mut report, saved) = run(&mut console, &mut [&mut pictures, &mut mismatches], wanted)?;
+    let mut followers: Vec<&mut dyn Listener> = vec![&mut console];
+    if !is_as_recorded {
+        followers.push(&mut swaps);
+    }
+    let (mut report, saved) =
+        run(&mut followers, &mut [&mut pictures, &mut mismatches, &mut blame], wanted)?;
     drop(console);
     report.frames_saved = pictures.saved;
     if options.png.is_some() && pictures.saved == 0 {
         say("warning: the trace presents no frame and reads back no image, so no PNG was saved");
     }
-    if A::is_harmless() && mismatches.again() {
-        if let Err(error) = run(&mut mismatches, &mut [], None) {
+    if is_as_recorded && options.at.is_none() && blame.again()? {
+        if let Err(error) = run(&mut [&mut blame], &mut [], None) {
+            say(format_args!(
+                "warning: a second replay, to find the errors' causes, ended: {error:#}"
+            ));
+        }
+        tell_causes(&trace, &blame.causes)?;
+    }
+    if is_as_recorded && A::is_harmless() && mismatches.again() {
+        if let Err(error) = run(&mut [&mut mismatches], &mut [], None) {
             say(format_args!(
                 "warning: a second replay, to find unstable results, ended: {error:#}"
             ));
@@ -130,16 +159,46 @@ fn replay<A: Api>(
     Ok(report.is_faithful(api.best_effort))
 }
 
+/// Shows the encoded call behind each of these errors.
+fn tell_causes(trace: &Trace, causes: &[(u64, u64)]) -> Result<()> {
+    for &(error, cause) in causes {
+        let block = trace.block_of_call(cause);
+        let (mut names, mut calls) = (Names::new(trace, block), trace.calls_in(block..block + 1));
+        while let Some(call) = calls.next_call()? {
+            names.observe_creation(&call)?;
+            if call.index == cause {
+                let text = Shown { call: &call, names: &mut names, full: false }.text()?;
+                say(format_args!("the error at call {error} is caused by call {cause}: {text}"));
+                tell_stack(&call)?;
+            }
+            names.observe_drop(&call);
+        }
+    }
+    Ok(())
+}
+
+fn tell_stack(call: &Call) -> Result<()> {
+    let lines = call.stack()?.into_iter().flat_map(str::lines);
+    lines.take(MAX_TOLD).for_each(|line| say(format_args!("  from {line}")));
+    Ok(())
+}
+
 /// Shows progress, and findings as they come.
 struct Console {
     progress: ProgressBar,
     /// How many errors there have been, and how many mismatches.
     told: [usize; 2],
+    /// An error has been told, whose record may follow and say where the program was.
+    awaits_stack: bool,
 }
 
 impl Listener for Console {
     fn after(&mut self, call: &Call, _: &mut Stage) -> Result<()> {
         tick(&self.progress, call.index);
+        if self.awaits_stack && call.definition().is(Role::Error) {
+            self.awaits_stack = false;
+            self.progress.suspend(|| tell_stack(call))?;
+        }
         Ok(())
     }
 
@@ -152,6 +211,7 @@ impl Listener for Console {
             Kind::Missing => ("recorded, and missing from the replay:", &mut 0),
         };
         *told += 1;
+        self.awaits_stack = finding.kind == Kind::Error && *told <= MAX_TOLD;
         if *told <= MAX_TOLD {
             self.progress.suspend(|| say(format_args!("{what} {finding}")));
         }

@@ -17,8 +17,8 @@ pub(super) struct Options {
     /// Then write this object's contents to a file
     #[arg(long, value_name = "OBJECT")]
     save: Option<String>,
-    /// Where `--save` writes: a `png` picture, an image's values as `exr` or `npy`, or bytes as `bin`
-    /// [default: a file here, named after the object and the call]
+    /// Where `--save` writes: a `png` picture, an image's values as `exr` or `npy`, or bytes as
+    /// `bin` [default: a file here, named after the object and the call]
     #[arg(short, long, value_name = "FILE", requires = "save")]
     output: Option<PathBuf>,
     /// The layer of an array to save, or the slice of a 3D image [default: the first]
@@ -70,7 +70,9 @@ impl Options {
         let is_picture = kind.is_none_or(|kind| kind == Kind::Png);
         ensure!(is_picture || self.range.is_none(), "--range is for a PNG; values are not scaled");
         let image = ImageChoice { layer: self.layer, mip: self.mip, aspect: self.aspect.clone() };
-        let wanted = Wanted { id, maker, image, needs_bytes: kind == Some(Kind::Bin) };
+        let within = at.map(|at| trace.with_call(at, |call| call.receiver)).transpose()?;
+        let within = within.flatten().unwrap_or_default();
+        let wanted = Wanted { id, maker, within, image, needs_bytes: kind == Some(Kind::Bin) };
         Ok(Some(Saving { options: self, trace, at, name, kind, wanted }))
     }
 }

@@ -12,9 +12,10 @@ use super::filter::{check_call, up_to};
 use crate::mentions::{Mention, Mentions};
 use crate::model::Run;
 use crate::progress::{bar, bar_beside_output, say, tick, with_caveats};
+use crate::replay::catch_panic;
 use crate::schema::Role;
 use crate::show::{self, Shown, counted, text::object_name};
-use crate::{Api, Call, Names, Object, Trace};
+use crate::{Api, Call, Found, Names, Object, Trace};
 
 /// How many failures of the model are told in full.
 const MAX_FAILURES: u64 = 3;
@@ -44,6 +45,9 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
     let last = options.at.unwrap_or(u64::MAX);
     let out = &mut BufWriter::new(io::stdout().lock());
     let mut history = options.object.as_deref().map(|wanted| History::new(&trace, wanted, options));
+    if let Some(history) = &mut history {
+        history.encoded = encoded_uses::<A>(&trace, history.wanted, last)?;
+    }
     let new_bar = if history.is_some() { bar_beside_output } else { bar };
     let progress = new_bar("running", last.min(trace.call_count()));
     let (mut model, mut names) = (Run::new(A::model)?, Names::new(&trace, 0));
@@ -90,6 +94,40 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
     Ok(out.flush()?)
 }
 
+/// What a pass, a draw or a copy did to an object, once it was submitted.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct EncodedUse {
+    pub index: u64,
+    /// The frame in which it ran.
+    pub frame: u64,
+    pub command: String,
+    pub object: u64,
+    pub does: Vec<String>,
+    /// The label of its pass.
+    pub pass: Option<String>,
+    pub submitted: u64,
+}
+
+/// By submission and object. A submission that has none is named itself.
+fn encoded_uses<A: Api>(trace: &Trace, wanted: &str, last: u64) -> Result<EncodedUses> {
+    let mut uses = EncodedUses::default();
+    let objects: Vec<_> =
+        Found::all(trace, A::SAVED_TYPES, wanted)?.iter().map(|it| it.id).collect();
+    if objects.is_empty() {
+        return Ok(uses);
+    }
+    let found = catch_panic(|| A::encoded_uses(trace, &objects, last));
+    match found.and_then(|found| found.map_err(|error| format!("{error:#}"))) {
+        Ok(found) => found.into_iter().filter(|it| it.index != it.submitted).for_each(|it| {
+            uses.entry((it.submitted, it.object)).or_default().push(it);
+        }),
+        Err(why) => say(format_args!("warning: submissions are named in place of draws: {why}")),
+    }
+    Ok(uses)
+}
+
+type EncodedUses = foldhash::HashMap<(u64, u64), Vec<EncodedUse>>;
+
 /// The calls that touch the objects of one name.
 struct History<'a> {
     trace: &'a Trace,
@@ -99,12 +137,21 @@ struct History<'a> {
     /// In order of id. Submitted work can touch an object after it is dropped.
     objects: std::collections::BTreeMap<u64, Object>,
     events: Vec<Json>,
+    encoded: EncodedUses,
 }
 
 impl<'a> History<'a> {
     fn new(trace: &'a Trace, wanted: &'a str, options: &'a Options) -> Self {
         let (mentions, objects) = (Mentions::new(trace.schema()), Default::default());
-        Self { trace, wanted, options, mentions, objects, events: Vec::new() }
+        Self {
+            trace,
+            wanted,
+            options,
+            mentions,
+            objects,
+            events: Vec::new(),
+            encoded: Default::default(),
+        }
     }
 
     fn observe(
@@ -137,7 +184,9 @@ impl<'a> History<'a> {
         effects.iter().for_each(|(id, effect)| note(*id, verb(*effect)));
         for (id, verbs) in found {
             let Call { index, frame, .. } = *call;
-            if self.options.format == Format::Json {
+            if let Some(uses) = self.encoded.remove(&(index, id)) {
+                uses.into_iter().try_for_each(|it| self.add_encoded(it, out))?;
+            } else if self.options.format == Format::Json {
                 let command = &call.definition().name;
                 self.events.push(json!({
                     "index": index, "frame": frame, "command": command, "object": id, "does": verbs
@@ -149,6 +198,20 @@ impl<'a> History<'a> {
             }
         }
         Ok(())
+    }
+
+    fn add_encoded(&mut self, used: EncodedUse, out: &mut impl Write) -> Result<()> {
+        if self.options.format == Format::Json {
+            self.events.push(json!(used));
+            return Ok(());
+        }
+        let EncodedUse { index, frame, command, object, does, pass, submitted } = used;
+        let what = format!("{} {}", does.join(", "), self.name(object));
+        let pass = pass.map(|label| format!(" in {}", show::quoted(&label))).unwrap_or_default();
+        Ok(writeln!(
+            out,
+            "{index:>7} f{frame:<4} {what:<30} {command}{pass}, submitted by {submitted}"
+        )?)
     }
 
     fn type_name(&self, id: u64) -> &str {

@@ -142,7 +142,7 @@ fn drive(
 }
 
 /// Runs `work`, giving the message of its first panic in place of the usual report.
-fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let message = Arc::new(OnceLock::new());
     let (slot, thread) = (message.clone(), std::thread::current().id());
     let usual = panic::take_hook();

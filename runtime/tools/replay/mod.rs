@@ -3,6 +3,7 @@
 //! A [`Replayer`] makes the calls and hands their results to [`Outputs`]. A [`Replay`] compares those
 //! with the trace, tells its [`Listener`]s, and gives a [`Report`].
 
+mod blame;
 mod distance;
 mod drive;
 mod ending;
@@ -17,21 +18,25 @@ mod report;
 mod route;
 mod shortfall;
 mod steps;
+mod swap;
 mod unstable;
 
 use anyhow::{Result, anyhow};
+pub(crate) use blame::Blame;
 pub use drive::Replay;
+pub(crate) use drive::catch_panic;
 pub use ending::Crash;
 pub(crate) use errors::Raised;
 pub use image::{ImageLayout, PixelFormat};
 pub use listener::{Finding, Kind, Listener, Picture, Source, Stage, Step};
 pub use objects::Objects;
 pub use outputs::{Loss, Outputs};
-pub(crate) use pictures::Pictures;
+pub(crate) use pictures::{Pictures, Side};
 pub use report::Report;
 pub(crate) use route::Route;
 pub use shortfall::{LesserLimit, Shortfall};
 pub use steps::{Observer, Steps};
+pub(crate) use swap::{Swap, Swaps};
 pub(crate) use unstable::Mismatches;
 
 use crate::texels::Texels;
@@ -77,6 +82,8 @@ pub struct Wanted {
     pub id: u64,
     /// The receiver of the call that made it.
     pub maker: u64,
+    /// The receiver of the call after which it is saved, such as a draw's pass, or else 0.
+    pub within: u64,
     pub image: ImageChoice,
     /// Whether an image's bytes are wanted, and not only its values.
     pub needs_bytes: bool,

@@ -1,6 +1,8 @@
 //! Saving frames and mismatches as PNG files.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -11,7 +13,15 @@ use crate::progress::say;
 /// How many mismatches get their images saved.
 const MAX_MISMATCHES: usize = 10;
 
+/// Which of two replays that are to be compared this is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Old,
+    New,
+}
+
 pub(crate) struct Pictures {
+    pub side: Option<Side>,
     /// Where every frame goes, if the user asked for that.
     frames: Option<PathBuf>,
     /// Where images of mismatches go otherwise.
@@ -26,7 +36,7 @@ impl Pictures {
             let unwritable = || format!("cannot create {}", folder.display());
             std::fs::create_dir_all(folder).with_context(unwritable)?;
         }
-        Ok(Self { frames, spare_folder: None, mismatches: 0, saved: 0 })
+        Ok(Self { side: None, frames, spare_folder: None, mismatches: 0, saved: 0 })
     }
 
     /// Saves both images and their difference, and says where.
@@ -42,15 +52,26 @@ impl Pictures {
         let image = replayed.layout;
         image.save(&path("recorded"), image.colours(recorded))?;
         image.save(&path("replayed"), replayed.colours())?;
-        // Equal pixels are black, and even the smallest difference is bright enough to see.
-        let shade = |(a, b)| match channel_distance(a, b) {
-            0.0 => [0.0, 0.0, 0.0, 255.0],
-            distance => [128.0 + distance, distance, distance, 255.0],
-        };
         let difference = image.colours(recorded).zip(replayed.colours()).map(shade);
         image.save(&path("difference"), difference)?;
         Ok(format!("see {}", path("{recorded,replayed,difference}").display()))
     }
+}
+
+/// Equal pixels are black, and even the smallest difference is bright enough to see.
+fn shade((a, b): ([f32; 4], [f32; 4])) -> [f32; 4] {
+    match channel_distance(a, b) {
+        0.0 => [0.0, 0.0, 0.0, 255.0],
+        distance => [128.0 + distance, distance, distance, 255.0],
+    }
+}
+
+/// The colours in a PNG that was saved here.
+fn load(path: &Path) -> Result<Vec<[f32; 4]>> {
+    let mut reader = png::Decoder::new(BufReader::new(File::open(path)?)).read_info()?;
+    let mut bytes = vec![0; reader.output_buffer_size().context("it is too large")?];
+    reader.next_frame(&mut bytes)?;
+    Ok(bytes.as_chunks::<4>().0.iter().map(|colour| colour.map(f32::from)).collect())
 }
 
 impl Listener for Pictures {
@@ -61,11 +82,18 @@ impl Listener for Pictures {
     fn picture(&mut self, picture: &Picture) -> Result<()> {
         let Some(folder) = &self.frames else { return Ok(()) };
         let name = match picture.source {
-            Source::Window | Source::Frame => format!("frame-{:05}.png", picture.frame),
-            Source::Readback => format!("readback-{}.png", picture.index),
+            Source::Window | Source::Frame => format!("frame-{:05}", picture.frame),
+            Source::Readback => format!("readback-{}", picture.index),
         };
         self.saved += 1;
-        picture.layout.save(&folder.join(name), picture.colours())
+        let path = |suffix: &str| folder.join(format!("{name}{suffix}.png"));
+        let suffix = self.side.map_or("", |side| if side == Side::Old { "-old" } else { "-new" });
+        picture.layout.save(&path(suffix), picture.colours())?;
+        if self.side == Some(Side::New) {
+            let pairs = load(&path("-old"))?.into_iter().zip(load(&path(suffix))?);
+            picture.layout.save(&path("-difference"), pairs.map(shade))?;
+        }
+        Ok(())
     }
 
     fn image_differs(&mut self, replayed: &Picture, recorded: &[u8]) -> Result<()> {

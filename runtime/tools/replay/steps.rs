@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::judge::Judge;
 use super::{Outputs, Replayer, Report};
+use crate::schema::Role;
 use crate::{Call, Calls, NewModel, Trace};
 
 /// Sees each call before it is made, and says whether to make more after it.
@@ -14,19 +15,29 @@ pub struct Steps<'t> {
     judge: Judge<'t>,
     observer: Observer<'t>,
     outputs: Outputs,
-    /// How many calls have been made.
-    made: u64,
+    /// What ends a frame in this trace.
+    frame_end: Role,
+    /// The frame of the next call.
+    frame: u64,
 }
 
 impl<'t> Steps<'t> {
     pub fn new(trace: &'t Trace, model: NewModel, observer: Observer<'t>) -> Self {
+        let frame_end = if trace.has_presents() { Role::Present } else { Role::Readback };
         let judge = Judge::new(trace, model, 0, Vec::new());
-        Self { calls: trace.calls(), judge, observer, outputs: Outputs::default(), made: 0 }
+        Self {
+            calls: trace.calls(),
+            judge,
+            observer,
+            outputs: Outputs::default(),
+            frame_end,
+            frame: 0,
+        }
     }
 
-    /// Makes the calls before `end`. Gives false if the observer stopped it sooner.
+    /// Makes the calls before the frame `end`. Gives false if the observer stopped it sooner.
     pub fn run_to(&mut self, end: u64, replayer: &mut dyn Replayer) -> Result<bool> {
-        while self.made < end
+        while self.frame < end
             && let Some(call) = self.calls.next_call()?
         {
             let goes_on = (self.observer)(&call);
@@ -34,7 +45,8 @@ impl<'t> Steps<'t> {
             let made = replayer.call(&call, &mut self.outputs);
             self.judge.take(&mut self.outputs)?;
             made.with_context(|| call.to_string())?;
-            self.made = self.made.max(call.index + 1);
+            let ends = !call.is_outcome && call.definition().is(self.frame_end);
+            self.frame = self.frame.max(call.frame + u64::from(ends));
             if !goes_on {
                 return Ok(false);
             }

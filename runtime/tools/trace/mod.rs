@@ -212,15 +212,21 @@ impl Trace {
         Ok(())
     }
 
-    /// The [stack](Call::stack) of the call with this index.
-    pub fn stack_of(&self, index: u64) -> Result<Option<String>> {
+    /// What `read` makes of the call with this index, if there is one.
+    pub fn with_call<T>(&self, index: u64, read: impl FnOnce(&Call) -> T) -> Result<Option<T>> {
         let mut calls = self.calls_in(self.block_of_call(index)..usize::MAX);
         while let Some(call) = calls.next_call()? {
-            if call.index >= index {
-                return Ok(call.stack()?.map(str::to_owned));
+            if call.index == index {
+                return Ok(Some(read(&call)));
             }
         }
         Ok(None)
+    }
+
+    /// The [stack](Call::stack) of the call with this index.
+    pub fn stack_of(&self, index: u64) -> Result<Option<String>> {
+        let stack = self.with_call(index, |call| Ok(call.stack()?.map(str::to_owned)))?;
+        stack.unwrap_or(Ok(None))
     }
 
     /// The block that holds this call.

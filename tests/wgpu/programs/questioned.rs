@@ -17,7 +17,7 @@ pub fn run(gpu: &Gpu) {
     let [samples, depth, resolved] =
         [&texture("samples", FORMAT, 4, drawn), &texture("depth", DEPTH, 4, drawn), &canvas]
             .map(|texture| texture.create_view(&Default::default()));
-    let layers = layers(gpu);
+    let (layers, _last) = layers(gpu);
     let basis = [1.0f32, 2.0, 3.0, 0.0, 4.0, 5.0, 6.0, 0.0, 7.0, 8.0, 9.0, 0.0];
     let reds = [0.2f32, 0.4, 0.6].map(|red| [red, 0.0, 0.0, 1.0]);
     let paint: Vec<_> = basis.iter().chain(reds.as_flattened()).map(|it| it.to_bits()).collect();
@@ -55,8 +55,11 @@ pub fn run(gpu: &Gpu) {
         gpu.queue.write_texture(canvas.as_image_copy(), &[255; 24], rows, size);
         // It is encoded first, and runs second.
         let mut second = gpu.device.create_command_encoder(&Default::default());
-        let colour = cleared(&samples, 0.0)
-            .map(|it| wgpu::RenderPassColorAttachment { resolve_target: Some(&resolved), ..it });
+        let colour = cleared(&samples, 0.0).map(|it| wgpu::RenderPassColorAttachment {
+            resolve_target: Some(&resolved),
+            ops: wgpu::Operations { store: wgpu::StoreOp::Discard, ..it.ops },
+            ..it
+        });
         let store = wgpu::StoreOp::Store;
         let mut pass = second.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some("tests"),
@@ -99,18 +102,18 @@ pub fn run(gpu: &Gpu) {
 }
 
 /// Two layers of two mip levels, with a view of the last of each.
-fn layers(gpu: &Gpu) -> wgpu::Texture {
+fn layers(gpu: &Gpu) -> (wgpu::Texture, wgpu::TextureView) {
     let mut desc = gpu.texture_descriptor(FORMAT);
     (desc.label, desc.mip_level_count, desc.size.depth_or_array_layers) = (Some("layers"), 2, 2);
     desc.usage = TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING;
     let layers = gpu.device.create_texture(&desc);
-    let _ = layers.create_view(&wgpu::TextureViewDescriptor {
+    let last = layers.create_view(&wgpu::TextureViewDescriptor {
         label: Some("last"),
         base_mip_level: 1,
         base_array_layer: 1,
         ..Default::default()
     });
-    layers
+    (layers, last)
 }
 
 fn pipeline(gpu: &Gpu, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {

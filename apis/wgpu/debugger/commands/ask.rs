@@ -1,4 +1,6 @@
-//! `ask`: queries from stdin, for tests and scripts.
+//! `ask`: queries from stdin, for tests and scripts. Texels are given by their hash.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use apic_tools::anyhow::Result;
 use apic_tools::clap;
@@ -27,7 +29,9 @@ impl Options {
                 let answer = match debugger.answer(&serde_json::from_str(&query?)?) {
                     Ok((answer, None)) => json!({ "answer": answer }),
                     Ok((answer, Some(texels))) => {
-                        json!({ "answer": answer, "texels": texels.extremes().to_string() })
+                        let mut hasher = DefaultHasher::new();
+                        texels.words.hash(&mut hasher);
+                        json!({ "answer": answer, "texels": hasher.finish() })
                     }
                     Err(error) => json!({ "error": format!("{error:#}") }),
                 };

@@ -17,7 +17,7 @@ pub struct Options {
     /// The draw or the dispatch, or the call that runs some bundles
     #[arg(long, value_name = "CALL")]
     at: u64,
-    /// How many elements of each array and vertices of each draw to show [default: 8; in JSON, 1024]
+    /// How many array elements and vertices to show [default: 8; in JSON, 1024]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// `json` prints one object for each draw call

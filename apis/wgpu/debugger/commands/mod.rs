@@ -1,11 +1,13 @@
 //! The frame debugger's commands. Each asks a few [queries](query), and prints the answers.
 
 mod ask;
+mod history;
 mod inspect;
 mod outline;
 mod pixel;
 mod profile;
 pub mod query;
+mod source;
 mod tree;
 
 use std::io::Write;
@@ -16,8 +18,10 @@ use apic_tools::console::{Supervision, printable, say};
 use apic_tools::replay::Observer;
 use apic_tools::texels::Texels;
 use apic_tools::{OwnCommands, Replaying, Trace, clap};
+pub use history::encoded_uses;
 use query::{At, Query};
 use serde_json::Value as Json;
+pub use source::with_source;
 
 use crate::glue::{ReplayOptions, Wgpu};
 

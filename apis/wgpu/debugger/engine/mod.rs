@@ -101,14 +101,12 @@ impl<'t> Session<'t> {
                 self.stop();
             }
         }
-        let (end, first) =
-            (self.trace.first_call_of(number + 1)?, number.saturating_sub(self.nearby));
-        let follower = self.advance(first, end)?;
+        let follower = self.advance(number.saturating_sub(self.nearby), number + 1)?;
         follower.end_frame(number);
         follower.frames.get(number).context("the frame was not kept")
     }
 
-    /// Makes the calls before `end`, and keeps the frames from `first` on.
+    /// Makes the calls before the frame `end`, and keeps the frames from `first` on.
     fn advance(&mut self, first: u64, end: u64) -> Result<&mut Follower> {
         // It relies on the replay's objects staying as they are.
         self.bench = None;
@@ -132,15 +130,11 @@ impl<'t> Session<'t> {
     }
 
     fn locate(&mut self, index: u64) -> Result<At> {
-        let mut calls = self.trace.calls_in(self.trace.block_of_call(index)..usize::MAX);
-        let (first, receiver, command) = loop {
-            let count = self.trace.call_count();
-            let absent = || format!("there is no call {index}: the trace has {count}");
-            let call = calls.next_call()?.with_context(absent)?;
-            if call.index == index {
-                break (call.frame, call.receiver, &call.definition().name);
-            }
-        };
+        let found = self.trace.with_call(index, |it| (it.frame, it.receiver, it.command))?;
+        let absent =
+            || format!("there is no call {index}: the trace has {}", self.trace.call_count());
+        let (first, receiver, command) = found.with_context(absent)?;
+        let command = &self.trace.schema().commands[usize::from(command)].name;
         let encoders = ["CommandEncoder.", "RenderPass.", "ComputePass.", "RenderBundleEncoder."];
         if !encoders.iter().any(|encoder| command.starts_with(encoder)) {
             let nothing = || format!("nothing has run in frame {first} by call {index}");

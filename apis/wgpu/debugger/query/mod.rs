@@ -33,7 +33,7 @@ pub enum Query {
     /// its vertices, and the first `limit` of those `vertices`.
     Vertices { at: At, limit: usize },
     /// The values of a texture or a view, or else of the pass's first target, as texels. The JSON
-    /// describes the texture. With `fit`, texels are skipped until neither side is longer than that.
+    /// describes the texture. With `fit`, texels are skipped until no side is longer.
     Picture {
         at: At,
         object: Option<u64>,
@@ -54,8 +54,8 @@ pub enum Query {
     /// A list of `{at, index, frame, label, gpu_ns}`, for each pass.
     Times { frame: u64 },
     /// Later answers use this WGSL for a module, or its recorded source again. Each frame still
-    /// starts from what the recorded shaders left. Gives a list of `{message, line, column}`; unless
-    /// that is empty, nothing has changed.
+    /// starts from what the recorded shaders left. Gives a list of `{message, line, column}`; if
+    /// that has any, nothing has changed.
     Shader { module: u64, source: Option<String> },
     /// `{is_faithful, matched, mismatched, text}` for the calls made so far, or for all of them.
     Verdict { to_end: bool },

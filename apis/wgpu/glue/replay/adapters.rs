@@ -109,6 +109,10 @@ impl Adapters {
             let mut desc = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
             (desc.backends, desc.flags) = key;
             desc.backend_options.noop.enable = backends.contains(Backends::NOOP);
+            if backends == Backends::NOOP {
+                // Nothing runs there, and wgpu 30 panics as it prepares that check.
+                desc.flags -= wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+            }
             let instance = wgpu::Instance::new(desc);
             let adapters = pollster::block_on(instance.enumerate_adapters(backends));
             self.opened.push((key, instance, adapters));

@@ -17,7 +17,10 @@ use crate::read;
 pub struct Saving {
     /// The object and what made it, which for a view is the texture.
     ids: [u64; 2],
+    /// The pass that the replay stops in.
+    within: u64,
     gpu: Option<Rc<Gpu>>,
+    texture: Option<wgpu::Texture>,
     /// A buffer's recorded size. Copies need a multiple of four.
     size: u64,
     /// Where a view starts in its texture.
@@ -26,7 +29,7 @@ pub struct Saving {
 
 impl Saving {
     pub fn of(wanted: &Wanted) -> Self {
-        Self { ids: [wanted.id, wanted.maker], ..Self::default() }
+        Self { ids: [wanted.id, wanted.maker], within: wanted.within, ..Self::default() }
     }
 }
 
@@ -54,15 +57,20 @@ impl Replayer {
             "Device.create_texture" => {
                 let mut desc = read::texture_descriptor(input, context!(self))?;
                 let id = input.handle()?;
-                if let Some(saving) = saving(id) {
-                    saving.gpu = Some(gpu()?);
+                let saving = saving(id);
+                if saving.is_some() {
                     desc.usage |= TextureUsages::TEXTURE_BINDING;
                 } else if !is_all_readable {
                     return Ok(false);
                 }
                 allow_reading_texture(&mut desc);
-                self.objects.texture.insert(id, gpu()?.device.create_texture(&desc))?;
+                let texture = gpu()?.device.create_texture(&desc);
+                if let Some(saving) = saving {
+                    (saving.gpu, saving.texture) = (Some(gpu()?), Some(texture.clone()));
+                }
+                self.objects.texture.insert(id, texture)?;
             }
+            "CommandEncoder.begin_render_pass" => return self.begin_storing(call),
             "Surface.get_current_texture" => {
                 let id = input.handle()?;
                 let Some(saving) = saving(id) else { return Ok(false) };
@@ -84,6 +92,36 @@ impl Replayer {
         Ok(true)
     }
 
+    /// The pass that the replay stops in has not ended, so it does not discard the wanted texture.
+    fn begin_storing(&mut self, call: &Call<'_>) -> Result<bool> {
+        let Some(Saving { within: within @ 1.., texture: Some(texture), .. }) =
+            &self.session.saving
+        else {
+            return Ok(false);
+        };
+        let input = &mut call.decoder();
+        let desc = read::render_pass_descriptor(input, context!(self))?;
+        if input.handle()? != *within {
+            return Ok(false);
+        }
+        let (mut colours, mut depth) =
+            (desc.color_attachments.to_vec(), desc.depth_stencil_attachment.clone());
+        for colour in colours.iter_mut().flatten().filter(|it| it.view.texture() == texture) {
+            colour.ops.store = wgpu::StoreOp::Store;
+        }
+        if let Some(depth) = depth.as_mut().filter(|it| it.view.texture() == texture) {
+            depth.depth_ops.iter_mut().for_each(|ops| ops.store = wgpu::StoreOp::Store);
+            depth.stencil_ops.iter_mut().for_each(|ops| ops.store = wgpu::StoreOp::Store);
+        }
+        let desc = wgpu::RenderPassDescriptor {
+            color_attachments: &colours,
+            depth_stencil_attachment: depth,
+            ..desc
+        };
+        let pass = self.encoders.command_encoder.get_mut(call.receiver)?.begin_render_pass(&desc);
+        self.encoders.render_pass.insert(*within, pass.forget_lifetime()).map(|()| true)
+    }
+
     pub(super) fn read_wanted(&self, wanted: &Wanted) -> Result<Saved> {
         let Some(Saving { gpu: Some(gpu), size, first, .. }) = &self.session.saving else {
             bail!("the replay did not make it");
@@ -91,7 +129,7 @@ impl Replayer {
         let reader = Reader::new(&gpu.device, &gpu.queue);
         if let Ok(buffer) = self.objects.buffer.get(wanted.id) {
             ensure!(wanted.image == Default::default(), "a buffer has no layers, mips or aspects");
-            // Whether it is mapped cannot be asked, so the error for one that is not is thrown away.
+            // Whether it is mapped cannot be asked, so any error is thrown away.
             let _ = reader.checked(|| {
                 buffer.unmap();
                 Ok(())

@@ -9,7 +9,7 @@ use std::process::Command;
 use apic_record::{PORTABLE_VARIABLE, STACKS_VARIABLE};
 use apic_tools::anyhow::Result;
 use apic_tools::export::Project;
-use apic_tools::{Api, Model, Replayer, Replaying, Trace, Varying, clap};
+use apic_tools::{Api, Call, EncodedUse, Model, Replayer, Replaying, Trace, Value, Varying, clap};
 
 pub struct Wgpu;
 
@@ -64,6 +64,8 @@ impl Api for Wgpu {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     const SCHEMA: &str = crate::SCHEMA;
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
+    const SHADER_TYPES: &[&str] = &["ShaderModule"];
+    const LATE_ERRORS: &[&str] = &["CommandEncoder.finish", "Queue.submit"];
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
     type Commands = commands::Commands;
@@ -86,6 +88,14 @@ impl Api for Wgpu {
         crate::MAJORS[options.chosen(trace)].1(options, trace)
     }
 
+    fn with_source<'a>(call: &Call<'a>, source: &'a str) -> Result<Vec<Value<'a>>> {
+        crate::debugger::with_source(call, source)
+    }
+
+    fn encoded_uses(trace: &Trace, objects: &[u64], last: u64) -> Result<Vec<EncodedUse>> {
+        crate::debugger::encoded_uses(trace, objects, last)
+    }
+
     fn export(
         options: &Replaying<ReplayOptions>,
         trace: &Trace,
@@ -97,6 +107,10 @@ impl Api for Wgpu {
 }
 
 impl ReplayOptions {
+    pub fn without_gpu() -> Self {
+        Self { wgpu: None, backend: Some("noop".into()), trust: false }
+    }
+
     /// The position of the major version to use, among those that this tool has.
     pub fn chosen(&self, trace: &Trace) -> usize {
         let recorded = trace.note("wgpu").and_then(|major| find_major(major).ok());

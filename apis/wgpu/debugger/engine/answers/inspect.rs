@@ -235,6 +235,7 @@ fn describe_pipeline(pipeline: &Pipeline, draws: bool) -> Json {
     let described = json!({ "object": pipeline.name.json(), "stages": stages });
     let Raster { primitive, depth_stencil, multisample, .. } = &pipeline.raster;
     let stencil = depth_stencil.as_ref().map(|it| &it.stencil).filter(|it| it.is_enabled());
+    let bias = depth_stencil.as_ref().map(|it| it.bias).filter(|it| it.is_enabled());
     let raster = json!({
         "topology": spelled(primitive.topology),
         "front_face": spelled(primitive.front_face),
@@ -242,7 +243,7 @@ fn describe_pipeline(pipeline: &Pipeline, draws: bool) -> Json {
         "polygon_mode": spelled(primitive.polygon_mode),
         "depth_compare": depth_stencil.as_ref().and_then(|it| it.depth_compare).map(spelled),
         "depth_write": depth_stencil.as_ref().and_then(|it| it.depth_write_enabled),
-        "depth_bias": depth_stencil.as_ref().map(|it| it.bias).filter(|it| it.is_enabled()).map(spelled),
+        "depth_bias": bias.map(spelled),
         "stencil": stencil.map(spelled),
         "samples": multisample.count,
         "alpha_to_coverage": multisample.alpha_to_coverage_enabled,
@@ -256,18 +257,20 @@ fn describe_drawing(targets: &Targets, work: &Work) -> Result<Json> {
         targets.colours.iter().enumerate().filter_map(|it| Some((it.0, it.1.as_ref()?)))
     {
         let state = work.pipeline.raster.targets.get(slot).and_then(Option::as_ref);
+        let mask = state.map(|state| state.write_mask.iter_names());
         let more = json!({
             "slot": slot,
             "load": spelled(colour.ops.load),
             "store": spelled(colour.ops.store),
             "resolve": colour.resolve.as_deref().map(describe_view),
             "blend": state.and_then(|state| state.blend).map(spelled),
-            "write_mask": state.map(|state| state.write_mask.iter_names().map(|it| it.0).collect::<Vec<_>>()),
+            "write_mask": mask.map(|names| names.map(|it| it.0).collect::<Vec<_>>()),
         });
         attachments.push(joined(describe_view(&colour.view), more));
     }
     if let Some(Depth { view, depth, stencil }) = &targets.depth {
-        let more = json!({ "slot": "depth", "depth": depth.map(spelled), "stencil": stencil.map(spelled) });
+        let (depth, stencil) = (depth.map(spelled), stencil.map(spelled));
+        let more = json!({ "slot": "depth", "depth": depth, "stencil": stencil });
         attachments.push(joined(describe_view(view), more));
     }
     let first = targets.first().map(|(view, slice)| Subject::attached(view, slice)?.size());
@@ -286,9 +289,11 @@ fn describe_drawing(targets: &Targets, work: &Work) -> Result<Json> {
             "step": spelled(layout.step),
         })
     });
-    let indices = work.bound.indices.as_ref().filter(|_| work.is_indexed()).map(|(slice, format)| {
-        json!({ "buffer": slice.buffer.name.json(), "offset": slice.offset, "format": spelled(format) })
-    });
+    let indices =
+        work.bound.indices.as_ref().filter(|_| work.is_indexed()).map(|(slice, format)| {
+            let buffer = slice.buffer.name.json();
+            json!({ "buffer": buffer, "offset": slice.offset, "format": spelled(format) })
+        });
     Ok(json!({
         "attachments": attachments,
         "viewport": viewport.collect::<Json>(),

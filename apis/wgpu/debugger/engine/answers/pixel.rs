@@ -19,7 +19,7 @@ use crate::debugger::frame::{Bench, Run, Variant};
 use crate::debugger::query::At;
 use crate::glue::contents::texels::Region;
 
-/// In the order of the pipeline: the first variant that does not pass, and what has then stopped it.
+/// In the order of the pipeline: each variant, and what it means if that is the first to fail.
 const TESTS: [(Variant, &str); 3] =
     [(Variant::Facing, "culling"), (Variant::Shaded, "discard"), (Variant::Stencilled, "stencil")];
 
@@ -54,11 +54,10 @@ pub fn pixel(
                             let outcome =
                                 if attachment.is_resolved { "resolve" } else { "not_stored" };
                             history.add_after(frame.at(position, None), outcome)?;
-                            history
-                                .events
-                                .last_mut()
-                                .into_iter()
-                                .for_each(|it| it["index"] = pass.end.into());
+                            if let Some(end) = history.events.last_mut() {
+                                (end["index"], end["command"]) =
+                                    (pass.end.into(), "RenderPass.drop".into());
+                            }
                         }
                     }
                     None => history.stores(position, items)?,

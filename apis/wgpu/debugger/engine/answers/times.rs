@@ -22,12 +22,15 @@ pub fn times(bench: &mut Bench) -> Result<Json> {
         let can_time = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         ensure!(can_time, "this adapter has no timestamp queries");
         let desc =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 3 };
         let set = gpu.device.create_query_set(&desc);
         bench.prepare(position)?;
         gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
         bench.run_whole(position, Run { timestamps: Some(&set), ..Run::default() })?;
-        let [start, end] = <[u64; 2]>::try_from(resolve(gpu, &set, 2)?).ok().context("no times")?;
+        let times = <[u64; 3]>::try_from(resolve(gpu, &set, 3)?);
+        let [before, start, end] = times.ok().context("the driver gave no times")?;
+        // A driver may leave out an empty pass, and its time with it.
+        let start = if before == 0 { start } else { before };
         let period = f64::from(gpu.queue.get_timestamp_period());
         let time = (end.saturating_sub(start) as f64 * period) as u64;
         least[position] = Some(least[position].map_or(time, |least| least.min(time)));

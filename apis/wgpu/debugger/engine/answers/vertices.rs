@@ -193,10 +193,13 @@ impl Mesh<'_> {
                 }
             }
         }
-        let vertices = self.listed.iter().zip(attributes).map(|((instance, vertex, bits), inputs)| {
-            let position = bits.map(|bits| Number::Float.json(bits));
-            json!({ "instance": instance, "vertex": vertex, "inputs": inputs, "position": position })
-        });
+        let vertices =
+            self.listed.iter().zip(attributes).map(|((instance, vertex, bits), inputs)| {
+                let position = bits.map(|bits| Number::Float.json(bits));
+                json!({
+                    "instance": instance, "vertex": vertex, "inputs": inputs, "position": position
+                })
+            });
         Ok(vertices.collect())
     }
 }

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use apic_tools::Call;
 use apic_tools::anyhow::{Context as _, Result};
 use serde_json::json;
-use wgpu::naga::ShaderStage;
 
 use super::objects::*;
 use super::shaders::*;
@@ -67,13 +66,13 @@ pub struct Catalog {
     samplers: Table<wgpu::Sampler, Sampler>,
     pub groups: Table<wgpu::BindGroup, Group>,
     group_layouts: Table<wgpu::BindGroupLayout, GroupLayout>,
-    layouts: Table<wgpu::PipelineLayout, Layout>,
-    shaders: Table<wgpu::ShaderModule, Shader>,
+    pub layouts: Table<wgpu::PipelineLayout, Layout>,
+    pub shaders: Table<wgpu::ShaderModule, Shader>,
     /// By id, as nothing but a call names one.
     pub pipelines: Table<u64, Pipeline>,
 }
 
-fn name(id: u64, ty: &'static str, label: Option<&str>) -> Name {
+pub fn name(id: u64, ty: &'static str, label: Option<&str>) -> Name {
     Name { id, ty, label: label.filter(|label| !label.is_empty()).map(str::to_owned) }
 }
 
@@ -274,82 +273,6 @@ impl Catalog {
             _ => apic_tools::anyhow::bail!("the binding is of an unknown kind"),
         };
         Ok(Entry { binding: entry.binding, is_array, bound })
-    }
-
-    fn pipeline(&self, call: &Call<'_>, method: &str, cx: Context<'_>) -> Result<Pipeline> {
-        let (input, mut stages, mut raster) = (&mut call.decoder(), Vec::new(), Raster::default());
-        macro_rules! stage {
-            ($kind:ident, $state:expr) => {
-                stages.push(Stage {
-                    kind: ShaderStage::$kind,
-                    shader: self.shaders.of($state.module)?,
-                    entry: $state.entry_point.map(str::to_owned),
-                    constants: ($state.compilation_options.constants.iter())
-                        .map(|(name, value)| (name.to_string(), *value))
-                        .collect(),
-                    zeroes_workgroup_memory: $state
-                        .compilation_options
-                        .zero_initialize_workgroup_memory,
-                })
-            };
-        }
-        macro_rules! rest {
-            ($desc:ident) => {{
-                if let Some(fragment) = &$desc.fragment {
-                    stage!(Fragment, fragment);
-                    raster.targets = fragment.targets.to_vec();
-                }
-                (raster.primitive, raster.multisample) = ($desc.primitive, $desc.multisample);
-                raster.depth_stencil = $desc.depth_stencil;
-                ($desc.label, $desc.layout)
-            }};
-        }
-        let (label, layout) = match method {
-            "create_compute_pipeline" => {
-                let desc = read::compute_pipeline_descriptor(input, cx)?;
-                stage!(Compute, desc);
-                (desc.label, desc.layout)
-            }
-            "create_render_pipeline" => {
-                let desc = read::render_pipeline_descriptor(input, cx)?;
-                stage!(Vertex, desc.vertex);
-                let layout = |it: &wgpu::VertexBufferLayout<'_>| VertexLayout {
-                    stride: it.array_stride,
-                    step: it.step_mode,
-                    attributes: it.attributes.to_vec(),
-                };
-                raster.buffers =
-                    desc.vertex.buffers.iter().map(|it| it.as_ref().map(layout)).collect();
-                raster.multiview = desc.multiview_mask;
-                rest!(desc)
-            }
-            _ => {
-                let desc = read::mesh_pipeline_descriptor(input, cx)?;
-                if let Some(task) = &desc.task {
-                    stage!(Task, task);
-                }
-                stage!(Mesh, desc.mesh);
-                raster.multiview = desc.multiview;
-                rest!(desc)
-            }
-        };
-        let id = input.handle()?;
-        let (ty, real) = match cx.objects.compute_pipeline.get(id) {
-            Ok(real) => ("ComputePipeline", RealPipeline::Compute(real.clone())),
-            Err(_) => (
-                "RenderPipeline",
-                RealPipeline::Render(cx.objects.render_pipeline.get(id)?.clone()),
-            ),
-        };
-        let (gpu, layout) = (self.gpu(call.receiver)?, layout.map(|it| self.layouts.of(it)));
-        Ok(Pipeline {
-            name: name(id, ty, label),
-            gpu,
-            real,
-            layout: layout.transpose()?,
-            stages,
-            raster,
-        })
     }
 }
 

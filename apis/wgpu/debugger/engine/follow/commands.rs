@@ -242,6 +242,16 @@ impl Targets {
             .collect()
     }
 
+    /// Whether the end of the pass throws any of them away.
+    pub fn discards(&self) -> bool {
+        let colours = self.colours.iter().flatten().map(|colour| Some(colour.ops.store));
+        let depth = self
+            .depth
+            .iter()
+            .flat_map(|it| [it.depth.map(|it| it.store), it.stencil.map(|it| it.store)]);
+        colours.chain(depth).any(|store| store == Some(wgpu::StoreOp::Discard))
+    }
+
     /// The attachment that a user most likely wants to see.
     pub fn first(&self) -> Option<(&Rc<View>, Option<u32>)> {
         let colour = self.colours.iter().flatten().map(|it| (&it.view, it.slice)).next();

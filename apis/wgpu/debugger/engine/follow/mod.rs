@@ -4,6 +4,7 @@ mod catalog;
 mod commands;
 mod encoders;
 mod objects;
+mod pipelines;
 mod shaders;
 
 use std::collections::HashMap;
@@ -90,6 +91,12 @@ impl Replayer for Follower {
     fn call(&mut self, call: &Call<'_>, outputs: &mut Outputs) -> Result<()> {
         let name @ (ty, method) = call.definition().name.split_once('.').unwrap_or_default();
         self.frames.enter(call.frame, &self.catalog);
+        if name == ("Device", "destroy") && self.frames.is_keeping() {
+            // The kept frames still need it. Nothing that it is given from here on counts as run.
+            let destroyed = self.catalog.gpu(call.receiver).ok();
+            self.catalog.gpus.retain(|_, gpu| !destroyed.iter().any(|it| Rc::ptr_eq(it, gpu)));
+            return Ok(());
+        }
         // What cannot be followed names an invalid object, and wgpu will refuse it.
         let commands = self.before(call, name).unwrap_or_default();
         let gpu = self.catalog.gpu(call.receiver).ok().filter(|_| !commands.is_empty());

@@ -18,7 +18,7 @@ const MOST_SAVED: u64 = 1 << 30;
 pub struct Bench {
     pub frame: Rc<Frame>,
     pub pipelines: Rc<Pipelines>,
-    /// The resources whose own objects cannot stand in, since the frame or a later one changes them.
+    /// The resources that need a copy, since the frame or a later one changes them.
     changing: HashSet<u64>,
     stand_ins: HashMap<u64, Real>,
     pub(super) views: HashMap<u64, wgpu::TextureView>,
@@ -114,8 +114,12 @@ impl Bench {
     /// Has one part hold what it did at a moment.
     pub fn show(&mut self, part: &Part, at: At) -> Result<()> {
         let frame = self.frame.clone();
-        match at.item {
-            Some(item) if frame.step(at)?.writes(part) => self.seek(at.step, item + 1),
+        let step = frame.step(at)?;
+        let discards =
+            step.pass().and_then(|it| it.targets.as_ref()).is_some_and(Targets::discards);
+        // After its last item a pass has done all that it does, and that may be saved.
+        match at.item.filter(|item| discards || item + 1 < step.item_count()) {
+            Some(item) if step.writes(part) => self.seek(at.step, item + 1),
             _ => {
                 let version = frame.version(part, at.step).with_context(|| {
                     format!("frame {} has not used {} by then", frame.number, part.resource.name)

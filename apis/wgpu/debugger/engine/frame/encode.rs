@@ -1,12 +1,11 @@
 //! Encodes a step again, on the bench's copies.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use apic_tools::anyhow::{Context as _, Result, bail};
-use wgpu::{BindingResource, LoadOp, StoreOp};
+use apic_tools::anyhow::{Result, bail};
+use wgpu::{LoadOp, StoreOp};
 
-use super::{Bench, Built, Variant};
+use super::{Bench, Variant};
 use crate::debugger::follow::*;
 use crate::glue::contents::Reader;
 use crate::shared;
@@ -16,7 +15,7 @@ use crate::shared;
 pub struct Run<'r> {
     /// Whether the pass ends here, and so discards what it was recorded to.
     pub is_end: bool,
-    /// Its first two queries get the times of the start and the end.
+    /// Its queries get three times: just before the pass, at its start and at its end.
     pub timestamps: Option<&'r wgpu::QuerySet>,
     pub occlusion: Option<&'r wgpu::QuerySet>,
 }
@@ -25,27 +24,33 @@ impl Bench {
     pub(super) fn run(&mut self, position: usize, items: Range<usize>, run: Run<'_>) -> Result<()> {
         let frame = self.frame.clone();
         let step = &frame.steps[position];
-        step.gpu.submit(|encoder| match &step.command {
-            _ if !step.has_run => Ok(()),
-            Command::Note(_) => Ok(()),
-            Command::Transfer(transfer) => self.transfer(&step.gpu, encoder, transfer),
-            Command::Pass(Pass { targets: Some(targets), items: all, .. }) => {
-                let pass = &mut self.begin(encoder, targets, items.start == 0, run)?;
-                let mut works = all[items].iter().filter_map(Item::work);
-                works.try_for_each(|work| self.draw(pass, work, Variant::Recorded, None))
-            }
-            Command::Pass(Pass { items: all, .. }) => {
-                let pass = &mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                    label: None,
-                    timestamp_writes: run.timestamps.map(|query_set| {
-                        wgpu::ComputePassTimestampWrites {
-                            query_set,
-                            beginning_of_pass_write_index: Some(0),
-                            end_of_pass_write_index: Some(1),
-                        }
-                    }),
-                });
-                all[items].iter().filter_map(Item::work).try_for_each(|it| self.dispatch(pass, it))
+        step.gpu.submit(|encoder| {
+            run.timestamps.into_iter().for_each(|set| lead_in(encoder, set));
+            match &step.command {
+                _ if !step.has_run => Ok(()),
+                Command::Note(_) => Ok(()),
+                Command::Transfer(transfer) => self.transfer(&step.gpu, encoder, transfer),
+                Command::Pass(Pass { targets: Some(targets), items: all, .. }) => {
+                    let pass = &mut self.begin(encoder, targets, items.start == 0, run)?;
+                    let mut works = all[items].iter().filter_map(Item::work);
+                    works.try_for_each(|work| self.draw(pass, work, Variant::Recorded, None))
+                }
+                Command::Pass(Pass { items: all, .. }) => {
+                    let pass = &mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                        label: None,
+                        timestamp_writes: run.timestamps.map(|query_set| {
+                            wgpu::ComputePassTimestampWrites {
+                                query_set,
+                                beginning_of_pass_write_index: Some(1),
+                                end_of_pass_write_index: Some(2),
+                            }
+                        }),
+                    });
+                    all[items]
+                        .iter()
+                        .filter_map(Item::work)
+                        .try_for_each(|it| self.dispatch(pass, it))
+                }
             }
         })
     }
@@ -99,8 +104,8 @@ impl Bench {
             }),
             timestamp_writes: run.timestamps.map(|query_set| wgpu::RenderPassTimestampWrites {
                 query_set,
-                beginning_of_pass_write_index: Some(0),
-                end_of_pass_write_index: Some(1),
+                beginning_of_pass_write_index: Some(1),
+                end_of_pass_write_index: Some(2),
             }),
             occlusion_query_set: run.occlusion,
             multiview_mask: targets.multiview,
@@ -206,99 +211,6 @@ impl Bench {
         Ok(())
     }
 
-    fn view(&mut self, view: &View) -> Result<wgpu::TextureView> {
-        let texture = self.texture(&view.parts.resource)?;
-        Ok(self
-            .views
-            .entry(view.name.id)
-            .or_insert_with(|| texture.create_view(&view.desc))
-            .clone())
-    }
-
-    fn groups<'w>(
-        &mut self,
-        work: &'w Work,
-        built: &Built,
-    ) -> Result<Vec<(u32, wgpu::BindGroup, &'w [u32])>> {
-        let mut groups = Vec::new();
-        for (index, layout, bindings) in &built.groups {
-            // An empty layout needs no group.
-            let Some((group, offsets)) = work.bound.groups.get(index) else { continue };
-            let key = (group.name.id, layout.clone());
-            if !self.groups.contains_key(&key) {
-                let made = self.group(&work.pipeline.gpu, group, layout, bindings)?;
-                self.groups.insert(key.clone(), made);
-            }
-            groups.push((*index, self.groups[&key].clone(), &offsets[..]));
-        }
-        Ok(groups)
-    }
-
-    fn group(
-        &mut self,
-        gpu: &Reader,
-        group: &Rc<Group>,
-        layout: &wgpu::BindGroupLayout,
-        bindings: &[u32],
-    ) -> Result<wgpu::BindGroup> {
-        let mut owned = Vec::new();
-        for entry in group.entries.iter().filter(|entry| bindings.contains(&entry.binding)) {
-            let (mut buffers, mut views) = (Vec::new(), Vec::new());
-            match &entry.bound {
-                Bound::Buffers(slices) => {
-                    for slice in slices {
-                        buffers.push((self.buffer(&slice.buffer)?, slice.offset, slice.size));
-                    }
-                }
-                Bound::Views(all) => {
-                    views = all.iter().map(|it| self.view(it)).collect::<Result<_>>()?
-                }
-                _ => {}
-            }
-            owned.push((entry, buffers, views));
-        }
-        let lists =
-            owned.iter().map(|(entry, buffers, views)| {
-                let buffers = buffers.iter().map(|&(ref buffer, offset, size)| {
-                    wgpu::BufferBinding { buffer, offset, size }
-                });
-                let (samplers, structures) = match &entry.bound {
-                    Bound::Samplers(all) => (all.iter().map(|it| &it.real).collect(), Vec::new()),
-                    Bound::Structures(all) => (Vec::new(), all.iter().collect()),
-                    _ => Default::default(),
-                };
-                (
-                    *entry,
-                    buffers.collect::<Vec<_>>(),
-                    views.iter().collect::<Vec<_>>(),
-                    samplers,
-                    structures,
-                )
-            });
-        let lists: Vec<_> = lists.collect();
-        let entries = lists.iter().map(|(entry, buffers, views, samplers, structures)| {
-            let resource = match (&entry.bound, entry.is_array) {
-                (Bound::Buffers(_), true) => BindingResource::BufferArray(buffers),
-                (Bound::Buffers(_), false) => BindingResource::Buffer(buffers.first()?.clone()),
-                (Bound::Views(_), true) => BindingResource::TextureViewArray(views),
-                (Bound::Views(_), false) => BindingResource::TextureView(views.first()?),
-                (Bound::Samplers(_), true) => BindingResource::SamplerArray(samplers),
-                (Bound::Samplers(_), false) => BindingResource::Sampler(samplers.first()?),
-                (Bound::Structures(_), true) => {
-                    BindingResource::AccelerationStructureArray(structures)
-                }
-                (Bound::Structures(_), false) => {
-                    BindingResource::AccelerationStructure(structures.first()?)
-                }
-                (Bound::External(texture), _) => BindingResource::ExternalTexture(texture),
-            };
-            Some(wgpu::BindGroupEntry { binding: entry.binding, resource })
-        });
-        let entries: &Vec<_> = &entries.collect::<Option<_>>().context("a binding is empty")?;
-        let label = group.name.label.as_deref();
-        Ok(gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries }))
-    }
-
     fn transfer(
         &mut self,
         gpu: &Reader,
@@ -359,4 +271,15 @@ impl Bench {
         }
         Ok(())
     }
+}
+
+/// Takes a time in a pass of its own. Some drivers, such as lavapipe 22, take a pass's first
+/// timestamp only after its dispatches and vertex shaders have run.
+fn lead_in(encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet) {
+    let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
+        query_set,
+        beginning_of_pass_write_index: None,
+        end_of_pass_write_index: Some(0),
+    });
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod encode;
+mod groups;
 mod kept;
 mod pipelines;
 mod tap;
@@ -278,7 +279,7 @@ impl Frames {
     }
 }
 
-/// What a part holds now. The GPU cannot read a buffer that is only for mapping, so that is no loss.
+/// What a part holds now. A buffer that is only for mapping has nothing that the GPU can read.
 fn present(part: &Part) -> Option<Version> {
     let buffer = part.resource.real.buffer();
     let is_readable = buffer.is_none_or(|buffer| buffer.usage().contains(BufferUsages::COPY_SRC));

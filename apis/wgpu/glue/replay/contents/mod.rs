@@ -88,8 +88,8 @@ impl Reader {
         result
     }
 
-    /// Some bytes of a buffer that is not mapped. Copies move four at a time, so the last bytes of a
-    /// buffer whose size is no multiple of four cannot be read.
+    /// Some bytes of a buffer that is not mapped. Copies move four at a time, so the last bytes of
+    /// a buffer whose size is no multiple of four cannot be read.
     pub fn buffer(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Result<Vec<u8>> {
         ensure!(range.start <= range.end && range.end <= buffer.size(), "it is not that long");
         let (start, end) = (range.start / 4 * 4, range.end.next_multiple_of(4));
