@@ -96,16 +96,17 @@ fn replay<A: Api>(
     };
     let saving = options.save.plan::<A>(&trace, options.at)?;
     let mut is_repeat = false;
-    let mut run = |followers: &mut [&mut dyn Listener], others: &mut [&mut dyn Listener], saved_object| {
-        let mut replay = Replay::new(&trace, A::model);
-        (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
-        replay.saved_object = saved_object;
-        place.iter_mut().for_each(|place| replay.listen(place));
-        followers.iter_mut().for_each(|listener| replay.listen(*listener));
-        others.iter_mut().for_each(|listener| replay.tell(*listener));
-        replay.is_repeat = std::mem::replace(&mut is_repeat, true);
-        replay.run(|| A::replayer(api, &trace))
-    };
+    let mut run =
+        |followers: &mut [&mut dyn Listener], others: &mut [&mut dyn Listener], saved_object| {
+            let mut replay = Replay::new(&trace, A::model);
+            (replay.route, replay.tolerance) = (route.clone(), options.tolerance);
+            replay.saved_object = saved_object;
+            place.iter_mut().for_each(|place| replay.listen(place));
+            followers.iter_mut().for_each(|listener| replay.listen(*listener));
+            others.iter_mut().for_each(|listener| replay.tell(*listener));
+            replay.is_repeat = std::mem::replace(&mut is_repeat, true);
+            replay.run(|| A::replayer(api, &trace))
+        };
 
     let mut swaps = Swaps::new::<A>(&trace, &options.shaders)?;
     let is_as_recorded = options.shaders.is_empty();
