@@ -40,9 +40,11 @@ fn a_compute_program_replays() {
 }
 
 #[test]
-fn a_trace_of_format_1_replays() {
-    let replay = format!("webgpu-trace replay '{ROOT}/tests/webgpu/format-1/compute.trace'");
-    assert_has(&shell().run(&replay), "1 readback matched");
+fn a_stored_trace_of_each_format_replays() {
+    for format in [1, 2] {
+        let trace = format!("{ROOT}/tests/webgpu/format-{format}/compute.trace");
+        assert_has(&shell().run(&format!("webgpu-trace replay '{trace}'")), "1 readback matched");
+    }
 }
 
 #[test]

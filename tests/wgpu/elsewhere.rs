@@ -16,7 +16,7 @@ pub fn all() -> Vec<Trial> {
         kept_results_say_how_far_apart,
         timestamps_are_never_a_mismatch,
         overwritten_timestamps_hide_no_mismatch,
-        traces_of_format_1_replay,
+        stored_traces_of_each_format_replay,
         crafted_arguments_end_in_an_error_or_a_result,
     ]
 }
@@ -96,18 +96,18 @@ fn overwritten_timestamps_hide_no_mismatch() {
     altered.replay(&[]).exits(1).says("mismatch in 4 of 4 readbacks");
 }
 
-fn traces_of_format_1_replay() {
-    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/wgpu/format-1");
-    for (name, calls) in [
-        ("compute-30", "1 readback matched"),
-        ("staging-31", "1 readback matched"),
-        ("killed-30", "no readbacks"),
+fn stored_traces_of_each_format_replay() {
+    for (name, summary) in [
+        ("format-1/compute-30", "38 calls: 1 readback matched"),
+        ("format-1/staging-31", "65 calls: 1 readback matched"),
+        ("format-1/killed-30", "108 calls: no readbacks"),
+        ("format-2/repeating-30", "REP calls: 4 readbacks matched"),
+        ("format-2/stacks-31", "STA calls: 1 readback matched"),
+        ("format-2/killed-30", "108 calls: no readbacks"),
     ] {
+        let trace = format!("{}/../../tests/wgpu/{name}.trace", env!("CARGO_MANIFEST_DIR"));
         for major in MAJORS {
-            let trace = format!("{fixtures}/{name}.trace");
-            run(&mut command(&[TOOL, "replay", &trace, "--wgpu", major, "--best-effort"]))
-                .exits(0)
-                .says(calls);
+            run(&mut command(&[TOOL, "replay", &trace, "--wgpu", major])).exits(0).says(summary);
         }
     }
 }

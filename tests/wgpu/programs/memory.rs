@@ -93,3 +93,18 @@ pub fn abandoned(gpu: &Gpu) {
     }
     assert_eq!(gpu.read(&gpu.words(&[3], BufferUsages::empty())), [3]);
 }
+
+/// Frames that repeat one another, as the trace's parts, patches and shifted ids are made for.
+pub fn repeating(gpu: &Gpu) {
+    let mut words: Vec<u32> = (0..600_000).map(|index| index % 251).collect();
+    let large = gpu.words(&words, BufferUsages::COPY_DST);
+    for frame in 0..4 {
+        for _ in 0..3000 {
+            let small = gpu.buffer(16, BufferUsages::COPY_DST);
+            gpu.submit(|encoder| encoder.clear_buffer(&small, 0, None));
+        }
+        words[frame * 150_000] = u32::MAX;
+        gpu.queue.write_buffer(&large, 0, bytemuck::cast_slice(&words));
+        assert!(gpu.read(&large) == words);
+    }
+}

@@ -61,6 +61,7 @@ pub fn run(name: &str) {
         "profiled" => frames::profiled(&real()),
         "questioned" => questioned::run(&real()),
         "refused" => questioned::refused(&real()),
+        "repeating" => memory::repeating(&real()),
         "reused" => encoders::reused(&real()),
         "shaders" => shaders::sources(&real()),
         "staging" => memory::staging(&real()),
