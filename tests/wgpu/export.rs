@@ -113,7 +113,7 @@ fn egui_errors_show_again() {
     long.tool(&["reduce", "app.trace", "-o", "tiny.trace"]).exits(0);
     let tiny = exported.add("tiny", &long, "tiny.trace", &[]);
     assert!(tiny.lines().count() < 150, "{tiny}");
-    let ending = &tiny[tiny.find("    let thumbnail").unwrap()..];
+    let ending = &tiny[tiny.find("    let thumbnail").unwrap()..tiny.find("\n}\n").unwrap()];
     assert!(include_str!("../../docs/debugging.md").contains(ending), "the manual lacks\n{ending}");
 
     let mut draws = 0;
