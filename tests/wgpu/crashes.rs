@@ -88,6 +88,11 @@ fn program_runs_on_when_the_trace_cannot_grow() {
     let ran = recorded.record(&["--keep-results"], &limited).exits(0).says("incomplete");
     assert_eq!(ran.stdout, plain.stdout);
     recorded.tool(&["dump", "app.trace"]).says("incomplete");
+
+    let own = recorded.path("own");
+    let redirected = [&["sh", "-c", r#"exec "$@" 2>"$0""#, own.to_str().unwrap()], &limited[..]];
+    recorded.record(&["--keep-results"], &redirected.concat()).exits(0).says("incomplete");
+    assert!(!std::fs::read_to_string(own).unwrap().contains("apic:"));
 }
 
 fn program_runs_on_when_the_trace_cannot_start() {

@@ -53,11 +53,14 @@ fn a_limit_that_is_used_is_named_with_its_call() {
             other => panic!("{other:?} is no descriptor"),
         }
     };
-    let recorded = Recorded::of(&program("30", "greedy-limit"))
-        .edited("Adapter.request_device", field(2))
-        .edited("Device.create_texture", field(1));
-    let ran = recorded.replay(&[]).exits(1).says("(Device.create_texture): it needs more than");
-    assert!(ran.stderr.lines().last().unwrap().contains("max_texture_dimension_3d"), "{ran:?}");
+    // The second has an error of its own in that call, for which the limit's must not pass.
+    for name in ["greedy-limit", "greedy-mistake"] {
+        let recorded = Recorded::of(&program("30", name))
+            .edited("Adapter.request_device", field(2))
+            .edited("Device.create_texture", field(1));
+        let ran = recorded.replay(&[]).exits(1).says("(Device.create_texture): it needs more than");
+        assert!(ran.stderr.lines().last().unwrap().contains("max_texture_dimension_3d"), "{ran:?}");
+    }
 }
 
 fn an_unsafe_feature_is_left_out_without_trust() {

@@ -173,6 +173,11 @@ mod platform {
         }
     }
 
+    pub(crate) fn is_stderr_a_file() -> bool {
+        let copy = std::os::fd::AsFd::as_fd(&std::io::stderr()).try_clone_to_owned();
+        copy.and_then(|copy| File::from(copy).metadata()).is_ok_and(|it| it.is_file())
+    }
+
     /// Whether stderr is a pipe that nobody reads, so that writing would kill the program.
     pub(crate) fn is_stderr_broken() -> bool {
         let mut stderr = libc::pollfd { fd: libc::STDERR_FILENO, events: 0, revents: 0 };
@@ -248,6 +253,10 @@ mod platform {
 
     pub(crate) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
         spawn()
+    }
+
+    pub(crate) fn is_stderr_a_file() -> bool {
+        false
     }
 
     pub(crate) fn is_stderr_broken() -> bool {

@@ -141,7 +141,11 @@ impl Builder {
             session.note(PROCESS, &session.process.to_string());
         } else if path != wanted {
             // Under `record`, that command says where each trace went.
-            warn(format_args!("{} exists; recording to {}", wanted.display(), path.display()));
+            super::mention(format_args!(
+                "{} exists; recording to {}",
+                wanted.display(),
+                path.display()
+            ));
         }
         Ok(Recorder(process::register(session)))
     }

@@ -196,7 +196,7 @@ impl Recorder {
     /// Flags the trace as lacking something, and warns once for each reason.
     pub fn mark_incomplete(&self, reason: &str) {
         if self.0.note(INCOMPLETE, reason) {
-            warn(format_args!("the trace will be incomplete: {reason}"));
+            mention(format_args!("the trace will be incomplete: {reason}"));
         }
     }
 
@@ -236,6 +236,14 @@ impl Recorder {
 impl std::fmt::Debug for Recorder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Recorder").field(&self.path()).finish()
+    }
+}
+
+/// Like [`warn`], for what `record` also says at its end. That then says it alone if stderr is a
+/// file, which may be one that the program opened after closing stderr.
+fn mention(message: std::fmt::Arguments) {
+    if !(os::is_stderr_a_file() && std::env::var_os(RUN_VARIABLE).is_some()) {
+        warn(message);
     }
 }
 

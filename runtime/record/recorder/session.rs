@@ -194,7 +194,7 @@ impl Session {
         };
         if self.end(State::Ended) {
             let path = self.path.display();
-            warn(format_args!("recording stopped, so {path} is incomplete: {error}"));
+            super::mention(format_args!("recording stopped, so {path} is incomplete: {error}"));
             let room = LAST_WORDS - INCOMPLETE.len() - 1;
             let mut reason = format!("recording stopped: {error}");
             reason.truncate(reason.floor_char_boundary(room));

@@ -25,7 +25,7 @@ const CRASHES: &[i32] = &[];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Crash {
     Certain,
-    /// The trace does not say how its program ended.
+    /// The trace does not say how its program ended, or another thread may have crashed.
     Possible,
     /// The replay raised an error in that call, which a library may abort for if nobody handles it.
     AtError,
@@ -61,19 +61,23 @@ pub(super) fn crash(trace: &Trace, replayer: &dyn Replayer) -> Result<Option<(Cr
         // likely been waiting.
         let is_excused = command.is(Role::Event)
             || command.is(Role::Error)
-            || (command.is(Role::Poll) && crash == Crash::Possible);
+            || (command.is(Role::Poll) && exit.is_none());
         let is_open = command.outcome.is_some() && !last.is_outcome;
         !is_excused && (is_open || trace.threads_in_a_call().any(|it| it == thread))
     };
     let is_dead = *trace.ending() == Ending::Unfinished;
+    let crash = if threads.len() > 1 && !is_librarys { Crash::Possible } else { crash };
     let suspects = threads
         .into_iter()
         .filter(|(thread, last)| is_librarys || is_dead && is_inside(*thread, last));
     let Some((thread, last)) = suspects.max_by_key(|(_, last)| last.index) else { return Ok(None) };
+    // A thread also counts as inside while the arguments of its next call are being stored.
+    let inside = "the program ended inside this call or at the start of its next";
     let message = match exit {
         Some(exit) if is_librarys => format!("at this call or before it, the program met {exit}"),
-        Some(exit) => format!("the program ended inside this call, by {exit}"),
-        None => "the program ended inside this call; if it was killed, pass --best-effort".into(),
+        Some(exit) if crash == Crash::Certain => format!("{inside}, by {exit}"),
+        Some(exit) => format!("{inside}, by {exit}; if another thread crashed, pass --best-effort"),
+        None => format!("{inside}; if it was killed, pass --best-effort"),
     };
     let command = trace.schema().commands[usize::from(last.command)].name.clone();
     Ok(Some((crash, Finding { kind: Kind::Missing, index: last.index, thread, command, message })))

@@ -102,7 +102,7 @@ impl fmt::Display for Report {
         }
         match self.missing_crash {
             Some(Crash::Certain) => write!(f, "; the recorded crash did not recur")?,
-            Some(Crash::Possible) => write!(f, "; if the program crashed, that did not recur")?,
+            Some(Crash::Possible) => write!(f, "; if the library crashed, that did not recur")?,
             Some(Crash::AtError) => {
                 write!(f, "; the recorded program died in a call that raises an error")?
             }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 use apic_record::format::PORTABLE;
+use foldhash::HashSet;
 
 use crate::Trace;
 use crate::progress::say;
@@ -14,6 +15,10 @@ const SIGNS: [(&str, [&str; 2]); 2] = [
     ("float32filterable", ["32Float", "filterable: false"]),
     ("float32blendable", ["32Float", "is not blendable"]),
 ];
+
+/// What naga and WGSL call the numbers that a feature such as `SHADER_F64` gives.
+const SYNONYMS: [(&str, &str); 4] =
+    [("f16", "float16"), ("f64", "float64"), ("int64", "i64"), ("int64", "u64")];
 
 /// The features and limits that a replay left out of its request for a device.
 #[derive(Clone, Debug, Default)]
@@ -40,15 +45,13 @@ pub(super) struct Shortfalls {
     all: Vec<Shortfall>,
     is_silent: bool,
     has_explained: bool,
-    /// Whether the recorded run had errors of its own.
-    had_errors: Option<bool>,
+    /// The messages of the recorded run's own errors, as [`wording`] gives them.
+    recorded: Option<HashSet<String>>,
 }
 
 /// What a call that raised an error needs.
 struct Need {
     text: String,
-    /// The recorded run cannot have had the same error.
-    is_certain: bool,
     needs_trust: bool,
 }
 
@@ -71,22 +74,24 @@ impl Shortfalls {
     pub fn explain(&mut self, trace: &Trace, message: &str) -> Result<()> {
         let Some(first) = self.all.first().filter(|_| !self.has_explained) else { return Ok(()) };
         let need = self.all.iter().find_map(|shortfall| shortfall.need(message));
-        let had_errors = *self.had_errors.get_or_insert_with(|| has_errors(trace));
+        let recorded = self.recorded.get_or_insert_with(|| recorded_errors(trace));
+        if recorded.contains(&wording(message)) {
+            return Ok(());
+        }
         let advice = match &need {
             Some(Need { needs_trust: true, .. }) => "; pass --trust if you trust the trace",
             _ if trace.note(PORTABLE).is_some() => "",
             _ => "; for a trace that replays on most machines, use `record --portable`",
         };
         match need {
-            Some(need) if need.is_certain || !had_errors => {
+            Some(need) => {
                 let text = format!("it needs {}{advice}", need.text);
                 if !first.is_best_effort {
                     bail!(text);
                 }
                 say(format_args!("note: {text}"));
             }
-            Some(need) => say(format_args!("note: it may need {}{advice}", need.text)),
-            None if had_errors => return Ok(()),
+            None if !recorded.is_empty() => return Ok(()),
             None => say(format_args!("note: it may need something that was left out{advice}")),
         }
         self.has_explained = true;
@@ -94,9 +99,20 @@ impl Shortfalls {
     }
 }
 
-fn has_errors(trace: &Trace) -> bool {
-    let errors = trace.schema().commands_with(Role::Error);
-    trace.each_call_of(&errors, |_| bail!("it has one")).is_err()
+fn recorded_errors(trace: &Trace) -> HashSet<String> {
+    let mut all = HashSet::default();
+    // Replay itself reports damage, if it gets that far.
+    let _ = trace.each_call_of(&trace.schema().commands_with(Role::Error), |call| {
+        all.insert(wording(&crate::show::message(call)?));
+        Ok(())
+    });
+    all
+}
+
+/// The cause that a message ends in, without its numbers, which follow the adapter's limits.
+fn wording(message: &str) -> String {
+    let cause = message.trim_end().lines().next_back().unwrap_or_default();
+    cause.chars().filter(|c| c.is_alphabetic()).collect()
 }
 
 impl Shortfall {
@@ -113,11 +129,9 @@ impl Shortfall {
             .map(plain)
             .collect();
         let is_named = |name: &&String| {
-            let name =
-                plain(name.trim_start_matches("EXPERIMENTAL_").trim_start_matches("SHADER_"));
-            // naga calls `SHADER_F64` the capability `FLOAT64`.
-            let float = name.strip_prefix('f').map(|bits| format!("float{bits}"));
-            let is_meant = |word: &str| word == name || Some(word) == float.as_deref();
+            let name = plain(name);
+            let name = name.trim_start_matches("experimental").trim_start_matches("shader");
+            let is_meant = |word: &str| word == name || SYNONYMS.contains(&(name, word));
             let prefixes = ["", "experimental", "shader", "wgpu"];
             words
                 .iter()
@@ -125,7 +139,6 @@ impl Shortfall {
         };
         let feature = |name, why, needs_trust| Need {
             text: format!("the feature {name}, which {why}"),
-            is_certain: true,
             needs_trust,
         };
         let untrusted = self.untrusted.iter().find(is_named);
@@ -155,14 +168,11 @@ impl Shortfall {
             let names: Vec<_> =
                 limits.iter().filter(|it| likeness(it) == best).map(ToString::to_string).collect();
             let text = format!("more than this adapter's limit {}", names.join(" or "));
-            Some(Need { text, is_certain: false, needs_trust: false })
+            Some(Need { text, needs_trust: false })
         };
         (untrusted.map(|name| feature(name, "cannot be kept safe", true)))
             .or_else(|| lacking.map(|name| feature(name, "this adapter lacks", false)))
-            .or_else(|| {
-                let need = feature(shown()?, "this adapter lacks", false);
-                Some(Need { is_certain: false, ..need })
-            })
+            .or_else(|| Some(feature(shown()?, "this adapter lacks", false)))
             .or_else(limit)
     }
 }

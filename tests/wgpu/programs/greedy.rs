@@ -32,11 +32,13 @@ pub fn run(needs: &str) {
                 count: 1,
             });
         }
-        "limit" => {
+        "limit" | "mistake" => {
+            gpu.device.on_uncaptured_error(std::sync::Arc::new(drop));
             let size = limits.max_texture_dimension_3d;
             let size = wgpu::Extent3d { width: size, height: 1, depth_or_array_layers: 1 };
             let _ = gpu.device.create_texture(&wgpu::TextureDescriptor {
                 size,
+                mip_level_count: if needs == "mistake" { 20 } else { 1 },
                 dimension: wgpu::TextureDimension::D3,
                 usage: TextureUsages::TEXTURE_BINDING,
                 ..gpu.texture_descriptor(gpu::FORMAT)
