@@ -101,8 +101,8 @@ fn stored_traces_of_each_format_replay() {
         ("format-1/compute-30", "38 calls: 1 readback matched"),
         ("format-1/staging-31", "65 calls: 1 readback matched"),
         ("format-1/killed-30", "108 calls: no readbacks"),
-        ("format-2/repeating-30", "REP calls: 4 readbacks matched"),
-        ("format-2/stacks-31", "STA calls: 1 readback matched"),
+        ("format-2/repeating-30", "96065 calls: 4 readbacks matched"),
+        ("format-2/stacks-31", "65 calls: 1 readback matched"),
         ("format-2/killed-30", "108 calls: no readbacks"),
     ] {
         let trace = format!("{}/../../tests/wgpu/{name}.trace", env!("CARGO_MANIFEST_DIR"));

@@ -24,8 +24,11 @@ impl StackFrame<'_> {
     }
 
     fn is_runtimes(&self) -> bool {
+        // A method of a built-in type is named like `<bool>::then`.
+        let owner = self.function.strip_prefix('<').and_then(|rest| rest.split_once('>'));
         self.place.starts_with("/rustc/")
-            || self.is_in(&["std::", "core::", "alloc::", "__rust", "__libc", "_start", "unknown>"])
+            || self.is_in(&["std::", "core::", "alloc::", "__rust", "__libc", "_start"])
+            || owner.is_some_and(|(owner, _)| !owner.contains("::"))
     }
 
     fn is_recorders(&self) -> bool {
