@@ -49,7 +49,8 @@ pub struct ShapeFacts<'a> {
     pub pointer: Option<PointerFacts<'a>>,
     pub is_address: bool,
     pub offset: Option<Offset<'a>>,
-    pub holds: Vec<(TypeId, &'a Expr)>,
+    /// Each type, with the condition unless it always holds that.
+    pub holds: Vec<(TypeId, Option<&'a Expr>)>,
     pub when: Option<&'a Expr>,
     pub selector: Option<&'a Expr>,
     pub cases: Vec<i128>,
@@ -65,7 +66,7 @@ impl<'a> ShapeFacts<'a> {
         let all = &decl.annotations;
         let formula = |known| all.get(known)?.args.first();
         let is_address = |decl: &Decl| decl.annotations.has(Known::Address);
-        let held = |it: &'a Annotation| it.ty(0).zip(it.args.get(1));
+        let held = |it: &'a Annotation| Some((it.ty(0)?, it.args.get(1)));
         let cases = all.get(Known::Case).into_iter().flat_map(|it| &it.args);
         Self {
             pointer: pointer(api, decl, ty),
@@ -103,7 +104,10 @@ impl<'a> ShapeFacts<'a> {
             _ => it.capacity,
         });
         let offset = if let Some(Offset::If(it)) = self.offset { Some(it) } else { None };
-        [room, offset, self.when].into_iter().flatten().chain(self.holds.iter().map(|it| it.1))
+        [room, offset, self.when]
+            .into_iter()
+            .flatten()
+            .chain(self.holds.iter().filter_map(|it| it.1))
     }
 }
 

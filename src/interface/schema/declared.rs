@@ -77,24 +77,29 @@ impl<'a> Builder<'a> {
     /// The member as each of the things that it `@holds`, or else as what its type says.
     fn by_holding(&mut self, subject: Subject<'_, 'a>) -> Result<Entry> {
         let Subject { source, facts, scope } = subject;
-        let own = match (facts.pointer, self.api.shape(source.ty)) {
-            (Some(pointer), Type::Pointer { to, .. }) => self.declared(subject, pointer, to)?,
-            (_, Type::Pointer { to, .. }) if facts.is_declared() => self.address(source, to)?,
-            _ => self.selected(subject, source.ty, source.site)?,
-        };
-        let mut arms = Vec::new();
+        let (mut arms, mut usual) = (Vec::new(), None);
         for &(held, condition) in &facts.holds {
             let entry = match facts.pointer {
                 Some(pointer) => self.declared(subject, pointer, held)?,
                 None => self.reinterpreted(source, held)?,
             };
-            let when = When::holds(self.formula(condition, scope)?);
-            arms.push((self.api.types.spelling(held), when, entry));
+            if let Some(condition) = condition {
+                let when = When::holds(self.formula(condition, scope)?);
+                arms.push((self.api.types.spelling(held), when, entry));
+            } else if usual.replace(entry).is_some() {
+                return self.refuse(source.decl, "only one `@holds` can go without a condition");
+            }
         }
+        let usual = match (usual, facts.pointer, self.api.shape(source.ty)) {
+            (Some(entry), ..) => entry,
+            (_, Some(pointer), Type::Pointer { to, .. }) => self.declared(subject, pointer, to)?,
+            (.., Type::Pointer { to, .. }) if facts.is_declared() => self.address(source, to)?,
+            _ => self.selected(subject, source.ty, source.site)?,
+        };
         if arms.is_empty() {
-            return Ok(own);
+            return Ok(usual);
         }
-        arms.push((String::new(), When::Always, own));
+        arms.push((String::new(), When::Always, usual));
         self.choice(source, arms)
     }
 

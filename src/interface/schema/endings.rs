@@ -50,7 +50,8 @@ impl<'a> Builder<'a> {
     /// The handle that a member is, or is declared to point to.
     pub(super) fn handle_in(&self, ty: TypeId, facts: &ShapeFacts) -> Option<TypeId> {
         let pointed = facts.pointer.and(pointee(self.api, ty));
-        self.api.handle_type(pointed.map_or(ty, |(to, _)| to))
+        let held = if let [(held, None)] = facts.holds[..] { Some(held) } else { None };
+        self.api.handle_type(held.unwrap_or(pointed.map_or(ty, |(to, _)| to)))
     }
 
     pub(super) fn note_ending(&mut self, ty: TypeId, facts: &ShapeFacts) {

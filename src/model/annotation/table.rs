@@ -208,8 +208,9 @@ annotations! {
     /// Only its address matters, as with a context pointer that the library never follows.
     Address "address" () on Parameter | Field | Pseudonym => C;
     /// Where the condition holds, this integer is a value of that type, or this declared pointer
-    /// points to such values.
-    Holds "holds" (what: Kind::Type, condition: Condition) on Parameter | Field, repeatedly => C;
+    /// points to such values. Without a condition, that is so wherever no other `@holds` applies.
+    Holds "holds" (what: Kind::Type, condition optional: Condition)
+        on Parameter | Field, repeatedly => C;
     /// The library looks at it only where the condition holds. Elsewhere it may hold anything, and
     /// is neither followed nor recorded.
     When "when" (condition: Condition) on Parameter | Field => C;
