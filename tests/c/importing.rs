@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use apic::interface::wire::{Role, Type};
+
 use crate::manual::blocks;
 use crate::project::builder;
 use crate::shell::assert_has;
@@ -28,8 +30,10 @@ fn pythons_sqlite_records_and_replays_with_a_short_overlay() {
     follow(recording);
 
     let tool = "sqlite/target/debug/sqlite-trace";
-    let dump = shell.run(&format!("{tool} dump notes.trace --command sqlite3_column_text"));
-    assert_has(&dump, "héllo");
+    let dump = |name| shell.run(&format!("{tool} dump notes.trace --command sqlite3_{name}"));
+    assert_has(&dump("bind_text"), "héllo");
+    assert_has(&dump("bind_blob"), "3 bytes");
+    assert_has(&dump("column_text"), "7 bytes, hash");
     for (call, culprit) in [
         ("sqlite3_mprintf(b'%d', 1)", "sqlite3_mprintf"),
         ("sqlite3_complete(b'select 1;')", "sqlite3_complete"),
@@ -38,4 +42,34 @@ fn pythons_sqlite_records_and_replays_with_a_short_overlay() {
         shell.run(&format!("{tool} record -o open.trace -- /usr/bin/python3 -c \"{program}\""));
         assert_has(&shell.fail(&format!("{tool} replay --trust open.trace")), culprit);
     }
+}
+
+#[test]
+fn an_overlay_can_say_which_numbers_are_handles() {
+    let declared = "type u32 Name
+        cmd void make(int count, Name* names) {}
+        cmd void bind(Name name) {}
+        cmd void erase(int count, const Name* names) {}";
+    let overlay = "@handle type u32 Buffer
+        extend make(@out @length(count) @holds(Buffer) names)
+        extend bind(@holds(Buffer) name)
+        extend erase(@drop @length(count) @holds(Buffer) names)";
+    let output = crate::generating::compile(&format!("{declared}\n{overlay}")).unwrap();
+    let (_, schema) = output.files().find(|(path, _)| path.ends_with("schema.json")).unwrap();
+    let schema: apic::interface::wire::Schema = serde_json::from_slice(schema).unwrap();
+    let command = |name| schema.commands.iter().find(|it| it.name == name).unwrap();
+    assert_eq!(schema[command("bind").params[0].ty], Type::Handle("Buffer".to_owned()));
+    assert!(command("Buffer.ended").is(Role::Drop));
+}
+
+#[test]
+fn imported_headers_make_a_project_that_builds() {
+    let (shell, _turn) = builder();
+    shell.run(
+        "apic import zlib.h EGL/egl.h GLES3/gl3.h CL/cl.h awkward.h -o many.api \
+           -- -I\"$ROOT/tests/import/headers\" -DCL_TARGET_OPENCL_VERSION=300
+         apic compile many.api --target c -o many
+         cp \"$ROOT/Cargo.lock\" many
+         cargo build --quiet --manifest-path many/Cargo.toml",
+    );
 }
