@@ -41,6 +41,7 @@ fn pythons_sqlite_records_and_replays_with_a_short_overlay() {
         let program = format!("import ctypes; assert ctypes.CDLL('libsqlite3.so.0').{call}");
         shell.run(&format!("{tool} record -o open.trace -- /usr/bin/python3 -c \"{program}\""));
         assert_has(&shell.fail(&format!("{tool} replay --trust open.trace")), culprit);
+        fs::remove_file(shell.path("open.trace")).unwrap();
     }
 }
 

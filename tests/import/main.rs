@@ -16,6 +16,7 @@ mod registry;
 #[allow(dead_code)]
 #[path = "../c/shell.rs"]
 mod shell;
+mod webgpu;
 
 use std::path::Path;
 
@@ -24,5 +25,7 @@ use shell::Shell;
 /// An empty folder, in which `apic` is found and `$HEADERS` holds these tests' headers.
 fn shell() -> Shell {
     let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/import/headers");
-    Shell::new(&[Path::new(env!("CARGO_BIN_EXE_apic")).parent().unwrap()]).with("HEADERS", headers)
+    Shell::new(&[Path::new(env!("CARGO_BIN_EXE_apic")).parent().unwrap()])
+        .with("HEADERS", headers)
+        .with("ROOT", env!("CARGO_MANIFEST_DIR"))
 }
