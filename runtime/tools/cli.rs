@@ -21,6 +21,8 @@ pub trait Api {
     const SCHEMA: &'static str;
     /// The types of the objects that [`Replayer::save`] can read.
     const SAVED_TYPES: &'static [&'static str] = &[];
+    /// The types of the objects that [`Replayer::snapshot`] can store.
+    const STORED_TYPES: &'static [&'static str] = &[];
 
     /// The types of the objects whose source [`Self::with_source`] can replace.
     const SHADER_TYPES: &'static [&'static str] = &[];
@@ -30,7 +32,7 @@ pub trait Api {
 
     /// The API's own options of `record`.
     type RecordOptions: Args;
-    /// The API's own options of `replay`, `reduce`, `export` and `report`.
+    /// The API's own options of `replay`, `trim`, `reduce`, `export` and `report`.
     type ReplayOptions: Args;
     /// The commands that only this API's tool has.
     type Commands: OwnCommands;
@@ -166,7 +168,12 @@ enum Command<Record: Args, Replay: Args, Own: Subcommand> {
     /// Show the model's state at a call, or an object's history
     State(state::Options),
     /// Keep some frames or one call, and what they depend on
-    Trim(trim::Options),
+    Trim {
+        #[command(flatten)]
+        options: trim::Options,
+        #[command(flatten)]
+        api: Replay,
+    },
     /// Shrink a trace for as long as it shows the same error, mismatch or crash
     Reduce {
         #[command(flatten)]
@@ -211,6 +218,7 @@ const EXAMPLES: &[&str] = &[
     "state app.trace --at 5120",
     "state app.trace --object vertices",
     "trim app.trace --frames 900 -o small.trace",
+    "trim app.trace --call 5120 --no-replay -o draw.trace",
     "reduce app.trace -o tiny.trace",
     "reduce app.trace -o tiny.trace -- ./still-wrong.sh {}",
     "diff good.trace bad.trace",
@@ -270,7 +278,7 @@ fn run<A: Api>(
         Command::Dump(options) => dump::run::<A>(&options).map(|()| true)?,
         Command::Stats(options) => stats::run::<A>(&options).map(|()| true)?,
         Command::State(options) => state::run::<A>(&options).map(|()| true)?,
-        Command::Trim(options) => trim::run::<A>(&options).map(|()| true)?,
+        Command::Trim { options, api } => trim::run::<A>(&options, &api)?,
         Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,
         Command::Diff(options) => diff::run::<A>(&options)?,
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,

@@ -24,6 +24,7 @@ mod report;
 pub mod schema;
 mod scopes;
 mod show;
+pub mod snapshot;
 mod supervise;
 pub mod texels;
 mod trace;

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use anyhow::{Context, Result, bail};
+use apic_record::format::attachment::Attachment;
 
 use crate::data::{Data, Name, NewCall, Reader, Rules, Writer, is_same};
 use crate::schema::{Command, Schema};
@@ -58,6 +59,7 @@ pub struct Recorded {
     index: u64,
     thread: u32,
     command: u16,
+    origin: Vec<Attachment>,
 }
 
 /// The calls that have been made of a trace's so far.
@@ -66,7 +68,9 @@ pub struct Translation<'s> {
     blocks: NewBlocks,
     unused: &'static str,
     schema: &'s Schema,
+    /// These are of the recorded call whose turn it is.
     thread: u32,
+    origin: Vec<Attachment>,
     next_id: u64,
 }
 
@@ -91,7 +95,7 @@ impl<S: Default> Mapping<S> {
         let mut emit = |call: Recorded| {
             let (at, index) = (usize::from(call.command), call.index);
             let name = &*commands[at].name;
-            out.thread = call.thread;
+            (out.thread, out.origin) = (call.thread, call.origin.clone());
             out.follow(&plans[at], &call, &mut state)
                 .with_context(|| format!("call {index} ({name})"))?;
             if out.blocks.call_count() <= index {
@@ -115,8 +119,16 @@ impl<S: Default> Mapping<S> {
             if !call.is_outcome {
                 let crate::Call { index, thread, command, receiver, .. } = call;
                 let has_returned = !is_read || call.definition().outcome.is_none();
-                let args = Data::record(members);
-                held.push_back(Recorded { receiver, args, has_returned, index, thread, command });
+                let (args, origin) = (Data::record(members), call.origin());
+                held.push_back(Recorded {
+                    receiver,
+                    args,
+                    has_returned,
+                    index,
+                    thread,
+                    command,
+                    origin,
+                });
                 seen += 1;
             } else if let Ok(at) = held.binary_search_by_key(&call.index, |it| it.index) {
                 // What a call wrote replaces what it was given.
@@ -141,6 +153,7 @@ impl<S: Default> Mapping<S> {
             unused: self.unused,
             schema,
             thread: 0,
+            origin: Vec::new(),
             next_id: trace.id_limit(),
         }
     }
@@ -169,6 +182,7 @@ type Plan<'m, S> = (Option<&'m Rule<S>>, Option<Name>);
 impl Translation<'_> {
     /// Adds a call. One that makes an object and has no `result` gets a new id for it.
     pub fn add(&mut self, mut call: NewCall) -> Result<()> {
+        call.origin.clone_from(&self.origin);
         let mut encoded = self.writer.encode(&call)?;
         call.args.check_taken(&|name| is_among(self.unused, name))?;
         let command = &self.schema.commands[usize::from(encoded.command)];

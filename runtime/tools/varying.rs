@@ -61,6 +61,12 @@ impl<'t> Varying<'t> {
         Ok(RangeSet::from_iter(varies).gaps(&whole).map(hashed).collect())
     }
 
+    /// The objects that hold such bytes once this call has been made.
+    pub(crate) fn objects_after(mut self, index: u64) -> Result<impl Iterator<Item = u64>> {
+        while self.reached != Some((index, false)) && self.step()? {}
+        Ok(self.objects.into_keys())
+    }
+
     fn step(&mut self) -> Result<bool> {
         let Some(call) = self.calls.next_call()? else { return Ok(false) };
         let model = match &mut self.model {

@@ -246,7 +246,7 @@ impl<'a> Body<'a> {
 fn is_effect(function: &Function) -> bool {
     let params = match function.decl.name.as_str() {
         "reads" | "writes" | "overwrites" | "invalidates" | "opens" | "within" | "closes" => 1,
-        "catches" | "stops_catching" => 1,
+        "on_behalf_of" | "catches" | "stops_catching" => 1,
         "overwrites_part" | "reads_back" => 2,
         "reads_range" | "overwrites_range" | "fills_varying" => 3,
         "reads_image" => 4,

@@ -25,6 +25,7 @@ mod ran;
 mod report;
 mod round_trip;
 mod shrinking;
+mod snapshots;
 mod standalone;
 mod tool;
 mod tutorials;
@@ -84,6 +85,7 @@ fn main() {
                 report::all,
                 round_trip::all,
                 shrinking::all,
+                snapshots::all,
                 standalone::all,
                 tutorials::all,
                 verdicts::all,

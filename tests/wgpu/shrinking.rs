@@ -37,11 +37,15 @@ fn count(trace: &Recorded, command: &str) -> usize {
     trace.calls().iter().filter(|call| call["command"] == command).count()
 }
 
-/// Trims to these frames, which must read back what they did and hold no unused buffer.
+/// Trims to these frames, which must read back what they did and hold no unused buffer, both with
+/// snapshots and without. Gives the trace without.
 fn trimmed(source: &Recorded, frames: &str, readbacks: &str) -> Recorded {
-    let result = derived(source, &["trim", "--frames", frames]);
-    result.replays(&[]).says(&format!(": {readbacks} matched"));
-    assert!(!result.tool(&["dump", "app.trace"]).exits(0).stdout.contains("unused"));
+    let [_, result] = [&[][..], &["--no-replay"]].map(|options| {
+        let result = derived(source, &[&["trim", "--frames", frames], options].concat());
+        result.replays(&[]).says(&format!(": {readbacks} matched"));
+        assert!(!result.tool(&["dump", "app.trace"]).exits(0).stdout.contains("unused"));
+        result
+    });
     result
 }
 

@@ -44,7 +44,7 @@ pub fn table() {
         "dump trace --frames LATE",
         "dump trace",
         "state trace",
-        "trim trace --frames LATE -o trimmed",
+        "trim trace --frames LATE --no-replay -o trimmed",
         "diff trace trace",
         "verify trace",
     ];

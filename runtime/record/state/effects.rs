@@ -13,6 +13,7 @@ pub enum Effect {
     Opens,
     Within,
     Closes,
+    OnBehalfOf,
     Catches,
     StopsCatching,
 }
@@ -61,6 +62,7 @@ impl Effects {
         opens() => Effect::Opens,
         within() => Effect::Within,
         closes() => Effect::Closes,
+        on_behalf_of() => Effect::OnBehalfOf,
         catches() => Effect::Catches,
         stops_catching() => Effect::StopsCatching,
     }

@@ -259,7 +259,7 @@ fn verb(effect: Effect) -> &'static str {
         Effect::Overwrites => "overwrites",
         Effect::Invalidates => "invalidates",
         Effect::Opens => "opens",
-        Effect::Within | Effect::Catches | Effect::StopsCatching => "uses",
+        Effect::Within | Effect::OnBehalfOf | Effect::Catches | Effect::StopsCatching => "uses",
         Effect::Closes => "closes",
     }
 }

@@ -1,16 +1,24 @@
-//! `trim`: keeping some calls and what they depend on.
+//! `trim`: keeping some calls, and snapshots or the history of what they depend on.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::announce;
 use super::filter::{absent, check_call, check_frame, parse_range};
-use crate::depend::Graph;
-use crate::progress::{bar, with_caveats};
+use crate::depend::{Cut, Goal, Graph, Needed};
+use crate::progress::{bar, say, with_caveats};
+use crate::replay::Route;
+use crate::schema::Schema;
 use crate::show::counted;
-use crate::{Api, Staged, Trace};
+use crate::snapshot::{Snapshots, candidates};
+use crate::supervise::{Child, Place, parse_seconds};
+use crate::{Api, Replaying, Staged, Trace};
+
+/// How many of the objects that have no snapshot are named.
+const MAX_TOLD: usize = 10;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,30 +35,127 @@ pub(crate) struct Options {
     /// Where the new trace goes
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Keep the calls that they depend on, and no snapshots. This needs no device
+    #[arg(long)]
+    no_replay: bool,
+    /// Give up the snapshots if a call takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
+    timeout: Duration,
 }
 
-pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
+/// Says whether it wrote the trace.
+pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) -> Result<bool> {
+    if let Some(place) = Place::own()? {
+        let trimmed = trim::<A>(options, Some((api, &place)));
+        let is_done = trimmed.inspect_err(|error| say(format_args!("error: {error:#}"))).is_ok();
+        place.set_status((!is_done).into());
+        return Ok(is_done);
+    }
+    if !options.no_replay && !A::STORED_TYPES.is_empty() {
+        let mut child = Child::new().context("cannot start the replay; try --no-replay")?;
+        match child.watch(options.timeout, &Schema::parse(A::SCHEMA.as_bytes())?)? {
+            Ok(status) => return Ok(status == 0),
+            Err(failure) => warn_of_history(failure),
+        }
+    }
+    trim::<A>(options, None).map(|()| true)
+}
+
+fn warn_of_history(reason: impl std::fmt::Display) {
+    say(format_args!("warning: keeping dependencies only, since the replay failed: {reason:#}"));
+}
+
+fn trim<A: Api>(
+    options: &Options,
+    replaying: Option<(&Replaying<A::ReplayOptions>, &Place)>,
+) -> Result<()> {
     let trace = with_caveats(A::open(&options.file)?);
     Staged::create(&options.output, &options.file)?;
-    let wanted = match &options.frames {
-        Some(frames) => calls_of(&trace, frames)?,
-        None => options.call.clone().unwrap_or(0..=u64::MAX),
+    let (wanted, route) = match (&options.frames, &options.call) {
+        (Some(frames), _) => {
+            let wanted = calls_of(&trace, frames)?;
+            (wanted.clone(), Route::plainly_to(*wanted.end()))
+        }
+        (None, calls) => {
+            let wanted = calls.clone().unwrap_or(0..=u64::MAX);
+            check_call(&trace, *wanted.start())?;
+            (wanted.clone(), Route::to(&trace, A::model, *wanted.end())?)
+        }
     };
-    check_call(&trace, *wanted.start())?;
-    let (first, last) = (*wanted.start(), *wanted.end());
-    let progress = bar("trimming", last.min(trace.call_count()));
-    let graph = Graph::new(&trace, A::model, last, &progress)?;
-    let selection = graph.slice(first as usize..=last as usize, graph.all());
+    let progress = bar("trimming", route.last.min(trace.call_count()));
+    let graph = Graph::new(&trace, A::model, route.last, &progress)?;
+    drop(progress);
+    let mut goal = Goal::of(*wanted.start() as usize..=*wanted.end() as usize);
+    goal.submission = route.carrier.map(|carrier| (route.last as usize, carrier));
+    let among = graph.without(|index| route.skipped.contains(&(index as u64)));
+
+    let mut snapshots = None;
+    if let Some((api, place)) = replaying {
+        let at = start_of_frame(&trace, *wanted.start())?;
+        goal.cut = graph.cut(at as usize, &candidates::<A>(&trace, at)?);
+        let needed = graph.slice(&goal, among.clone()).1;
+        snapshots = take::<A>(&trace, api, (at, &needed), place);
+    }
+    let is_history = snapshots.is_none() && !A::STORED_TYPES.is_empty();
+    let snapshots = snapshots.unwrap_or_default();
+    goal.cut = Cut::of(snapshots.taken.iter().map(|(needed, it)| (needed, it.helpers())));
+    let selection = graph.slice(&goal, among).0;
+    if let Some(index) = graph.reading_stored(&goal.cut, &goal.calls).first() {
+        say(format_args!(
+            "note: call {index} reads the result of an earlier frame, which is stored as it was; \
+             start earlier to keep the work that gave it"
+        ));
+    }
     let kept = selection.indices().count();
     ensure!(kept > 0, "there is nothing to keep: the chosen calls only drop, close or wait");
-    selection.write(&trace, &options.output)?;
-    drop(progress);
+    let written = graph.written_before(&goal.cut, &selection);
+    let added = snapshots.write(&trace, &selection, &written, &options.output)?;
     if A::is_own(&options.file) {
         A::note_own(&options.output);
     }
+    let how = match added.objects {
+        _ if is_history => ", by dependencies only".to_owned(),
+        0 => String::new(),
+        objects => format!(", and added {} to restore {}", added.calls, counted(objects, "object")),
+    };
     let all = counted(trace.call_count(), "call");
-    announce(format_args!("kept {kept} of {all} in {}", options.output.display()));
+    announce(format_args!("kept {kept} of {all} in {}{how}", options.output.display()));
     Ok(())
+}
+
+/// Takes the snapshots and says what fell short, or gives none if the replay fails.
+fn take<A: Api>(
+    trace: &Trace,
+    api: &Replaying<A::ReplayOptions>,
+    (at, needed): (u64, &[Needed]),
+    place: &Place,
+) -> Option<Snapshots> {
+    if needed.is_empty() {
+        return Some(Snapshots::default());
+    }
+    let taken = Snapshots::take::<A>(trace, api, (at, needed), place);
+    let (snapshots, report) = taken.map_err(warn_of_history).ok()?;
+    if !report.is_faithful(false) {
+        say(format_args!(
+            "warning: the replay had already differed from the recording, and the snapshots hold \
+             the replay's contents; --no-replay keeps the recorded history instead\n  {report}"
+        ));
+    }
+    for (id, reason) in snapshots.refused.iter().take(MAX_TOLD) {
+        say(format_args!("note: object {id} keeps its history, and has no snapshot: {reason:#}"));
+    }
+    Some(snapshots)
+}
+
+/// Snapshots stand here, so that a call keeps the work of its frame that led to it.
+fn start_of_frame(trace: &Trace, index: u64) -> Result<u64> {
+    let mut calls = trace.calls_in(trace.block_of_call(index)..usize::MAX);
+    while let Some(call) = calls.next_call()? {
+        if call.index == index {
+            return trace.first_call_of(call.frame);
+        }
+    }
+    Ok(index)
 }
 
 fn calls_of(trace: &Trace, frames: &RangeInclusive<u64>) -> Result<RangeInclusive<u64>> {

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
+use apic_record::format::attachment::Attachment;
 pub(crate) use read::Reader;
 pub use write::{Convert, Rules, Take};
 pub(crate) use write::{Encoded, Payload, Writer};
@@ -63,11 +64,13 @@ pub struct NewCall {
     pub receiver: u64,
     /// A record of the parameters, and of the `result`.
     pub args: Data,
+    /// The time and the stack of the recorded call that it stands for.
+    pub(crate) origin: Vec<Attachment>,
 }
 
 impl NewCall {
     pub fn new(command: impl Into<Name>, receiver: u64, args: Data) -> Self {
-        Self { command: command.into(), receiver, args }
+        Self { command: command.into(), receiver, args, origin: Vec::new() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use apic_record::Encoder;
+use apic_record::format::attachment::Attachment;
 use foldhash::HashMap;
 
 use super::{Data, NewCall, is_same};
@@ -47,7 +48,7 @@ pub(crate) struct Encoded {
 }
 
 pub(crate) enum Payload {
-    Stored(u64),
+    Stored(Attachment),
     New(Rc<[u8]>),
 }
 
@@ -89,6 +90,7 @@ impl<'s> Writer<'s> {
         let mut out = Encoded { command, ..Encoded::default() };
         let method = definition.name.rsplit('.').next().unwrap_or_default();
         self.fields(method, definition.fields(false), &call.args, &mut out)?;
+        out.payloads.extend(call.origin.iter().copied().map(Payload::Stored));
         Ok(out)
     }
 
@@ -174,7 +176,7 @@ impl<'s> Writer<'s> {
             }
             (Type::Bytes, Data::Stored { number, len }) => {
                 args.payload(out.payloads.len(), *len);
-                out.payloads.push(Payload::Stored(*number));
+                out.payloads.push(Payload::Stored(Attachment::Data(*number)));
             }
             (Type::Readback, Data::Readback { len, hash, kept }) => {
                 args.readback_digest(*len, *hash);

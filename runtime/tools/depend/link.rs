@@ -117,4 +117,5 @@ codes! {
     13: id => (Self::Does(id, Effect::Closes)),
     14: id => (Self::Does(id, Effect::Catches)),
     15: id => (Self::Does(id, Effect::StopsCatching)),
+    16: id => (Self::Does(id, Effect::OnBehalfOf)),
 }

@@ -2,24 +2,24 @@
 
 mod assume;
 mod build;
+mod cut;
 mod families;
 mod link;
 mod needs;
+mod slice;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
+pub(crate) use cut::{Cut, Needed};
+use foldhash::HashSet;
 use link::{Link, Links};
-use needs::Needs;
 use rangemap::RangeSet;
+pub(crate) use slice::Goal;
 
 use crate::mentions::{Mention, retain_listed};
-use crate::{Trace, TraceWriter};
-
-/// After this many rounds in which one scope brings in another, all are kept.
-const MAX_ROUNDS: u32 = 8;
+use crate::{Call, Trace, TraceWriter};
 
 /// What a call is to the calls around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,83 +115,6 @@ impl Graph {
         });
         required
     }
-
-    /// The calls in `wanted` and what they depend on, as far as they are `among` these.
-    ///
-    /// No trace says which call of a scope raised the error that it caught. So that the error stays
-    /// in its place, such a scope is kept whole if any of it is or, if it ends later, stays open.
-    pub fn slice(&self, wanted: RangeInclusive<usize>, among: Selection) -> Selection {
-        let mut forced = RangeSet::new();
-        for round in 0.. {
-            let selection = self.slice_with(&wanted, &forced, among.clone());
-            let mut counts = vec![0; if self.scopes.is_empty() { 0 } else { self.calls + 1 }];
-            for at in 1..counts.len() {
-                counts[at] = counts[at - 1] + u32::from(selection.kept[at - 1]);
-            }
-            let before = forced.clone();
-            for scope in self.scopes.iter().filter(|scope| scope.start < self.calls) {
-                if counts[scope.start] < counts[scope.end.min(self.calls)] || round >= MAX_ROUNDS {
-                    let has_ended = scope.end <= wanted.end().saturating_add(2).min(self.calls);
-                    forced.insert(scope.start..if has_ended { scope.end } else { scope.start + 1 });
-                }
-            }
-            if forced == before {
-                return selection;
-            }
-        }
-        among
-    }
-
-    /// A range of several calls does not bring in an object only to drop it or wait for it.
-    fn slice_with(
-        &self,
-        wanted: &RangeInclusive<usize>,
-        forced: &RangeSet<usize>,
-        among: Selection,
-    ) -> Selection {
-        let mut kept = vec![false; self.calls];
-        let mut needs = Needs::default();
-        let mut unneeded_outcomes = HashMap::<usize, Vec<Link>>::default();
-        let is_single = wanted.start() == wanted.end();
-        self.links.backward(|index, part, links| {
-            let outcome =
-                (!unneeded_outcomes.is_empty()).then(|| unneeded_outcomes.remove(&index)).flatten();
-            let is_work = matches!(part, Part::Work | Part::Error);
-            let is_wanted = wanted.contains(&index) && (is_single || is_work)
-                || is_work && forced.contains(&index);
-            if !among.kept[index] {
-                return;
-            }
-            if kept[index] || is_wanted || links.iter().any(|link| needs.is_met_by(link)) {
-                kept[index] = true;
-                let succeeded = !self.failed.contains(&index);
-                for link in links.iter().chain(outcome.iter().flatten()).rev() {
-                    match *link {
-                        Link::Follows(earlier) => kept[earlier] = true,
-                        _ => needs.take_in(link, is_wanted, succeeded),
-                    }
-                }
-            } else if part == Part::Outcome {
-                unneeded_outcomes.insert(index, links.to_vec());
-            }
-        });
-        self.links.forward(|index, part, links| {
-            let follows = match part {
-                Part::Follower => index <= *wanted.end(),
-                Part::Poll => wanted.contains(&index),
-                Part::Error => true,
-                Part::Work | Part::Outcome => false,
-            };
-            kept[index] |= follows
-                && among.kept[index]
-                && links.iter().all(|link| match *link {
-                    Link::Names(id, _) => needs.has_object(id),
-                    Link::Follows(earlier) => kept[earlier],
-                    Link::Does(..) => true,
-                });
-        });
-        Selection { kept, ..among }
-    }
 }
 
 impl Selection {
@@ -202,6 +125,16 @@ impl Selection {
 
     /// Writes the calls to a new trace.
     pub fn write(&self, source: &Trace, path: &Path) -> Result<()> {
+        self.write_by(source, path, |writer, call| writer.copy(call))
+    }
+
+    /// The same, where `write` adds each call but for outcomes.
+    pub fn write_by(
+        &self,
+        source: &Trace,
+        path: &Path,
+        mut write: impl FnMut(&mut TraceWriter, &Call) -> Result<()>,
+    ) -> Result<()> {
         let mut writer = TraceWriter::create(source, path)?;
         let mut indices = self.indices().peekable();
         while let Some(&first) = indices.peek() {
@@ -221,9 +154,9 @@ impl Selection {
                     next_block = indices.peek().map_or(0, |at| source.block_of_call(*at as u64));
                     if self.shortened.contains(&index) {
                         let args = retain_listed(&call, |id| !self.gone.contains(&id))?;
-                        writer.copy(&call.with_args(&args))?;
+                        write(&mut writer, &call.with_args(&args))?;
                     } else {
-                        writer.copy(&call)?;
+                        write(&mut writer, &call)?;
                     }
                 }
             }

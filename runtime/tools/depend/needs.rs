@@ -1,5 +1,7 @@
 //! What the calls that are kept still need, for a walk from the last call to the first.
 
+use std::ops::Range;
+
 use apic_record::state::Effect;
 use foldhash::{HashMap, HashSet};
 use rangemap::RangeSet;
@@ -25,6 +27,19 @@ impl Needs {
     /// Whether a call that is kept names or touches the object.
     pub fn has_object(&self, id: u64) -> bool {
         self.objects.contains(&id)
+    }
+
+    /// Meets the need for these ranges of an object, and gives the parts that were needed.
+    pub fn meet(&mut self, id: u64, ranges: &[Range<u64>]) -> Vec<Range<u64>> {
+        let mut met = Vec::new();
+        for &Range { start, end } in ranges {
+            let range = start..end;
+            let parts =
+                self.contents.get(&id).into_iter().flat_map(|it| it.ranges.overlapping(&range));
+            met.extend(parts.map(|part| part.start.max(start)..part.end.min(end)));
+            self.overwrite(id, Effect::OverwritesRange { start, end });
+        }
+        met
     }
 
     /// Whether a call with this link gives something that is needed.

@@ -8,7 +8,7 @@ use foldhash::{HashSet, quality::FixedState};
 use indicatif::ProgressBar;
 
 use super::judge::{Fault, Judge};
-use crate::depend::{Graph, Selection};
+use crate::depend::{Goal, Graph, Selection};
 use crate::model::NewModel;
 use crate::output::unwritable;
 use crate::{Trace, progress};
@@ -115,7 +115,9 @@ impl<'a> Search<'a> {
         let rest =
             self.graph.without(|index| index > last || removed.binary_search(&index).is_ok());
         match self.anchor() {
-            Some(anchor) if self.follows_effects => self.graph.slice(anchor..=anchor, rest),
+            Some(anchor) if self.follows_effects => {
+                self.graph.slice(&Goal::of(anchor..=anchor), rest).0
+            }
             _ => rest,
         }
     }

@@ -1,11 +1,13 @@
 //! Watching a replay, and stepping into it.
 
 use std::fmt;
+use std::ops::Range;
 
 use anyhow::Result;
 
 use super::{ImageLayout, Outputs, Replayer};
 use crate::Call;
+use crate::snapshot::Snapshot;
 
 /// Follows a replay. An error from any method ends it.
 ///
@@ -60,6 +62,11 @@ impl Stage<'_> {
         let mut outputs = Outputs::default();
         self.replayer.call(call, &mut outputs)?;
         Ok(outputs.into_errors())
+    }
+
+    /// See [`Replayer::snapshot`].
+    pub fn snapshot(&mut self, id: u64, ranges: &[Range<u64>]) -> Result<Box<dyn Snapshot>> {
+        self.replayer.snapshot(id, ranges)
     }
 }
 

@@ -21,6 +21,8 @@ mod steps;
 mod swap;
 mod unstable;
 
+use std::ops::Range;
+
 use anyhow::{Result, anyhow};
 pub(crate) use blame::Blame;
 pub use drive::Replay;
@@ -39,8 +41,9 @@ pub use steps::{Observer, Steps};
 pub(crate) use swap::{Swap, Swaps};
 pub(crate) use unstable::Mismatches;
 
+use crate::snapshot::Snapshot;
 use crate::texels::Texels;
-use crate::{Call, Panic};
+use crate::{Call, Panic, Trace};
 
 /// Makes recorded calls on the real library. Generated code implements it.
 pub trait Replayer {
@@ -65,6 +68,17 @@ pub trait Replayer {
     /// Whether a panic that ended the recorded program began in the library, for no recorded error.
     fn is_librarys(&self, _panic: &Panic) -> bool {
         false
+    }
+
+    /// Says, before the first call, of which objects snapshots will be taken.
+    fn will_snapshot(&mut self, _trace: &Trace, _ids: &[u64]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Reads these ranges of one of them, in the units of the description's effects. The replay can
+    /// go on afterwards, also after an error.
+    fn snapshot(&mut self, _id: u64, _ranges: &[Range<u64>]) -> Result<Box<dyn Snapshot>> {
+        Err(anyhow!("this API has no way to read it"))
     }
 
     /// Says, before the first call, that this object must be made so that it can be saved.

@@ -17,12 +17,14 @@ pub(crate) struct Route {
     /// What the last call is given, if not what was recorded.
     pub last_args: Option<Vec<u8>>,
     pub skipped: HashSet<u64>,
+    /// The object in which the last call submits the one that was asked for.
+    pub carrier: Option<u64>,
 }
 
 impl Route {
     /// Every call up to this one.
     pub fn plainly_to(last: u64) -> Self {
-        Self { last, last_args: None, skipped: HashSet::default() }
+        Self { last, last_args: None, skipped: HashSet::default(), carrier: None }
     }
 
     /// The calls after which call `at` has taken effect, and none that follow it have.
@@ -119,6 +121,7 @@ impl Follower {
                     keeps
                 })?;
                 (self.route.last, self.route.last_args) = (call.index, Some(args));
+                self.route.carrier = given.into_iter().find(|id| self.carriers.contains_key(id));
                 return Ok(true);
             }
             None => (takes_carrier, false),

@@ -1,6 +1,7 @@
 //! A trace whose calls are replaced by others in memory. Their data stays in the file.
 
 use anyhow::{Result, bail, ensure};
+use apic_record::format::attachment::Attachment;
 use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::{ABSENT, LIBRARY};
 
@@ -33,8 +34,8 @@ impl NewBlocks {
     pub fn push(&mut self, call: &Encoded, receiver: u64, thread: u32) -> Result<()> {
         let mut payloads = Vec::new();
         for payload in &call.payloads {
-            let Payload::Stored(number) = payload else { bail!("its data is not in the file") };
-            payloads.extend(number.to_le_bytes());
+            let Payload::Stored(stored) = payload else { bail!("its data is not in the file") };
+            payloads.extend(stored.to_word().to_le_bytes());
         }
         let (command, args, payloads) = (call.command, call.args.as_bytes(), &*payloads);
         self.block.push(Record { command, is_outcome: false, thread, receiver, payloads, args });
@@ -55,6 +56,11 @@ impl NewBlocks {
 }
 
 impl Call<'_> {
+    /// Its time and its stack, as far as it has them.
+    pub(crate) fn origin(&self) -> Vec<Attachment> {
+        self.payloads.attachments().filter(|it| !matches!(it, Attachment::Data(_))).collect()
+    }
+
     /// The number in the file of the payload that the call has at this position.
     pub(crate) fn payload_number(&self, position: usize) -> Option<u64> {
         self.payloads.attachments().nth(position)?.payload()

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use apic_record::format::attachment::Attachment;
 use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::log::Log;
 use apic_record::format::payload::{PayloadInfo, Recipe};
@@ -21,6 +22,9 @@ pub(super) const BLOCK_SIZE: usize = 1 << 20;
 
 /// Added bytes of this size or more are kept apart, so that reading a call does not load them.
 const PAYLOADS_FROM: usize = 1 << 10;
+
+/// Far above what a recorder numbers, and within what an [`Attachment`] holds.
+const FIRST_ADDED: u64 = 1 << 60;
 
 /// The notes on how the program ended, which hold only for a trace that has its last call.
 const ENDING_NOTES: [&str; 3] = [EXIT, PANIC, INSIDE];
@@ -68,7 +72,7 @@ impl<'t> TraceWriter<'t> {
                 copied: HashSet::default(),
                 has_last_call: false,
                 encoder: None,
-                added: u64::MAX,
+                added: FIRST_ADDED,
             })
         };
         start().with_context(|| unwritable(path.as_ref()))
@@ -96,11 +100,11 @@ impl<'t> TraceWriter<'t> {
         let mut add = || {
             let mut payloads = Vec::new();
             for payload in &encoded.payloads {
-                let number = match payload {
-                    Payload::Stored(number) => self.copy_payload(*number, true).map(|()| *number),
+                let word = match payload {
+                    Payload::Stored(attachment) => self.copy_attachment(*attachment),
                     Payload::New(bytes) => self.add_payload(bytes),
                 };
-                payloads.extend(number?.to_le_bytes());
+                payloads.extend(word?.to_le_bytes());
             }
             let (command, receiver, args) =
                 (encoded.command, call.receiver, encoded.args.as_bytes());
@@ -129,8 +133,7 @@ impl<'t> TraceWriter<'t> {
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
         for attachment in call.payloads.attachments() {
-            attachment.payload().map(|number| self.copy_payload(number, true)).transpose()?;
-            payloads.extend(attachment.to_word().to_le_bytes());
+            payloads.extend(self.copy_attachment(attachment)?.to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();
         let Call { command, is_outcome, thread, receiver, id_limit, args, .. } = *call;
@@ -149,6 +152,12 @@ impl<'t> TraceWriter<'t> {
         self.block.push(record);
         self.id_limit = self.id_limit.max(id_limit);
         Ok(())
+    }
+
+    /// Gives the word by which a record refers to it.
+    fn copy_attachment(&mut self, attachment: Attachment) -> io::Result<u64> {
+        attachment.payload().map(|number| self.copy_payload(number, true)).transpose()?;
+        Ok(attachment.to_word())
     }
 
     fn add_payload(&mut self, bytes: &[u8]) -> io::Result<u64> {

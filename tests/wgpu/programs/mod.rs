@@ -4,6 +4,7 @@
 
 mod awkward;
 mod careless;
+mod carried;
 mod coverage;
 mod crashes;
 mod defaults;
@@ -11,6 +12,7 @@ mod encoders;
 mod errors;
 mod experimental;
 mod faults;
+pub mod formats;
 mod frames;
 mod gpu;
 mod greedy;
@@ -40,6 +42,7 @@ pub fn run(name: &str) {
         "accumulate" => frames::accumulate(&real()),
         "bundle" => frames::bundle(&real()),
         "callbacks" => lifetimes::callbacks(&real()),
+        "carried" => carried::awkward(&real()),
         "caught" => errors::caught(&real()),
         "churn" => memory::churn(&real()),
         "copies" => encoders::copies(&real()),
@@ -52,8 +55,10 @@ pub fn run(name: &str) {
         "hidden" => hidden::run(&real()),
         "ignored" => errors::ignored(&real()),
         "late_copy" => frames::late_copy(&real()),
+        "layers" => carried::layers(&real()),
         "lifetimes" => lifetimes::outliving(&real()),
         "mapping" => memory::mapping(&real()),
+        "misused" => carried::misused(&real()),
         "naga" => shaders::naga(&real()),
         "newest" => experimental::newest(&Gpu::new(Backends::NOOP)),
         "passes" => passes::run(&real()),
@@ -80,6 +85,7 @@ pub fn run(name: &str) {
         _ if let Some(seed) = name.strip_prefix("random-") => {
             random::run(&real(), seed.parse().unwrap())
         }
+        _ if let Some(seed) = name.strip_prefix("formats-") => formats::run(seed.parse().unwrap()),
         _ if let Some(seed) = name.strip_prefix("awkward-") => {
             awkward::run(&real(), seed.parse().unwrap())
         }

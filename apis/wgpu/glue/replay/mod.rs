@@ -9,11 +9,15 @@ mod grant;
 mod preflight;
 pub mod read;
 mod save;
+mod snapshot;
 mod surfaces;
 pub mod watch;
 
+use std::ops::Range;
+
 use apic_tools::anyhow::Result;
 use apic_tools::replay::Wanted;
+use apic_tools::snapshot::Snapshot;
 use apic_tools::{Call, Outputs, Panic, Saved, Trace};
 use bumpalo::Bump;
 
@@ -57,6 +61,7 @@ impl Replayer {
                 frames: Frames::of(trace)?,
                 doubtful,
                 unknown_features,
+                subjects: snapshot::Subjects::default(),
                 saving: None,
                 is_all_readable: false,
                 extra_features: wgpu::Features::empty(),
@@ -85,6 +90,7 @@ pub struct Session {
     /// See [`preflight::Requests`].
     doubtful: Vec<u64>,
     unknown_features: Vec<String>,
+    subjects: snapshot::Subjects,
     saving: Option<save::Saving>,
     /// Buffers and textures are made so that [`contents`] can read them.
     pub is_all_readable: bool,
@@ -129,7 +135,8 @@ pub(crate) use {context, scene};
 impl apic_tools::Replayer for Replayer {
     fn call(&mut self, call: &Call<'_>, outputs: &mut Outputs) -> Result<()> {
         let may_be_read = self.session.is_all_readable || self.session.saving.is_some();
-        let is_made = may_be_read && self.make_readable(call)?;
+        let is_made = may_be_read && self.make_readable(call)?
+            || !self.session.subjects.is_empty() && self.make_subject(call)?;
         let result = if is_made { Ok(()) } else { self.dispatch(call, outputs) };
         self.arena.reset();
         self.session.errors.report(outputs);
@@ -161,6 +168,15 @@ impl apic_tools::Replayer for Replayer {
         let package = folder.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
         ["naga", "wgpu", "wgpu-core", "wgpu-hal", "wgpu-types"].contains(&package)
             && !panic.message.starts_with("wgpu error:")
+    }
+
+    fn will_snapshot(&mut self, trace: &Trace, ids: &[u64]) -> Result<()> {
+        self.session.subjects = snapshot::Subjects::of(trace, ids)?;
+        Ok(())
+    }
+
+    fn snapshot(&mut self, id: u64, ranges: &[Range<u64>]) -> Result<Box<dyn Snapshot>> {
+        self.take_snapshot(id, ranges)
     }
 
     fn will_save(&mut self, wanted: &Wanted) {

@@ -66,6 +66,7 @@ impl Api for Wgpu {
     const SAVED_TYPES: &[&str] = &["Buffer", "Texture", "TextureView"];
     const SHADER_TYPES: &[&str] = &["ShaderModule"];
     const LATE_ERRORS: &[&str] = &["CommandEncoder.finish", "Queue.submit"];
+    const STORED_TYPES: &[&str] = &["Buffer", "Texture"];
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
     type Commands = commands::Commands;

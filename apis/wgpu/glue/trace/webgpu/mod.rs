@@ -106,6 +106,7 @@ const FIELDS: &[(&str, &str, Take)] = &[
     ("write_buffer", "offset", Take::From("bufferOffset")),
     ("write_buffer write_mapped read_mapped set_immediates", "data", Take::By(values::sized)),
     ("write_texture", "texture", Take::From("destination")),
+    ("write_texture", "data_layout", Take::By(values::upload_layout)),
     ("write_texture", "size", Take::From("writeSize")),
     ("TextureDescriptor", "dimension", Take::By(|it| Ok(values::or_2d(it.get("dimension"))))),
     ("TextureViewDescriptor", "usage", Take::By(values::view_usage)),

@@ -103,6 +103,17 @@ pub fn sized(args: &Data) -> Result<Data> {
     Ok(args.get("data").clone())
 }
 
+/// A trace has no bytes of an upload of no texels, so none may be skipped either.
+pub fn upload_layout(args: &Data) -> Result<Data> {
+    let layout = args.get("dataLayout");
+    let is_empty = args.get("writeSize").members().iter().any(|it| it.data.number() == 0);
+    if !is_empty || layout.get("offset").number() > args.get("dataSize").number() {
+        return Ok(layout.clone());
+    }
+    layout.discard();
+    Ok(layout.with("offset", 0_u64))
+}
+
 pub fn binding_type(entry: &Data) -> Result<Data> {
     let kinds = [
         ("Buffer", "buffer", "type"),
