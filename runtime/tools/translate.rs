@@ -72,6 +72,7 @@ pub struct Translation<'s> {
     thread: u32,
     origin: Vec<Attachment>,
     next_id: u64,
+    waiting: VecDeque<NewCall>,
 }
 
 impl<S: Default> Mapping<S> {
@@ -99,7 +100,9 @@ impl<S: Default> Mapping<S> {
             out.follow(&plans[at], &call, &mut state)
                 .with_context(|| format!("call {index} ({name})"))?;
             if out.blocks.call_count() <= index {
-                out.add(NewCall::new(self.placeholder, 0, record! { name: name }))?;
+                let placeholder = || NewCall::new(self.placeholder, 0, record! { name: name });
+                let call = out.waiting.pop_front().unwrap_or_else(placeholder);
+                out.add(call)?;
             }
             anyhow::Ok(())
         };
@@ -155,6 +158,7 @@ impl<S: Default> Mapping<S> {
             thread: 0,
             origin: Vec::new(),
             next_id: trace.id_limit(),
+            waiting: VecDeque::new(),
         }
     }
 
@@ -191,6 +195,11 @@ impl Translation<'_> {
             encoded = self.writer.encode(&call)?;
         }
         self.blocks.push(&encoded, self.writer.id(call.receiver), self.thread)
+    }
+
+    /// Adds a call in place of the next placeholder, if one comes, so that no index moves.
+    pub fn add_later(&mut self, call: NewCall) {
+        self.waiting.push_back(call);
     }
 
     /// An id that no object has.

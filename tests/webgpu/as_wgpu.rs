@@ -85,7 +85,9 @@ fn every_command_opens_it_and_calls_keep_their_indices() {
     ] {
         assert_has(&shell.run(&format!("{TOOL} {command}")), expected);
     }
-    assert_has(&shell.run("cat repro/src/main.rs"), ".draw_indexed(0..6, 0, 0..1)");
+    let program = shell.run("cat repro/src/main.rs");
+    assert_has(&program, ".draw_indexed(0..6, 0, 0..1)");
+    assert_has(&program, ".on_uncaptured_error(");
 }
 
 #[test]

@@ -80,6 +80,8 @@ pub fn identify(_: &mut State, call: &Recorded, out: &mut Translation) -> Result
 pub fn device_requested(state: &mut State, call: &Recorded, out: &mut Translation) -> Result<()> {
     let Some(args) = state.granted(call, "device") else { return Ok(()) };
     state.latest_device = args.get("result").number();
+    // The program's error callback came with the request. An export then goes on after an error.
+    out.add_later(NewCall::new("Device.on_uncaptured_error", state.latest_device, Data::Null));
     out.add(NewCall::new("Adapter.request_device", call.receiver, args))
 }
 
