@@ -4,7 +4,7 @@ use apic_tools::schema::{Field, Type, TypeId};
 use apic_tools::{Trace, TraceWriter, Value};
 
 use crate::shell::{Shell, assert_has};
-use crate::wheel::with_program;
+use crate::wheel::{ROOT, with_program};
 
 const EXPORT: &str =
     "webgpu-trace export t.trace -o out; make -s -C out run CFLAGS='-Wall -Werror' 2>&1";
@@ -80,23 +80,32 @@ fn an_upload_is_recorded_as_far_as_it_is_used() {
     assert_has(&shell.run("webgpu-trace replay t.trace"), "1 readback matched");
 }
 
-#[test]
-fn a_length_that_the_data_does_not_bear_out_is_refused() {
-    let shell = record("upload");
+/// Replays `t.trace` with a number in place of one argument of a command, and gives the error.
+fn replay_with(shell: &Shell, command: &str, position: usize, number: u64) -> String {
     let trace = Trace::open_as_recorded(shell.path("t.trace")).unwrap();
     let (mut writer, mut calls) =
         (TraceWriter::create(&trace, shell.path("bad.trace")).unwrap(), trace.calls());
     while let Some(call) = calls.next_call().unwrap() {
         let mut values = call.values().unwrap();
-        if call.definition().name == "wgpuQueueWriteBuffer" {
-            *values.last_mut().unwrap() = Value::Uint(64);
+        if call.definition().name == command {
+            values[position] = Value::Uint(number);
         }
         writer.copy_with(&call, &values).unwrap();
     }
     writer.finish().unwrap();
+    shell.fail("webgpu-trace replay bad.trace")
+}
+
+#[test]
+fn a_length_that_the_data_does_not_bear_out_is_refused() {
     let expected =
         "(wgpuQueueWriteBuffer): its arguments claim 64 bytes of data where the trace holds 16";
-    assert_has(&shell.fail("webgpu-trace replay bad.trace"), expected);
+    assert_has(&replay_with(&record("upload"), "wgpuQueueWriteBuffer", 3, 64), expected);
+
+    let shell = with_program(&format!("{ROOT}/benches/webgpu/draws.c"), "");
+    shell.run("webgpu-trace record -o t.trace -- ./program 1000 1");
+    let expected = "SetBindGroup): its arguments claim 8 bytes of data where the trace holds 4";
+    assert_has(&replay_with(&shell, "wgpuRenderPassEncoderSetBindGroup", 2, 2), expected);
 }
 
 #[test]

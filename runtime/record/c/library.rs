@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use super::linker::{self, Loaded, lookup};
-use super::{Interface, Pack};
+use super::{Frame, Interface, Missing};
 use crate::state::{Fields, Value};
 
 /// The environment variable that names the library to forward to, in place of the program's own.
@@ -167,18 +167,15 @@ impl Library {
         Some(OsStr::from_bytes(name.to_bytes()).into())
     }
 
-    /// Calls a real function by name, for glue.
+    /// Calls a real function, for the generated module `calls`.
     ///
     /// # Safety
-    /// `args` and `R` must be its parameters and result, and the library must accept the values.
-    pub unsafe fn call<R: Value>(&self, name: &str, args: impl Pack) -> Result<R, String> {
-        let missing = || format!("the library has no function `{name}`");
-        let command = self.interface.find(name.as_bytes()).ok_or_else(missing)?;
-        let (mut args, command_size) = (args.pack(), self.interface.command(command).size);
-        args.resize(command_size as usize, 0);
+    /// `frame` and `R` must be its parameters and result, and the library must accept the values.
+    pub unsafe fn call<R: Value>(&self, index: u16, frame: Frame) -> Result<R, Missing> {
+        let command = self.interface.command(index);
         // SAFETY: The caller vouches for the arguments.
-        let result = unsafe { self.forward(command, &args) }.ok_or_else(missing)?;
-        Ok(Fields::default().read(&result))
+        let result = unsafe { self.forward(index, &frame.into_bytes(command.size)) };
+        Ok(Fields::default().read(&result.ok_or(Missing(command.name()))?))
     }
 
     /// Calls a real function, if the library has it, and gives the bytes of its result.

@@ -15,15 +15,17 @@ mod library;
 mod linker;
 mod observer;
 pub mod plain;
+mod typed;
 mod writer;
 
 pub use crate::format::LIBRARY as LIBRARY_NOTE;
 pub use abi::*;
-pub use bodies::{Bodies, Pack, Rest, load, rest, store, with_pointer};
+pub use bodies::{Bodies, Rest, rest};
 pub use declared::{Arm, Chain, Contents, Declared, Extent, When};
 pub use formula::{Bits, Formula, Operator, Step};
 pub use hook::{Hooks, Listener};
 pub use interface::{Callback, Command, Form, Interface, Kind, Member, Scope, Shape, Type, stem};
 pub use library::{LIBRARY_VARIABLE, Library, Loading};
 pub use observer::{Observed, Observer, Regions};
+pub use typed::{Frame, Glued, Missing, Signature, load, store, with_pointer};
 pub use writer::{CallbackSite, Handle, Ids, Inputs, Origin, Part, Writer};

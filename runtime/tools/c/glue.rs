@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
-use apic_record::c::{Library, Pack, load, store};
+use apic_record::c::{Glued, Library, Signature, load, store};
 use apic_record::state::{Pointer, Value};
 
 use super::events::during;
@@ -91,13 +91,9 @@ pub struct Rebuilt {
 }
 
 impl Rebuilt {
-    pub fn name(&self) -> &'static str {
-        self.library.interface().command(self.command).name()
-    }
-
-    /// Its leading arguments.
-    pub fn args<T: Pack>(&self) -> T {
-        T::unpack(&self.args)
+    /// The call as the generated `calls::Call`.
+    pub fn typed<T: Glued>(&self) -> Option<T> {
+        T::read(self.command, &self.args)
     }
 
     /// Whether it ends its receiver, of which the program then holds no other reference.
@@ -135,12 +131,14 @@ impl Rebuilt {
         Ok(())
     }
 
-    /// Replaces its leading arguments.
+    /// Like [`Self::forward`], with other arguments.
     ///
     /// # Safety
     /// Their pointers, lengths and handles must be valid for the call.
-    pub unsafe fn set_args(&mut self, args: impl Pack) {
-        self.args.iter_mut().zip(args.pack()).for_each(|(old, new)| *old = new);
+    pub unsafe fn forward_as<S: Signature>(&mut self, call: &S) -> Result<Vec<u8>> {
+        ensure!(S::COMMAND == self.command, "glue gave it the arguments of another command");
+        self.args = call.frame().into_bytes(self.args.len() as u32);
+        self.forward()
     }
 
     /// Makes the real call, and gives the bytes of its result.

@@ -3,6 +3,7 @@
 //! Both are driven by tables, which `apic_record::c` interprets. The only generated logic is the
 //! model: whole for the tool, and cut down to its observations for recording and for checking.
 
+mod calls;
 mod dispatch;
 mod exports;
 mod plain;
@@ -61,7 +62,8 @@ pub(super) fn project(job: &mut Job<'_>) -> Result<(), Error> {
 fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) -> Result<(), Error> {
     let observers = Observers::new(job.api, commands);
     let sliced = &observers.api;
-    let (program, selection) = (Program::new(sliced), Selection::of(sliced, &observers.working));
+    let (program, mut selection) =
+        (Program::new(sliced), Selection::of(sliced, &observers.working));
     let (schema, tables) = Schema::in_memory(job.api, commands, &observers)?;
 
     let modules: BTreeMap<_, _> = GLUE
@@ -73,6 +75,14 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
             Some((name, file))
         })
         .collect();
+    // Glue that meets the library may use any of its types.
+    let has_calls = modules.keys().any(|name| **name != "externs");
+    if has_calls {
+        selection.types.extend(sliced.types.iter().map(|(ty, _)| ty));
+        let mut context = job.context();
+        context.insert("calls", &calls::calls(job.api, &program, commands, &tables));
+        job.emit("c/calls.rs.tera", &format!("{SHARED}/calls.rs"), &context)?;
+    }
     let externs = glue.and_then(|glue| std::fs::read_to_string(glue.join("externs.rs")).ok());
     note_missing_externs(
         &mut job.output,
@@ -91,6 +101,7 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
         &format!("{}-trace", if is_plain { name.clone() } else { names::package(name) }),
     );
     context.insert("glue", &modules);
+    context.insert("has_calls", &has_calls);
     context.insert("has_export_glue", &glue.is_some_and(|it| it.join("export.h").is_file()));
     context.insert("tables", &tables);
     context.insert("abi", &exports::Abi::new(job.api, &program.symbols, &tables)?);

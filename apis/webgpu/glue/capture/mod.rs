@@ -7,12 +7,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apic_record::ADAPTER;
 use apic_record::c::capture::{Glue, Live};
-use apic_record::c::{Pack, load};
+use apic_record::c::{Signature, load};
 
+use crate::shared::calls::{self, Call};
 use crate::shared::library::adapter_name;
 use crate::shared::observer::rt::Pointer;
+use crate::shared::observer::{WgpuBuffer, WgpuDevice, WgpuMapMode};
 
-const MAP_MODE_READ: u64 = 1;
 const WHOLE_MAP_SIZE: u64 = u64::MAX;
 
 #[derive(Default)]
@@ -24,45 +25,48 @@ pub struct Capture {
 
 #[derive(Default)]
 struct Buffer {
-    device: u64,
+    device: Option<WgpuDevice>,
     /// Programs also read through the pointer that is not `const`, so the mode decides.
     is_for_reading: bool,
-    /// The offset, address and size of each range that may be written.
-    ranges: Vec<(u64, u64, u64)>,
+    /// Those that may be written.
+    ranges: Vec<Range>,
 }
+
+/// The offset, address and size of some mapped bytes.
+type Range = (u64, Pointer<()>, u64);
 
 impl Capture {
     fn buffers(&self) -> MutexGuard<'_, HashMap<u64, Buffer>> {
         self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lose(&self, device: u64) {
-        self.buffers().retain(|_, buffer| buffer.device != device);
+    fn lose(&self, device: WgpuDevice) {
+        self.buffers().retain(|_, buffer| buffer.device != Some(device));
     }
 
-    fn lend(&self, call: &Live, address: u64) {
-        let (handle, offset, mut size): (u64, u64, u64) = call.args();
+    fn lend(&self, call: &Live, handle: WgpuBuffer, (offset, data, mut size): Range) {
         let mut buffers = self.buffers();
-        let Some(buffer) = buffers.get_mut(&handle) else { return };
+        let buffer = buffers.get_mut(&handle.0.address());
+        let Some(buffer) = buffer.filter(|_| !data.is_null()) else { return };
         if size == WHOLE_MAP_SIZE {
             // SAFETY: The library has just accepted this buffer.
-            let whole = unsafe { call.library().call::<u64>("wgpuBufferGetSize", (handle,)) };
+            let whole = unsafe { calls::wgpu_buffer_get_size(call.library(), handle) };
             size = whole.unwrap_or(0).saturating_sub(offset);
         }
         if buffer.is_for_reading {
             // SAFETY: The library has just mapped this range.
-            unsafe { call.record("readMapped", (handle, offset, address, size)) };
-        } else if buffer.ranges.last() != Some(&(offset, address, size)) {
-            buffer.ranges.push((offset, address, size));
+            unsafe { call.record(&calls::ReadMapped { buffer: handle, offset, data, size }) };
+        } else if buffer.ranges.last() != Some(&(offset, data, size)) {
+            buffer.ranges.push((offset, data, size));
         }
     }
 
-    fn unmap(&self, call: &Live, handle: u64) {
+    fn unmap(&self, call: &Live, handle: WgpuBuffer) {
         let mut buffers = self.buffers();
-        let Some(buffer) = buffers.get_mut(&handle) else { return };
+        let Some(buffer) = buffers.get_mut(&handle.0.address()) else { return };
         buffer.is_for_reading = false;
         let mut ranges = std::mem::take(&mut buffer.ranges);
-        ranges.sort_unstable();
+        ranges.sort_unstable_by_key(|&(offset, _, size)| (offset, size));
         // Bytes that the program asked for twice are read once.
         ranges.dedup_by(|(offset, _, size), (start, _, length)| {
             let overlaps = *offset < *start + *length;
@@ -71,35 +75,38 @@ impl Capture {
             }
             overlaps
         });
-        for (offset, address, size) in ranges {
+        for (offset, data, size) in ranges {
             // SAFETY: The range stays mapped until this call is forwarded.
-            unsafe { call.record("writeMapped", (handle, offset, address, size)) };
+            unsafe { call.record(&calls::WriteMapped { buffer: handle, offset, data, size }) };
         }
     }
 }
 
 impl Glue for Capture {
     fn before(&self, call: &Live) {
-        let (this,): (u64,) = call.args();
-        match call.name() {
-            "wgpuAdapterRequestDevice" => {
-                let (adapter,) = call.args();
+        match call.typed() {
+            Some(Call::WgpuAdapterRequestDevice(it)) => {
                 // SAFETY: The program is passing this adapter to the library.
-                let name = unsafe { adapter_name(call.library(), adapter) };
+                let name = unsafe { adapter_name(call.library(), it.adapter) };
                 name.into_iter().for_each(|name| call.recorder().note(ADAPTER, &name));
             }
-            "wgpuBufferMapAsync" => {
-                let (_, mode): (u64, u64) = call.args();
+            Some(Call::WgpuBufferMapAsync(it)) => {
+                let reads = it.mode.0 & WgpuMapMode::WGPU_MAP_MODE_READ.0 != 0;
                 // A request fails while the buffer is mapped, and leaves that mapping as it is.
-                self.buffers().entry(this).and_modify(|buffer| {
-                    buffer.is_for_reading = buffer.ranges.is_empty() && mode & MAP_MODE_READ != 0;
+                self.buffers().entry(it.buffer.0.address()).and_modify(|buffer| {
+                    buffer.is_for_reading = buffer.ranges.is_empty() && reads;
                 });
             }
-            "wgpuBufferUnmap" => self.unmap(call, this),
-            "wgpuBufferDestroy" | "wgpuBufferRelease" => _ = self.buffers().remove(&this),
-            "wgpuDeviceDestroy" => self.lose(this),
-            // SAFETY: The library passes a pointer to the device.
-            "deviceLost" if this != 0 => self.lose(unsafe { load(Pointer::<u64>::new(this)) }),
+            Some(Call::WgpuBufferUnmap(it)) => self.unmap(call, it.buffer),
+            Some(
+                Call::WgpuBufferDestroy(calls::WgpuBufferDestroy { buffer })
+                | Call::WgpuBufferRelease(calls::WgpuBufferRelease { buffer }),
+            ) => _ = self.buffers().remove(&buffer.0.address()),
+            Some(Call::WgpuDeviceDestroy(it)) => self.lose(it.device),
+            Some(Call::DeviceLost(it)) if !it.device.is_null() => {
+                // SAFETY: The library passes a pointer to the device.
+                self.lose(unsafe { load(it.device) });
+            }
             _ => {}
         }
     }
@@ -111,13 +118,17 @@ impl Glue for Capture {
     }
 
     fn after(&self, call: &Live, result: &[u8]) {
-        match (call.name(), <(u64,)>::unpack(result).0) {
-            (_, 0) => {}
-            ("wgpuDeviceCreateBuffer", buffer) => {
-                let (device,) = call.args();
-                self.buffers().insert(buffer, Buffer { device, ..Buffer::default() });
+        match call.typed() {
+            Some(Call::WgpuDeviceCreateBuffer(it)) => {
+                let buffer = Buffer { device: Some(it.device), ..Buffer::default() };
+                self.buffers().insert(it.result(result).0.address(), buffer);
             }
-            (name, address) if name.ends_with("MappedRange") => self.lend(call, address),
+            Some(Call::WgpuBufferGetMappedRange(it)) => {
+                self.lend(call, it.buffer, (it.offset, it.result(result), it.size));
+            }
+            Some(Call::WgpuBufferGetConstMappedRange(it)) => {
+                self.lend(call, it.buffer, (it.offset, it.result(result), it.size));
+            }
             _ => {}
         }
     }

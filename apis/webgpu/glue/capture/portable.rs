@@ -1,8 +1,9 @@
 //! What `record --portable` lets a program see of its adapter.
 
 use apic_record::c::capture::Live;
-use apic_record::c::{Pack, load, store};
+use apic_record::c::{Signature, load, store};
 
+use crate::shared::calls::Call;
 use crate::shared::library::Limits;
 use crate::shared::observer::rt::{Pointer, Value};
 use crate::shared::observer::*;
@@ -24,22 +25,16 @@ const FEATURES: [WgpuFeatureName; 11] = [
 
 /// Takes all else out of what the library has just said of an adapter.
 pub fn hide(call: &Live, result: &mut [u8]) {
-    let (_, answer): (u64, Pointer<()>) = call.args();
-    match call.name() {
-        "wgpuAdapterHasFeature" => {
-            let (_, feature): (u64, WgpuFeatureName) = call.args();
-            if !FEATURES.contains(&feature) {
-                result.fill(0);
-            }
-        }
+    match call.typed() {
+        Some(Call::WgpuAdapterHasFeature(it)) if !FEATURES.contains(&it.feature) => result.fill(0),
         // SAFETY: The library has just filled the struct and its list.
-        "wgpuAdapterGetFeatures" => unsafe { hide_features(answer.cast()) },
-        "wgpuAdapterGetLimits"
-            if <(WgpuStatus,)>::unpack(result).0 == WgpuStatus::WGPU_STATUS_SUCCESS =>
+        Some(Call::WgpuAdapterGetFeatures(it)) => unsafe { hide_features(it.features) },
+        Some(Call::WgpuAdapterGetLimits(it))
+            if it.result(result) == WgpuStatus::WGPU_STATUS_SUCCESS =>
         {
             // SAFETY: The library has just walked the chain, and filled each struct that it knows.
             unsafe {
-                let mut link = lower::<WgpuLimits>(answer.cast()).next_in_chain;
+                let mut link = lower(it.limits).next_in_chain;
                 while !link.is_null() {
                     if load(link).s_type == WgpusType::WGPUS_TYPE_NATIVE_LIMITS {
                         lower::<WgpuNativeLimits>(link.cast());

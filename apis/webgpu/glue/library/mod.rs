@@ -2,11 +2,12 @@
 
 mod limits;
 
-use apic_record::c::{Library, load, with_pointer};
+use apic_record::c::{Library, Missing, load, with_pointer};
 pub use limits::Limits;
 
+use super::calls;
 use super::observer::rt::Pointer;
-use super::observer::{WgpuAdapter, WgpuAdapterInfo, WgpuStatus, WgpuStringView};
+use super::observer::{WgpuAdapter, WgpuAdapterInfo, WgpuStringView};
 
 /// Each major version renumbers enums and moves fields, so another one would misread every call.
 const MAJOR: u32 = 29;
@@ -16,7 +17,7 @@ const NEWEST_FUNCTION: &str = "wgpuRenderPassEncoderSetImmediates";
 
 pub fn check(library: &Library) -> Result<(), String> {
     // SAFETY: Every version has this signature.
-    let version = unsafe { library.call::<u32>("wgpuGetVersion", ()) };
+    let version = unsafe { calls::wgpu_get_version(library) };
     let found = match version.map(u32::to_be_bytes) {
         Ok([major, ..]) if u32::from(major) == MAJOR => return Ok(()),
         Ok([0, 0, 0, 0]) if library.named(NEWEST_FUNCTION).is_some() => return Ok(()),
@@ -35,14 +36,14 @@ pub fn check(library: &Library) -> Result<(), String> {
 ///
 /// # Safety
 /// The adapter must be alive.
-pub unsafe fn adapter_name(library: &Library, adapter: WgpuAdapter) -> Result<String, String> {
+pub unsafe fn adapter_name(library: &Library, adapter: WgpuAdapter) -> Result<String, Missing> {
     // SAFETY: The library fills the struct, whose text is valid until it is freed.
     with_pointer(&WgpuAdapterInfo::default(), |pointer| unsafe {
-        library.call::<WgpuStatus>("wgpuAdapterGetInfo", (adapter, pointer))?;
+        calls::wgpu_adapter_get_info(library, adapter, pointer)?;
         let info = load(pointer);
         let backend = format!("{:?}", info.backend_type).replace("WGPUBackendType_", "");
         let name = format!("{} ({})", text_of(info.device), backend.trim_matches('"'));
-        library.call::<()>("wgpuAdapterInfoFreeMembers", (info,)).map(|()| name)
+        calls::wgpu_adapter_info_free_members(library, info).map(|()| name)
     })
 }
 

@@ -5,16 +5,15 @@
 use std::collections::VecDeque;
 
 use apic_record::ADAPTER;
-use apic_record::c::{Library, Pack, with_pointer};
-use apic_tools::anyhow::{Context, Result, anyhow, bail, ensure};
+use apic_record::c::{Library, Signature, with_pointer};
+use apic_tools::anyhow::{Context, Result, bail, ensure};
 use apic_tools::c::Rebuilt;
 use apic_tools::{Trace, Value};
 
-use super::call;
-use crate::model::rt::Pointer;
-use crate::model::*;
+use crate::shared::calls;
 use crate::shared::library::adapter_name;
-use crate::shared::observer;
+use crate::shared::observer::rt::Pointer;
+use crate::shared::observer::*;
 
 /// Far more adapters than a machine has.
 const MAX_ADAPTERS: u64 = 1024;
@@ -30,9 +29,9 @@ const BACKENDS: [(&str, &str, WgpuInstanceBackend); 4] = [
 #[derive(Default)]
 pub struct Adapters {
     /// None is ever released, since it has to be polled for the objects that outlive its handle.
-    pub instances: Vec<u64>,
+    pub instances: Vec<WgpuInstance>,
     /// Those of the latest instance, with their names. None is ever released.
-    found: Vec<(u64, String)>,
+    found: Vec<(WgpuAdapter, String)>,
     /// The position of the backend that the user chose.
     backend: Option<usize>,
     /// The names of those that the program asked for a device.
@@ -74,12 +73,16 @@ impl Adapters {
     }
 
     /// Makes the instance on the chosen backend, or on the recorded ones, or else on any.
-    pub fn create_instance(&mut self, rebuilt: &Rebuilt) -> Result<Vec<u8>> {
+    pub fn create_instance(
+        &mut self,
+        rebuilt: &Rebuilt,
+        call: &calls::WgpuCreateInstance,
+    ) -> Result<Vec<u8>> {
         let chosen = self.backend.map(|at| BACKENDS[at].2);
         for backends in [chosen, chosen.or(Some(WgpuInstanceBackend::WGPU_INSTANCE_BACKEND_ALL))] {
-            amend_extras(rebuilt, backends)?;
-            let (instance,): (u64,) = Pack::unpack(&rebuilt.forward()?);
-            ensure!(instance != 0, "the library gave no instance");
+            amend_extras(rebuilt, call.descriptor, backends)?;
+            let instance = call.result(&rebuilt.forward()?);
+            ensure!(!instance.0.is_null(), "the library gave no instance");
             self.instances.push(instance);
             // SAFETY: The library has just made it.
             self.found = unsafe { all_adapters(rebuilt.library, instance) }?;
@@ -89,28 +92,35 @@ impl Adapters {
                 break;
             }
         }
-        Ok((self.instances.last().copied().unwrap_or_default(),).pack())
+        Ok(call.returning(self.instances.last().copied().unwrap_or_else(rt::zero)))
     }
 
     /// Gives as many adapters as the program got, whatever their number here.
-    pub fn enumerate(&mut self, rebuilt: &Rebuilt) -> Result<Vec<u8>> {
-        let (_, _, list): (u64, u64, Pointer<u64>) = rebuilt.args();
+    pub fn enumerate(
+        &mut self,
+        rebuilt: &Rebuilt,
+        call: &calls::WgpuInstanceEnumerateAdapters,
+    ) -> Result<Vec<u8>> {
+        let list = call.adapters;
         let Some(count) = self.counts.pop_front() else { return rebuilt.forward() };
         ensure!(count <= MAX_ADAPTERS, "no machine has {count} adapters");
         for at in (0..count).filter(|_| !list.is_null()) {
             let (adapter, _) = self.found.get(at as usize).map_or_else(|| self.first(), Ok)?;
             // SAFETY: It is a live adapter, and the trace gets a reference of its own to release.
             unsafe {
-                call::<()>(rebuilt.library, "wgpuAdapterAddRef", (*adapter,))?;
+                calls::wgpu_adapter_add_ref(rebuilt.library, *adapter)?;
                 rebuilt.store(Pointer::new(list.address() + 8 * at), adapter)?;
             }
         }
-        Ok((count,).pack())
+        Ok(call.returning(count))
     }
 
     /// Asks for any adapter if the program got one, and for one that cannot exist if it did not.
-    pub fn request(&mut self, rebuilt: &mut Rebuilt) -> Result<Vec<u8>> {
-        let (instance,): (u64,) = rebuilt.args();
+    pub fn request(
+        &mut self,
+        rebuilt: &mut Rebuilt,
+        call: calls::WgpuInstanceRequestAdapter,
+    ) -> Result<Vec<u8>> {
         let mut options = WgpuRequestAdapterOptions::default();
         match self.answers.pop_front() {
             Some(true) => _ = self.first()?,
@@ -120,16 +130,15 @@ impl Adapters {
         }
         with_pointer(&options, |options| {
             // SAFETY: The options hold no pointer, and outlast the call.
-            unsafe { rebuilt.set_args((instance, options)) };
-            rebuilt.forward()
+            unsafe { rebuilt.forward_as(&calls::WgpuInstanceRequestAdapter { options, ..call }) }
         })
     }
 
     /// The adapter to ask for a device, and its name. It prefers a recorded name, then a recorded
     /// backend, then any but OpenGL, and among equals the one with the name of `given`.
-    pub fn nearest(&self, given: &str) -> Result<&(u64, String)> {
+    pub fn nearest(&self, given: &str) -> Result<&(WgpuAdapter, String)> {
         let backend = |name: &str| name.rsplit(' ').next().map(str::to_owned);
-        let likeness = |(_, name): &&(u64, String)| {
+        let likeness = |(_, name): &&(WgpuAdapter, String)| {
             let is_on_backend = self.recorded.iter().any(|it| backend(it) == backend(name));
             (
                 self.recorded.contains(name),
@@ -142,7 +151,7 @@ impl Adapters {
         self.found.iter().rev().max_by_key(likeness).map_or_else(|| self.first(), Ok)
     }
 
-    fn first(&self) -> Result<&(u64, String)> {
+    fn first(&self) -> Result<&(WgpuAdapter, String)> {
         match (self.found.first(), self.backend) {
             (Some(first), _) => Ok(first),
             (None, Some(at)) => {
@@ -158,8 +167,11 @@ impl Adapters {
 
 /// Sets the instance's backends, if it names any. Unless the trace is trusted, also has the library
 /// check indirect draws and dispatches, whatever flags it gives.
-fn amend_extras(rebuilt: &Rebuilt, backends: Option<WgpuInstanceBackend>) -> Result<()> {
-    let (descriptor,): (Pointer<WgpuInstanceDescriptor>,) = rebuilt.args();
+fn amend_extras(
+    rebuilt: &Rebuilt,
+    descriptor: Pointer<WgpuInstanceDescriptor>,
+    backends: Option<WgpuInstanceBackend>,
+) -> Result<()> {
     let mut link = rebuilt.load(descriptor).unwrap_or_default().next_in_chain;
     while !link.is_null() {
         let header = rebuilt.load(link)?;
@@ -179,17 +191,16 @@ fn amend_extras(rebuilt: &Rebuilt, backends: Option<WgpuInstanceBackend>) -> Res
 
 /// # Safety
 /// The instance must be alive.
-unsafe fn all_adapters(library: &Library, instance: u64) -> Result<Vec<(u64, String)>> {
-    let mut adapters = vec![0_u64; MAX_ADAPTERS as usize];
+unsafe fn all_adapters(
+    library: &Library,
+    instance: WgpuInstance,
+) -> Result<Vec<(WgpuAdapter, String)>> {
+    let mut adapters = vec![rt::zero::<WgpuAdapter>(); MAX_ADAPTERS as usize];
     // SAFETY: The list has room for more than the library can find, and each that it gives is alive.
     unsafe {
-        let list = (instance, 0_u64, adapters.as_mut_ptr() as u64);
-        let count: u64 = call(library, "wgpuInstanceEnumerateAdapters", list)?;
+        let list = Pointer::new(adapters.as_mut_ptr() as u64);
+        let count = calls::wgpu_instance_enumerate_adapters(library, instance, rt::zero(), list)?;
         adapters.truncate(count as usize);
-        let name = |adapter: u64| {
-            adapter_name(library, observer::WgpuAdapter(Pointer::new(adapter)))
-                .map_err(|it| anyhow!(it))
-        };
-        adapters.into_iter().map(|adapter| Ok((adapter, name(adapter)?))).collect()
+        adapters.into_iter().map(|it| Ok((it, adapter_name(library, it)?))).collect()
     }
 }

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apic_record::c::with_pointer;
-use apic_tools::anyhow::{Result, anyhow, bail};
+use apic_tools::anyhow::{Result, bail};
 use apic_tools::c::Rebuilt;
 use apic_tools::replay::Shortfall;
 use apic_tools::{Loss, Outputs, Trace};
 
 use super::adapters::{Adapters, recorded_answers};
 use super::grant::grant;
+use crate::shared::calls::WgpuAdapterRequestDevice;
 use crate::shared::library::{adapter_name, text_of};
 use crate::shared::observer::rt::Pointer;
 use crate::shared::observer::*;
@@ -102,15 +103,15 @@ impl Requests {
     pub fn make(
         &mut self,
         rebuilt: &mut Rebuilt,
+        call: WgpuAdapterRequestDevice,
         adapters: &Adapters,
         outputs: &mut Outputs,
     ) -> Result<Vec<u8>> {
-        let (given, pointer, info): (_, Pointer<WgpuDeviceDescriptor>, _) = rebuilt.args();
         // SAFETY: The library gave this adapter, and the trace has not released it.
-        let given = unsafe { adapter_name(rebuilt.library, given) }.map_err(|it| anyhow!(it))?;
+        let given = unsafe { adapter_name(rebuilt.library, call.adapter) }?;
         let (adapter, name) = adapters.nearest(&given)?;
         outputs.adapter(name);
-        let mut descriptor = rebuilt.load(pointer).unwrap_or_default();
+        let mut descriptor = rebuilt.load(call.descriptor).unwrap_or_default();
         descriptor.uncaptured_error_callback_info.callback =
             Pointer::new(on_error as *const () as u64);
         descriptor.device_lost_callback_info.callback = Pointer::new(on_lost as *const () as u64);
@@ -118,8 +119,8 @@ impl Requests {
         let shortfall = unsafe { grant(rebuilt, *adapter, &mut descriptor) }?;
         let was_granted = self.answers.pop_front().unwrap_or(true);
         let impossible = WgpuLimits { max_bind_groups: u32::MAX - 1, ..Default::default() };
-        let mut state = Relay { info, refusal: None };
-        let info = WgpuRequestDeviceCallbackInfo {
+        let mut state = Relay { info: call.callback_info, refusal: None };
+        let callback_info = WgpuRequestDeviceCallbackInfo {
             callback: Pointer::new(relay as *const () as u64),
             userdata1: Pointer::new(&raw mut state as u64),
             ..Default::default()
@@ -128,10 +129,11 @@ impl Requests {
             if !was_granted {
                 descriptor.required_limits = impossible;
             }
-            with_pointer(&descriptor, |pointer| {
+            with_pointer(&descriptor, |descriptor| {
+                let call =
+                    WgpuAdapterRequestDevice { adapter: *adapter, descriptor, callback_info };
                 // SAFETY: The structs outlast the call, and the callbacks have the right signatures.
-                unsafe { rebuilt.set_args((*adapter, pointer, info)) };
-                rebuilt.forward()
+                unsafe { rebuilt.forward_as(&call) }
             })
         });
         match state.refusal {

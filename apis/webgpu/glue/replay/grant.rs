@@ -5,7 +5,7 @@ use apic_tools::anyhow::{Result, ensure};
 use apic_tools::c::Rebuilt;
 use apic_tools::replay::{LesserLimit, Shortfall};
 
-use super::call;
+use crate::shared::calls;
 use crate::shared::library::Limits;
 use crate::shared::observer::rt::Pointer;
 use crate::shared::observer::*;
@@ -22,7 +22,7 @@ const EXPERIMENTAL: [WgpuFeatureName; 2] = [
 /// The adapter must be alive.
 pub unsafe fn grant(
     rebuilt: &Rebuilt,
-    adapter: u64,
+    adapter: WgpuAdapter,
     descriptor: &mut WgpuDeviceDescriptor,
 ) -> Result<Shortfall> {
     let (mut shortfall, mut granted) = (Shortfall::default(), Vec::new());
@@ -30,8 +30,7 @@ pub unsafe fn grant(
     for index in 0..descriptor.required_feature_count {
         let feature: WgpuFeatureName = rebuilt.load(at(index))?;
         // SAFETY: The caller vouches for the adapter.
-        let has: u32 =
-            unsafe { call(rebuilt.library, "wgpuAdapterHasFeature", (adapter, feature)) }?;
+        let has = unsafe { calls::wgpu_adapter_has_feature(rebuilt.library, adapter, feature) }?;
         let name = format!("{feature:?}");
         let name = name.trim_matches('"').rsplit('_').next().unwrap_or_default().to_owned();
         match () {
@@ -56,7 +55,7 @@ pub unsafe fn grant(
 /// The adapter must be alive.
 unsafe fn lower_limits(
     rebuilt: &Rebuilt,
-    adapter: u64,
+    adapter: WgpuAdapter,
     wanted: Pointer<WgpuLimits>,
 ) -> Result<Vec<LesserLimit>> {
     let mut native = WgpuNativeLimits::default();
@@ -65,8 +64,7 @@ unsafe fn lower_limits(
     let (has, has_native) = with_pointer(&native, |native| unsafe {
         let limits = WgpuLimits { next_in_chain: native.cast(), ..Default::default() };
         with_pointer(&limits, |limits| {
-            let status: WgpuStatus =
-                call(rebuilt.library, "wgpuAdapterGetLimits", (adapter, limits))?;
+            let status = calls::wgpu_adapter_get_limits(rebuilt.library, adapter, limits)?;
             ensure!(status == WgpuStatus::WGPU_STATUS_SUCCESS, "the adapter has no limits to tell");
             Ok((apic_record::c::load(limits), apic_record::c::load(native)))
         })

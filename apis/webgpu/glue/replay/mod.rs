@@ -12,16 +12,17 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use adapters::Adapters;
-use apic_record::c::{Library, Pack};
-use apic_tools::anyhow::{Context, Result, anyhow, ensure};
+use apic_record::c::{Library, Signature};
+use apic_tools::anyhow::{Context, Result, ensure};
 use apic_tools::c::{Choices, Glue, Rebuilt};
 use apic_tools::{Call, Loss, Outputs, Saved, Trace};
 use devices::Requests;
 use images::Images;
 use surfaces::Surfaces;
 
-use crate::model::rt::{Pointer, Value};
-use crate::model::*;
+use crate::shared::calls::{self, Call as Typed};
+use crate::shared::observer::rt::Pointer;
+use crate::shared::observer::*;
 
 /// Prints the folder of Python's `wgpu` package, without running any of it.
 const FIND_PACKAGE: &str =
@@ -32,19 +33,10 @@ pub struct Replay {
     adapters: Adapters,
     requests: Requests,
     /// The device of each buffer and texture. Devices are not released if an object may be saved.
-    devices: HashMap<u64, u64>,
+    devices: HashMap<u64, WgpuDevice>,
     surfaces: Surfaces,
     images: Images,
     saves: bool,
-}
-
-/// Calls the library for replay's own needs.
-///
-/// # Safety
-/// `args` and `R` must fit the function, with live handles and valid pointers.
-unsafe fn call<R: Value>(library: &Library, name: &str, args: impl Pack) -> Result<R> {
-    // SAFETY: The caller vouches for the same.
-    unsafe { library.call(name, args) }.map_err(|reason| anyhow!(reason))
 }
 
 impl Glue for Replay {
@@ -84,38 +76,55 @@ impl Glue for Replay {
     }
 
     fn call(&mut self, rebuilt: &mut Rebuilt, outputs: &mut Outputs) -> Result<Vec<u8>> {
-        let (library, (this,)): (_, (u64,)) = (rebuilt.library, rebuilt.args());
-        match rebuilt.name() {
-            "wgpuCreateInstance" => return self.adapters.create_instance(rebuilt),
-            "wgpuInstanceEnumerateAdapters" => return self.adapters.enumerate(rebuilt),
-            "wgpuInstanceRequestAdapter" => return self.adapters.request(rebuilt),
-            "wgpuInstanceRelease" => return Ok(Vec::new()),
-            "wgpuDeviceRelease" if self.saves => return Ok(Vec::new()),
-            "wgpuAdapterRequestDevice" => {
-                return self.requests.make(rebuilt, &self.adapters, outputs);
+        let Some(call) = rebuilt.typed() else { return rebuilt.forward() };
+        self.images.note(rebuilt, &call)?;
+        if let Some(result) = self.surfaces.call(rebuilt, &call, &mut self.devices, outputs)? {
+            return Ok(result);
+        }
+        match call {
+            Typed::WgpuCreateInstance(it) => return self.adapters.create_instance(rebuilt, &it),
+            Typed::WgpuInstanceEnumerateAdapters(it) => {
+                return self.adapters.enumerate(rebuilt, &it);
             }
-            "wgpuDeviceCreateBuffer" | "wgpuDeviceCreateTexture" => return self.create(rebuilt),
-            "wgpuDeviceCreateShaderModuleTrusted" if !rebuilt.is_trusted => {
-                let (device, descriptor): (u64, u64) = rebuilt.args();
+            Typed::WgpuInstanceRequestAdapter(it) => return self.adapters.request(rebuilt, it),
+            Typed::WgpuInstanceRelease(_) => return Ok(Vec::new()),
+            Typed::WgpuDeviceRelease(_) if self.saves => return Ok(Vec::new()),
+            Typed::WgpuAdapterRequestDevice(it) => {
+                return self.requests.make(rebuilt, it, &self.adapters, outputs);
+            }
+            Typed::WgpuDeviceCreateBuffer(it) => return self.create_buffer(rebuilt, &it),
+            Typed::WgpuDeviceCreateTexture(it) => return self.create_texture(rebuilt, &it),
+            Typed::WgpuDeviceCreateShaderModuleTrusted(it) if !rebuilt.is_trusted => {
                 // SAFETY: It takes the same first two arguments, which replay has checked.
-                let module: u64 =
-                    unsafe { call(library, "wgpuDeviceCreateShaderModule", (device, descriptor)) }?;
-                return Ok((module,).pack());
+                let module = unsafe {
+                    calls::wgpu_device_create_shader_module(
+                        rebuilt.library,
+                        it.device,
+                        it.descriptor,
+                    )
+                };
+                return Ok(it.returning(module?));
             }
-            "readMapped" | "writeMapped" => return self.copy_mapped(rebuilt).map(|()| Vec::new()),
-            "wgpuInstanceCreateSurface" => return Ok(self.surfaces.create()),
-            name if name.starts_with("wgpuSurface") => {
-                return self.surfaces.call(rebuilt, &mut self.devices, outputs);
+            Typed::ReadMapped(it) => {
+                return self.copy_mapped(rebuilt, (it.buffer, it.offset), (it.data, it.size), true);
             }
-            "wgpuCommandEncoderCopyTextureToBuffer" | "wgpuCommandEncoderCopyTextureToTexture" => {
-                return self.images.note(rebuilt).and_then(|()| self.surfaces.copy(rebuilt));
+            Typed::WriteMapped(it) => {
+                return self.copy_mapped(
+                    rebuilt,
+                    (it.buffer, it.offset),
+                    (it.data, it.size),
+                    false,
+                );
             }
-            "wgpuBufferRelease" | "wgpuTextureRelease" if rebuilt.drops() => {
-                self.devices.remove(&this);
-                self.images.forget(this);
-                self.surfaces.forget(this);
+            Typed::WgpuBufferRelease(it) if rebuilt.drops() => {
+                self.devices.remove(&it.buffer.0.address());
+                self.images.forget(it.buffer);
             }
-            _ => self.images.note(rebuilt)?,
+            Typed::WgpuTextureRelease(it) if rebuilt.drops() => {
+                self.devices.remove(&it.texture.0.address());
+                self.surfaces.forget(it.texture);
+            }
+            _ => {}
         }
         rebuilt.forward()
     }
@@ -133,9 +142,8 @@ impl Glue for Replay {
 
     fn poll(&mut self, library: &Library) -> Result<()> {
         // SAFETY: Replay never releases an instance.
-        let poll =
-            |instance: &u64| unsafe { call(library, "wgpuInstanceProcessEvents", (*instance,)) };
-        self.adapters.instances.iter().try_for_each(poll)
+        let poll = |it: &WgpuInstance| unsafe { calls::wgpu_instance_process_events(library, *it) };
+        Ok(self.adapters.instances.iter().try_for_each(poll)?)
     }
 
     fn will_save(&mut self) {
@@ -147,48 +155,72 @@ impl Glue for Replay {
         // SAFETY: A replay that saves releases no device, and the caller vouches for the handle.
         unsafe {
             let reader = read::Reader::new(library, device);
-            if kind == "WGPUBuffer" { reader.buffer(handle) } else { reader.texture(handle) }
+            if kind == "WGPUBuffer" {
+                reader.buffer(WgpuBuffer(Pointer::new(handle)))
+            } else {
+                reader.texture(WgpuTexture(Pointer::new(handle)))
+            }
         }
     }
 }
 
 impl Replay {
-    /// Creates a buffer or a texture, which can be copied from if it may have to be saved.
-    fn create(&mut self, rebuilt: &mut Rebuilt) -> Result<Vec<u8>> {
-        let (device, pointer): (u64, Pointer<()>) = rebuilt.args();
-        if self.saves && rebuilt.name() == "wgpuDeviceCreateBuffer" {
-            let mut descriptor: WgpuBufferDescriptor = rebuilt.load(pointer.cast())?;
+    /// Creates a buffer, which can be copied from if it may have to be saved.
+    fn create_buffer(
+        &mut self,
+        rebuilt: &Rebuilt,
+        call: &calls::WgpuDeviceCreateBuffer,
+    ) -> Result<Vec<u8>> {
+        if self.saves {
+            let mut descriptor = rebuilt.load(call.descriptor)?;
             if descriptor.usage.0 & WgpuBufferUsage::WGPU_BUFFER_USAGE_MAP_READ.0 == 0 {
                 descriptor.usage.0 |= WgpuBufferUsage::WGPU_BUFFER_USAGE_COPY_SRC.0;
             }
             // SAFETY: Only a flag changes.
-            unsafe { rebuilt.store(pointer.cast(), &descriptor) }?;
-        } else if self.saves {
-            let mut descriptor: WgpuTextureDescriptor = rebuilt.load(pointer.cast())?;
-            descriptor.usage.0 |= WgpuTextureUsage::WGPU_TEXTURE_USAGE_COPY_SRC.0;
-            // SAFETY: Only a flag changes.
-            unsafe { rebuilt.store(pointer.cast(), &descriptor) }?;
+            unsafe { rebuilt.store(call.descriptor, &descriptor) }?;
         }
         let result = rebuilt.forward()?;
-        self.devices.insert(<(u64,)>::unpack(&result).0, device);
+        self.devices.insert(call.result(&result).0.address(), call.device);
         Ok(result)
     }
 
-    fn copy_mapped(&mut self, rebuilt: &mut Rebuilt) -> Result<()> {
-        let (buffer, offset, data, size): (u64, u64, u64, u64) = rebuilt.args();
-        if size == 0 {
-            return Ok(());
+    /// Likewise for a texture.
+    fn create_texture(
+        &mut self,
+        rebuilt: &Rebuilt,
+        call: &calls::WgpuDeviceCreateTexture,
+    ) -> Result<Vec<u8>> {
+        if self.saves {
+            let mut descriptor = rebuilt.load(call.descriptor)?;
+            descriptor.usage.0 |= WgpuTextureUsage::WGPU_TEXTURE_USAGE_COPY_SRC.0;
+            // SAFETY: Only a flag changes.
+            unsafe { rebuilt.store(call.descriptor, &descriptor) }?;
         }
-        rebuilt.check_within(data, size)?;
+        let result = rebuilt.forward()?;
+        self.devices.insert(call.result(&result).0.address(), call.device);
+        Ok(result)
+    }
+
+    fn copy_mapped(
+        &mut self,
+        rebuilt: &mut Rebuilt,
+        (buffer, offset): (WgpuBuffer, u64),
+        (data, size): (Pointer<()>, u64),
+        is_read: bool,
+    ) -> Result<Vec<u8>> {
+        if size == 0 {
+            return Ok(Vec::new());
+        }
+        rebuilt.check_within(data.address(), size)?;
         // SAFETY: Replay has checked that this is a live buffer, and the library checks the range.
-        let mapped: u64 =
-            unsafe { call(rebuilt.library, "wgpuBufferGetMappedRange", (buffer, offset, size)) }?;
-        ensure!(mapped != 0, "the range is not mapped");
-        let (from, to) =
-            if rebuilt.name() == "readMapped" { (mapped, data) } else { (data, mapped) };
+        let mapped =
+            unsafe { calls::wgpu_buffer_get_mapped_range(rebuilt.library, buffer, offset, size) }?;
+        ensure!(!mapped.is_null(), "the range is not mapped");
+        let [from, to] =
+            if is_read { [mapped, data] } else { [data, mapped] }.map(Pointer::address);
         // SAFETY: The library has checked the range, and `data` has as many bytes.
         unsafe { (to as *mut u8).copy_from(from as *const u8, size as usize) };
         rebuilt.image = self.images.from(buffer, offset);
-        Ok(())
+        Ok(Vec::new())
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
-use apic_record::c::{Library, with_pointer};
+use apic_record::c::{Library, Missing, with_pointer};
 use apic_tools::anyhow::{Context, Result, ensure};
 use apic_tools::{ImageLayout, PixelFormat, Saved};
 
-use super::call;
 use super::devices::{Message, reports};
-use crate::model::rt::{Pointer, Value};
-use crate::model::*;
+use crate::shared::calls;
+use crate::shared::observer::rt::Pointer;
+use crate::shared::observer::*;
 
 /// What the rows of a copy to a buffer must be a multiple of.
 const ROW_ALIGNMENT: u32 = 256;
@@ -39,39 +39,32 @@ pub fn pixel_format(format: WgpuTextureFormat) -> Option<PixelFormat> {
 pub struct Reader<'a> {
     library: &'a Library,
     /// It is alive.
-    device: u64,
+    device: WgpuDevice,
 }
 
 impl<'a> Reader<'a> {
     /// # Safety
     /// The device must outlive the reader.
-    pub unsafe fn new(library: &'a Library, device: u64) -> Self {
+    pub unsafe fn new(library: &'a Library, device: WgpuDevice) -> Self {
         Self { library, device }
     }
 
     /// # Safety
-    /// The function must take just this live handle, and give an `R`.
-    unsafe fn get<R: Value>(&self, name: &str, handle: u64) -> Result<R> {
-        // SAFETY: The caller vouches for that.
-        unsafe { call(self.library, name, (handle,)) }
-    }
-
-    /// # Safety
     /// It must be a live buffer of the reader's device.
-    pub unsafe fn buffer(&self, buffer: u64) -> Result<Saved> {
-        // SAFETY: The signatures are the description's, and the handles are alive.
+    pub unsafe fn buffer(&self, buffer: WgpuBuffer) -> Result<Saved> {
+        // SAFETY: The handles are alive.
         unsafe {
-            let usage: WgpuBufferUsage = self.get("wgpuBufferGetUsage", buffer)?;
+            let usage = calls::wgpu_buffer_get_usage(self.library, buffer)?;
             // Copies and mappings go in whole words.
-            let size = self.get::<u64>("wgpuBufferGetSize", buffer)? & !3;
+            let size = calls::wgpu_buffer_get_size(self.library, buffer)? & !3;
             let bytes = match usage.0 & WgpuBufferUsage::WGPU_BUFFER_USAGE_MAP_READ.0 {
                 0 => self.staged(size, |encoder, staging| {
-                    let copy = (encoder, buffer, 0_u64, staging, 0_u64, size);
-                    call(self.library, "wgpuCommandEncoderCopyBufferToBuffer", copy)
+                    let copy = calls::wgpu_command_encoder_copy_buffer_to_buffer;
+                    copy(self.library, encoder, buffer, 0, staging, 0, size)
                 })?,
                 _ => {
                     // The program may have left it mapped. If not, this raises an error of no interest.
-                    self.get::<()>("wgpuBufferUnmap", buffer)?;
+                    calls::wgpu_buffer_unmap(self.library, buffer)?;
                     reports().errors.clear();
                     self.submit(|_| Ok(()))?;
                     self.mapped(buffer, size)?
@@ -85,46 +78,41 @@ impl<'a> Reader<'a> {
     ///
     /// # Safety
     /// It must be a live texture of the reader's device.
-    pub unsafe fn texture(&self, texture: u64) -> Result<Saved> {
-        // SAFETY: The signatures are the description's, the handles are alive, and the structs
-        // outlast the call.
+    pub unsafe fn texture(&self, texture: WgpuTexture) -> Result<Saved> {
+        // SAFETY: The handles are alive, and the structs outlast the call.
         unsafe {
-            let native = self.get("wgpuTextureGetFormat", texture)?;
+            let native = calls::wgpu_texture_get_format(self.library, texture)?;
             let format =
                 pixel_format(native).with_context(|| format!("no image is made of {native:?}"))?;
             ensure!(
-                self.get::<u32>("wgpuTextureGetSampleCount", texture)? == 1,
+                calls::wgpu_texture_get_sample_count(self.library, texture)? == 1,
                 "it is multisampled"
             );
-            let (width, height): (u32, u32) = (
-                self.get("wgpuTextureGetWidth", texture)?,
-                self.get("wgpuTextureGetHeight", texture)?,
+            let (width, height) = (
+                calls::wgpu_texture_get_width(self.library, texture)?,
+                calls::wgpu_texture_get_height(self.library, texture)?,
             );
             let row_pitch =
                 width.saturating_mul(format.size() as u32).next_multiple_of(ROW_ALIGNMENT);
             let bytes =
                 self.staged(u64::from(row_pitch) * u64::from(height), |encoder, staging| {
-                    let source = WgpuTexelCopyTextureInfo {
-                        texture: WgpuTexture(Pointer::new(texture)),
-                        ..Default::default()
-                    };
+                    let source = WgpuTexelCopyTextureInfo { texture, ..Default::default() };
                     let layout = WgpuTexelCopyBufferLayout {
                         offset: 0,
                         bytes_per_row: row_pitch,
                         rows_per_image: height,
                     };
-                    let target = WgpuTexelCopyBufferInfo {
-                        layout,
-                        buffer: WgpuBuffer(Pointer::new(staging)),
-                    };
+                    let target = WgpuTexelCopyBufferInfo { layout, buffer: staging };
                     let size = WgpuExtent3D { width, height, depth_or_array_layers: 1 };
                     with_pointer(&source, |source| {
                         with_pointer(&target, |target| {
                             with_pointer(&size, |size| {
-                                call(
+                                calls::wgpu_command_encoder_copy_texture_to_buffer(
                                     self.library,
-                                    "wgpuCommandEncoderCopyTextureToBuffer",
-                                    (encoder, source, target, size),
+                                    encoder,
+                                    source,
+                                    target,
+                                    size,
                                 )
                             })
                         })
@@ -146,7 +134,11 @@ impl<'a> Reader<'a> {
     }
 
     /// The bytes that `copy`, given an encoder and a buffer, leaves in that buffer.
-    fn staged(&self, size: u64, copy: impl FnOnce(u64, u64) -> Result<()>) -> Result<Vec<u8>> {
+    fn staged(
+        &self,
+        size: u64,
+        copy: impl FnOnce(WgpuCommandEncoder, WgpuBuffer) -> Result<(), Missing>,
+    ) -> Result<Vec<u8>> {
         // SAFETY: The buffer is made here, and released last.
         unsafe {
             let usage = WgpuBufferUsage::WGPU_BUFFER_USAGE_MAP_READ.0
@@ -154,38 +146,39 @@ impl<'a> Reader<'a> {
             let descriptor =
                 WgpuBufferDescriptor { usage: WgpuBufferUsage(usage), size, ..Default::default() };
             let staging = with_pointer(&descriptor, |it| {
-                call(self.library, "wgpuDeviceCreateBuffer", (self.device, it))
+                calls::wgpu_device_create_buffer(self.library, self.device, it)
             })?;
             self.submit(|encoder| copy(encoder, staging))?;
             let bytes = self.mapped(staging, size)?;
-            self.get("wgpuBufferRelease", staging).map(|()| bytes)
+            calls::wgpu_buffer_release(self.library, staging)?;
+            Ok(bytes)
         }
     }
 
-    fn submit(&self, encode: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+    fn submit(&self, encode: impl FnOnce(WgpuCommandEncoder) -> Result<(), Missing>) -> Result<()> {
         // SAFETY: Each handle is made here on the live device, and released after its last use.
         unsafe {
             let errors = || reports().errors.clone();
             let earlier = errors().len();
-            let encoder: u64 =
-                call(self.library, "wgpuDeviceCreateCommandEncoder", (self.device, 0_u64))?;
+            let encoder =
+                calls::wgpu_device_create_command_encoder(self.library, self.device, rt::zero())?;
             encode(encoder)?;
-            let commands: u64 = call(self.library, "wgpuCommandEncoderFinish", (encoder, 0_u64))?;
+            let commands = calls::wgpu_command_encoder_finish(self.library, encoder, rt::zero())?;
             // Submitting after an error would abort.
             ensure!(errors().len() == earlier, "{}", errors().pop().unwrap_or_default().trim_end());
-            let queue: u64 = self.get("wgpuDeviceGetQueue", self.device)?;
+            let queue = calls::wgpu_device_get_queue(self.library, self.device)?;
             with_pointer(&commands, |commands| {
-                call::<()>(self.library, "wgpuQueueSubmit", (queue, 1_u64, commands))
+                calls::wgpu_queue_submit(self.library, queue, 1, commands)
             })?;
-            self.get::<()>("wgpuQueueRelease", queue)?;
-            self.get::<()>("wgpuCommandBufferRelease", commands)?;
-            self.get("wgpuCommandEncoderRelease", encoder)
+            calls::wgpu_queue_release(self.library, queue)?;
+            calls::wgpu_command_buffer_release(self.library, commands)?;
+            Ok(calls::wgpu_command_encoder_release(self.library, encoder)?)
         }
     }
 
     /// # Safety
     /// It must be a live buffer of the reader's device.
-    unsafe fn mapped(&self, buffer: u64, size: u64) -> Result<Vec<u8>> {
+    unsafe fn mapped(&self, buffer: WgpuBuffer, size: u64) -> Result<Vec<u8>> {
         // SAFETY: The callback has the right signature, and the library has mapped the bytes
         // that are read.
         unsafe {
@@ -195,16 +188,17 @@ impl<'a> Reader<'a> {
             }
             let callback = Pointer::new(on_mapped as *const () as u64);
             let info = WgpuBufferMapCallbackInfo { callback, ..Default::default() };
-            let request = (buffer, WgpuMapMode::WGPU_MAP_MODE_READ, 0_u64, size, info);
-            call::<WgpuFuture>(self.library, "wgpuBufferMapAsync", request)?;
-            call::<u32>(self.library, "wgpuDevicePoll", (self.device, 1_u32, 0_u64))?;
+            let mode = WgpuMapMode::WGPU_MAP_MODE_READ;
+            calls::wgpu_buffer_map_async(self.library, buffer, mode, 0, size, info)?;
+            calls::wgpu_device_poll(self.library, self.device, 1, rt::zero())?;
             let is_mapped =
                 STATUS.swap(0, SeqCst) == WgpuMapAsyncStatus::WGPU_MAP_ASYNC_STATUS_SUCCESS.0;
             ensure!(is_mapped, "its contents cannot be mapped");
-            let address: u64 =
-                call(self.library, "wgpuBufferGetConstMappedRange", (buffer, 0_u64, size))?;
-            let bytes = std::slice::from_raw_parts(address as *const u8, size as usize).to_vec();
-            self.get("wgpuBufferUnmap", buffer).map(|()| bytes)
+            let data = calls::wgpu_buffer_get_const_mapped_range(self.library, buffer, 0, size)?;
+            let bytes =
+                std::slice::from_raw_parts(data.address() as *const u8, size as usize).to_vec();
+            calls::wgpu_buffer_unmap(self.library, buffer)?;
+            Ok(bytes)
         }
     }
 }

@@ -25,7 +25,7 @@ pub use thread::{Start, create_thread};
 
 use super::abi::{Arguments, bytes_of};
 pub use super::linker::take_error;
-use super::{Command, LIBRARY_VARIABLE, Library, Pack};
+use super::{Glued, LIBRARY_VARIABLE, Library, Signature};
 use crate::recorder::warn;
 use crate::{Encoder, Recorder, Turn};
 
@@ -46,18 +46,14 @@ impl Glue for () {}
 /// A call that the program is making.
 pub struct Live<'a> {
     session: &'static Session,
-    command: &'static Command,
+    command: u16,
     args: &'a [u8],
 }
 
 impl Live<'_> {
-    pub fn name(&self) -> &'static str {
-        self.command.name()
-    }
-
-    /// Its leading arguments.
-    pub fn args<T: Pack>(&self) -> T {
-        T::unpack(self.args)
+    /// The call as the generated `calls::Call`.
+    pub fn typed<T: Glued>(&self) -> Option<T> {
+        T::read(self.command, self.args)
     }
 
     pub fn library(&self) -> &'static Library {
@@ -71,10 +67,10 @@ impl Live<'_> {
     /// Records a call of a `@synthetic` command that has no result.
     ///
     /// # Safety
-    /// `args` must be its parameters, and the memory that its body observes must be readable.
-    pub unsafe fn record(&self, name: &str, args: impl Pack) {
-        let Some(index) = self.library().interface().find(name.as_bytes()) else { return };
-        let mut args = args.pack();
+    /// The memory that its body observes must be readable.
+    pub unsafe fn record<S: Signature<Result = ()>>(&self, call: &S) {
+        let index = S::COMMAND;
+        let mut args = call.frame().into_bytes(self.library().interface().command(index).size);
         let pending = self.session.before(index, &mut args);
         self.session.after(pending, &args, &mut []);
     }

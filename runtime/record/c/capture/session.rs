@@ -99,7 +99,7 @@ impl Session {
         }
         let command = self.interface.command(index);
         if command.has_capture_glue {
-            self.glue.before(&Live { session: self, command, args });
+            self.glue.before(&Live { session: self, command: index, args });
         }
         let mut pending = self.record(index, receiver, args);
         pending.released = orphans;
@@ -174,7 +174,7 @@ impl Session {
     pub fn after(&'static self, mut pending: Pending, args: &[u8], result: &mut [u8]) {
         let command = self.interface.command(pending.command);
         if command.has_capture_glue {
-            self.glue.amend(&Live { session: self, command, args }, result);
+            self.glue.amend(&Live { session: self, command: pending.command, args }, result);
         }
         let mut record_late_outputs = None;
         if pending.observed.is_waiting() || (command.writes && !command.is_stateless) {
@@ -202,7 +202,7 @@ impl Session {
             self.follow_contexts(command, args, result);
         }
         if command.has_capture_glue {
-            self.glue.after(&Live { session: self, command, args }, result);
+            self.glue.after(&Live { session: self, command: pending.command, args }, result);
         }
     }
 
@@ -314,7 +314,7 @@ impl Listener for Session {
         }
         let command = self.interface.command(index);
         if command.has_capture_glue {
-            self.glue.before(&Live { session: self, command, args });
+            self.glue.before(&Live { session: self, command: index, args });
         }
         let pending = self.record(index, receiver, args);
         self.after(pending, args, &mut []);
