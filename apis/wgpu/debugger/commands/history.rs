@@ -6,7 +6,7 @@ use apic_tools::{EncodedUse, Replaying, Trace};
 use super::{Debugger, Query};
 use crate::glue::ReplayOptions;
 
-/// Replays on no GPU, as far as the frame of call `last`.
+/// Replays on no GPU, as far as the frame of call `last`. A refused submission has no uses.
 pub fn encoded_uses(trace: &Trace, objects: &[u64], last: u64) -> Result<Vec<EncodedUse>> {
     let options = Replaying { api: ReplayOptions::without_gpu(), best_effort: true };
     let reached = std::cell::Cell::new(0);

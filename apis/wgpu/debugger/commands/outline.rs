@@ -22,9 +22,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn run(mut self) -> Result<bool> {
-        // Nothing here depends on what a GPU computes.
-        self.input.replaying.api.backend.get_or_insert_with(|| "noop".into());
+    pub fn run(&self) -> Result<bool> {
         self.input.debug(|trace, debugger| {
             let (first, last) = self.frames.clone().unwrap_or(0..=u64::MAX).into_inner();
             check_frame(trace, first)?;

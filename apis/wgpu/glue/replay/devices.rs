@@ -125,6 +125,10 @@ pub fn adapter_request_device(
     shortfall.lacking.append(&mut scene.session.unknown_features);
     scene.outputs.left_out(shortfall);
     desc.required_features |= scene.session.extra_features & adapter.features();
+    if adapter.get_info().backend == wgpu::Backend::Noop {
+        // That adapter claims nothing of any format, and only without this do the guarantees hold.
+        desc.required_features.remove(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
+    }
     let request = adapter.request_device(&desc);
     let (device, queue) = pollster::block_on(request).context("the adapter gave no device")?;
     scene.session.errors.listen_to(&device);
