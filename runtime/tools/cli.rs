@@ -9,8 +9,9 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{diff, dump, export, record, replay, state, stats, trim, verify};
 use crate::export::Project;
+use crate::page::{self, report, view};
 use crate::progress::say;
-use crate::{Call, EncodedUse, Model, Replayer, Trace, Value, reduce, report};
+use crate::{Call, EncodedUse, Model, Replayer, Trace, Value, reduce};
 
 /// What the tools need to know of one API. Generated code implements it.
 pub trait Api {
@@ -23,6 +24,8 @@ pub trait Api {
     const SAVED_TYPES: &'static [&'static str] = &[];
     /// The types of the objects that [`Replayer::snapshot`] can store.
     const STORED_TYPES: &'static [&'static str] = &[];
+    /// What the API adds to the page of `view` and `report`.
+    const PAGE: Option<page::Debugger<Self::ReplayOptions>> = None;
 
     /// The types of the objects whose source [`Self::with_source`] can replace.
     const SHADER_TYPES: &'static [&'static str] = &[];
@@ -190,6 +193,13 @@ enum Command<Record: Args, Replay: Args, Own: Subcommand> {
         #[command(flatten)]
         api: Replay,
     },
+    /// Look through a trace in a browser
+    View {
+        #[command(flatten)]
+        options: view::Options,
+        #[command(flatten)]
+        api: Replay,
+    },
     /// Write one offline page with the frames, calls, objects, shaders and errors
     Report {
         #[command(flatten)]
@@ -223,6 +233,7 @@ const EXAMPLES: &[&str] = &[
     "reduce app.trace -o tiny.trace -- ./still-wrong.sh {}",
     "diff good.trace bad.trace",
     "export tiny.trace -o repro",
+    "view app.trace",
     "report app.trace -o app.html",
     "report app.trace --frames 900-905 -o app.html",
     "verify app.trace",
@@ -282,6 +293,7 @@ fn run<A: Api>(
         Command::Reduce { api, options } => reduce::run::<A>(&options, &api).map(|()| true)?,
         Command::Diff(options) => diff::run::<A>(&options)?,
         Command::Export { options, api } => export::run::<A>(&options, &api).map(|()| true)?,
+        Command::View { options, api } => view::run::<A>(&options, &api).map(|()| true)?,
         Command::Report { options, api } => report::run::<A>(&options, &api).map(|()| true)?,
         Command::Verify(options) => verify::run(&options)?,
         Command::Own(command) => command.run()?,

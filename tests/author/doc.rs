@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 use std::fs;
 
+use crate::browser::Browser;
 use crate::chromium;
 use crate::project::{Project, repository};
 
@@ -90,4 +91,14 @@ fn chromium_searches_and_shows_an_authors_text_as_text() {
     );
     assert!(dom.contains("href=\"https://example.com/lamps\""));
     assert!(!dom.contains("<img") && !dom.contains("href=\"javascript"));
+}
+
+#[test]
+fn search_takes_a_rust_path_and_starts_at_the_top() {
+    let project = documented();
+    let browser = Browser::at(&chromium::url(&project.path("out/index.html")));
+    browser.shows("#content", "Commands");
+    browser.run("document.body.style.height = '9000px'; scrollTo(0, 5000)");
+    browser.press("/").write("Id::dim").shows("#results dt", "Id.dim");
+    assert_eq!(browser.run("scrollY"), 0);
 }

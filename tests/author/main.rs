@@ -6,6 +6,8 @@
 mod annotations;
 mod apis;
 mod breaking;
+#[path = "../support/browser.rs"]
+mod browser;
 mod build;
 mod capabilities;
 #[path = "../support/chromium.rs"]

@@ -6,6 +6,8 @@
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod attaching;
+#[path = "../support/browser.rs"]
+mod browser;
 #[path = "../support/chromium.rs"]
 mod chromium;
 mod coverage;
@@ -30,6 +32,7 @@ mod standalone;
 mod tool;
 mod tutorials;
 mod verdicts;
+mod viewing;
 
 #[path = "."]
 mod on_30 {
@@ -89,6 +92,7 @@ fn main() {
                 standalone::all,
                 tutorials::all,
                 verdicts::all,
+                viewing::all,
             ];
             libtest_mimic::run(
                 &Arguments::from_args(),

@@ -52,20 +52,27 @@ impl Child {
             }
             seen.1.elapsed() > timeout
         })?;
-        let what = match (place.status(), status) {
-            (Some(status), _) => return Ok(Ok(status)),
-            (None, Some(status)) if status.code().is_none() => {
-                format!("the library crashed with {status}{}", self.last_words())
-            }
-            (None, Some(status)) => {
-                format!("the library ended the process with {status}{}", self.last_words())
-            }
-            (None, None) => format!("stopped after {timeout:?}; a longer --timeout may help"),
-        };
+        if let Some(status) = place.status() {
+            return Ok(Ok(status));
+        }
+        let what = self.ending(status, timeout);
         Ok(Err(match place.call(schema) {
             Some((index, command)) => format!("call {index} ({command}): {what}"),
             None => format!("before the first call: {what}"),
         }))
+    }
+
+    /// Says how it ended before it had finished. With no status, it was stopped at the timeout.
+    pub fn ending(&self, status: Option<ExitStatus>, timeout: Duration) -> String {
+        match status {
+            Some(status) if status.code().is_none() => {
+                format!("the library crashed with {status}{}", self.last_words())
+            }
+            Some(status) => {
+                format!("the library ended the process with {status}{}", self.last_words())
+            }
+            None => format!("stopped after {timeout:?}; a longer --timeout may help"),
+        }
     }
 
     /// What a quiet child printed during its last call, on lines that can follow a message.

@@ -67,6 +67,7 @@ impl Api for Wgpu {
     const SHADER_TYPES: &[&str] = &["ShaderModule"];
     const LATE_ERRORS: &[&str] = &["CommandEncoder.finish", "Queue.submit"];
     const STORED_TYPES: &[&str] = &["Buffer", "Texture"];
+    const PAGE: Option<apic_tools::page::Debugger<ReplayOptions>> = Some(crate::debugger::PAGE);
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;
     type Commands = commands::Commands;

@@ -1,6 +1,7 @@
 //! Finding a trace's frames and errors, and choosing the calls that fit on a page.
 
 use std::ops::{Range, RangeInclusive};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ const CALLS_BEFORE: u64 = 1900;
 const CALLS_AFTER: u64 = 100;
 
 /// An error, a mismatch or the end of a replay.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Problem {
     pub call: u64,
     pub kind: String,
@@ -37,13 +38,24 @@ impl Problem {
     }
 }
 
+#[derive(Serialize)]
+pub(super) struct Frame {
+    number: u64,
+    pub calls: Range<u64>,
+    /// How long it took the recorded program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ms: Option<f64>,
+}
+
 /// What one reading of the trace finds.
 #[derive(Default)]
 pub(super) struct Outline {
     /// The first call of each frame, and then the number of calls that can be read.
     starts: Vec<u64>,
-    pub problems: Vec<Problem>,
-    pub problem_count: u64,
+    /// When each frame ended, if the trace says.
+    ends: Vec<Option<Duration>>,
+    problems: Vec<Problem>,
+    problem_count: u64,
     /// Why the rest of the trace cannot be read.
     pub damage: Option<String>,
 }
@@ -68,6 +80,10 @@ impl Outline {
             count = call.index + 1;
             if call.frame >= outline.starts.len() as u64 {
                 outline.starts.push(call.index);
+                outline.ends.push(None);
+            }
+            if let Some((time, end)) = call.time().zip(outline.ends.last_mut()) {
+                *end = Some(time).filter(|_| call.frame < trace.frame_count());
             }
             if is_error[usize::from(call.command)] {
                 outline.problem_count += 1;
@@ -114,29 +130,46 @@ impl Outline {
         Some(Problem::new(last, kind, &message))
     }
 
-    /// Adds what a replay met. It knows the call that raised an error, which the trace only follows.
-    pub fn add_problems(&mut self, met: Vec<Problem>) {
-        let mut recorded = std::mem::take(&mut self.problems);
-        for mut problem in met {
+    /// The recorded problems with those that a replay met, and how many there are in all. A replay
+    /// knows the call that raised an error, which the trace only follows.
+    pub fn problems_with(&self, met: &[Problem]) -> (Vec<Problem>, u64) {
+        let (mut recorded, mut count) = (self.problems.clone(), self.problem_count);
+        let mut problems = Vec::new();
+        for mut problem in met.iter().cloned() {
             let is_same = |it: &Problem| it.call > problem.call && it.message == problem.message;
             match recorded.iter().position(is_same) {
                 Some(at) => problem.kind = recorded.remove(at).kind + ", raised again on replay",
-                None => self.problem_count += 1,
+                None => count += 1,
             }
-            self.problems.push(problem);
+            problems.push(problem);
         }
-        self.problems.append(&mut recorded);
-        self.problems.sort_by_key(|problem| problem.call);
+        problems.append(&mut recorded);
+        problems.sort_by_key(|problem| problem.call);
+        (problems, count)
     }
 
-    /// The calls to list, in order. Of frames that hold too many, these are the first, the last, and
+    pub fn frames(&self) -> impl Iterator<Item = Frame> {
+        self.starts.windows(2).zip(&self.ends).enumerate().map(|(number, (calls, end))| {
+            let start = number.checked_sub(1).map_or(Some(Duration::ZERO), |it| self.ends[it]);
+            let time = end.zip(start).and_then(|(end, start)| end.checked_sub(start));
+            let ms = time.map(|time| time.as_micros() as f64 / 1e3);
+            Frame { number: number as u64, calls: calls[0]..calls[1], ms }
+        })
+    }
+
+    /// The first call of this call's frame.
+    pub fn frame_start(&self, call: u64) -> u64 {
+        let earlier = &self.starts[..self.starts.partition_point(|start| *start <= call)];
+        earlier.last().copied().unwrap_or_default()
+    }
+
+    /// The calls to list, in order. Of frames with too many, these are the first, the last, and
     /// those around the first problems.
-    pub fn choose(&self, frames: &RangeInclusive<u64>) -> Vec<Range<u64>> {
+    pub fn choose(&self, frames: &RangeInclusive<u64>, problems: &[Problem]) -> Vec<Range<u64>> {
         let count = self.call_count();
         let start_of = |frame: u64| self.starts.get(frame as usize).copied().unwrap_or(count);
         let (start, end) = (start_of(*frames.start()), start_of(frames.end().saturating_add(1)));
-        let problems =
-            self.problems.iter().map(|problem| problem.call).filter(|&call| call < count);
+        let problems = problems.iter().map(|problem| problem.call).filter(|&call| call < count);
         let mut chosen: Vec<_> = problems.clone().map(|call| call..call + 1).collect();
         let mut room = MAX_CALLS;
         if end - start > MAX_CALLS {

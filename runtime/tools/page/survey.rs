@@ -1,23 +1,26 @@
-//! Replaying in a child process for thumbnails and problems, so that no failure costs the page.
+//! Replaying the whole trace once, for thumbnails and problems.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use super::choose::{MAX_PROBLEMS, Problem};
+use super::outline::{MAX_PROBLEMS, Problem};
+use super::worker::Failure;
 use crate::replay::{Finding, Kind, Listener, Picture, Replay, Source};
-use crate::schema::Schema;
-use crate::supervise::{Child, Place};
-use crate::{Api, ImageLayout, Replaying};
-
-const MAX_THUMBNAILS: u64 = 60;
+use crate::supervise::Place;
+use crate::{Api, ImageLayout, Replaying, Trace};
 
 /// A thumbnail's longer side is at most this many pixels.
 const MAX_SIDE: u32 = 384;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Plan {
+    pub frames: RangeInclusive<u64>,
+    /// About how many of them get a thumbnail.
+    pub thumbnails: u64,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Thumbnail {
@@ -30,16 +33,15 @@ pub(super) struct Thumbnail {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Event {
+pub(super) enum Event {
     Thumbnail(Thumbnail),
     SkippedFrames,
     Problem(Problem),
-    Ended(Result<String, String>),
 }
 
-/// What a replay showed.
+/// What the replay has shown so far.
 #[derive(Default)]
-pub(super) struct Observed {
+pub(super) struct Survey {
     pub thumbnails: Vec<Thumbnail>,
     pub skipped_frames: bool,
     pub problems: Vec<Problem>,
@@ -47,53 +49,57 @@ pub(super) struct Observed {
     pub failure: Option<String>,
 }
 
-/// Runs this command again as a child, which calls [`in_child`].
-pub(super) fn child<A: Api>(timeout: Duration) -> Result<Observed> {
-    let child = Child::new().and_then(Child::quiet);
-    let mut child = child.context("cannot start the replay; try --no-replay")?;
-    let (schema, mut observed) = (Schema::parse(A::SCHEMA.as_bytes())?, Observed::default());
-    let ending = child.watch(timeout, &schema)?;
-    for event in child.place.messages()? {
+impl Survey {
+    pub fn add(&mut self, event: Event) {
         match event {
-            Event::Thumbnail(thumbnail) => observed.thumbnails.push(thumbnail),
-            Event::SkippedFrames => observed.skipped_frames = true,
-            Event::Problem(problem) => observed.problems.push(problem),
-            Event::Ended(Ok(summary)) => observed.summary = Some(summary),
-            Event::Ended(Err(failure)) => observed.failure = Some(failure),
+            Event::Thumbnail(thumbnail) => self.thumbnails.push(thumbnail),
+            Event::SkippedFrames => self.skipped_frames = true,
+            Event::Problem(problem) => self.problems.push(problem),
         }
     }
-    observed.failure = observed.failure.or(ending.err());
-    if let Some((failure, (call, _))) = observed.failure.as_ref().zip(child.place.call(&schema)) {
-        observed.problems.push(Problem::new(call, "The replay ended", failure));
+
+    pub fn end(&mut self, ending: Result<String, Failure>) {
+        match ending {
+            Ok(summary) => self.summary = Some(summary),
+            Err(Failure { message, call }) => {
+                self.problems.extend(call.map(|it| Problem::new(it, "The replay ended", &message)));
+                self.failure = Some(message);
+            }
+        }
     }
-    Ok(observed)
+
+    /// Says why thumbnails are missing, if the replay failed.
+    pub fn notice(&self) -> Option<String> {
+        let what =
+            if self.thumbnails.is_empty() { "No thumbnails" } else { "The replay ended early" };
+        self.failure.as_ref().map(|failure| format!("{what}: {failure}"))
+    }
 }
 
-/// Replays up to the last of `frames`.
-pub(super) fn in_child<A: Api>(
-    place: &Place,
-    file: &Path,
+/// Replays up to the plan's last frame, and gives a summary.
+pub(super) fn run<A: Api>(
+    trace: &Trace,
     api: &Replaying<A::ReplayOptions>,
-    frames: RangeInclusive<u64>,
-) -> Result<()> {
-    let replay = || {
-        let trace = A::open(file)?;
-        let last = trace.frame_count().saturating_sub(1).min(*frames.end()).max(*frames.start());
-        let (mut observer, mut place) = (Observer::new(place, *frames.start()..=last), place);
-        let mut replay = Replay::new(&trace, A::model);
-        if *frames.end() < trace.frame_count() {
-            replay.route.last = trace.first_call_of(last + 1)?.saturating_sub(1);
-        }
-        replay.listen(&mut place);
-        replay.listen(&mut observer);
-        anyhow::Ok(replay.run(|| A::replayer(api, &trace))?.0.to_string())
-    };
-    place.send(&Event::Ended(replay().map_err(|error| format!("{error:#}"))))
+    Plan { frames, thumbnails }: Plan,
+    mut place: &Place,
+    send: fn(Event) -> Result<()>,
+) -> Result<String> {
+    let last = trace.frame_count().saturating_sub(1).min(*frames.end()).max(*frames.start());
+    let stride = (last - frames.start()) / thumbnails.max(1) + 1;
+    let shown = *frames.start()..=last;
+    let mut surveyor = Surveyor { send, frames: shown, stride, last_shown: None, problems: 0 };
+    let mut replay = Replay::new(trace, A::model);
+    if *frames.end() < trace.frame_count() {
+        replay.route.last = trace.first_call_of(last + 1)?.saturating_sub(1);
+    }
+    replay.listen(&mut place);
+    replay.listen(&mut surveyor);
+    Ok(replay.run(|| A::replayer(api, trace))?.0.to_string())
 }
 
-/// Passes on what a replay produces, in the child.
-struct Observer<'p> {
-    place: &'p Place,
+/// Passes on what a replay produces.
+struct Surveyor {
+    send: fn(Event) -> Result<()>,
     frames: RangeInclusive<u64>,
     /// Every frame this far from the first has a thumbnail, and so does the last.
     stride: u64,
@@ -101,14 +107,7 @@ struct Observer<'p> {
     problems: usize,
 }
 
-impl<'p> Observer<'p> {
-    fn new(place: &'p Place, frames: RangeInclusive<u64>) -> Self {
-        let stride = (frames.end() - frames.start()) / MAX_THUMBNAILS + 1;
-        Self { place, frames, stride, last_shown: None, problems: 0 }
-    }
-}
-
-impl Listener for Observer<'_> {
+impl Listener for Surveyor {
     fn wants_pictures(&self, frame: u64) -> bool {
         let is_due =
             |last: u64| frame >= last + self.stride || frame > last && frame == *self.frames.end();
@@ -121,12 +120,12 @@ impl Listener for Observer<'_> {
             return Ok(());
         }
         if self.last_shown.replace(frame).is_some() && self.stride > 1 {
-            self.place.send(&Event::SkippedFrames)?;
+            (self.send)(Event::SkippedFrames)?;
         }
         let ((small, pixels), mut png) = (shrink(layout, picture.colours()), Vec::new());
         small.encode(&mut png, pixels.into_iter())?;
         let (size, png) = ([layout.width, layout.height], BASE64_STANDARD.encode(png));
-        self.place.send(&Event::Thumbnail(Thumbnail { frame, call, size, png }))
+        (self.send)(Event::Thumbnail(Thumbnail { frame, call, size, png }))
     }
 
     fn found(&mut self, finding: &Finding) -> Result<()> {
@@ -140,7 +139,7 @@ impl Listener for Observer<'_> {
         if self.problems > MAX_PROBLEMS {
             return Ok(());
         }
-        self.place.send(&Event::Problem(Problem::new(finding.index, kind, &finding.message)))
+        (self.send)(Event::Problem(Problem::new(finding.index, kind, &finding.message)))
     }
 }
 

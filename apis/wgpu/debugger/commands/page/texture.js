@@ -1,0 +1,268 @@
+// The texture viewer. Its settings are in the address.
+
+const ZOOMS = [0.125, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64];
+
+for (const part of ["channels", "range", "zoom", "pixel", "plain", "unmarked"])
+  SOFT_PARTS.add(part);
+
+/** @type {(name: string) => [number, number] | null} */
+function pairIn(name) {
+  const pair = address.get(name)?.split(",").map(Number) ?? [];
+  return pair.length === 2 && pair.every(Number.isFinite) ? [pair[0], pair[1]] : null;
+}
+
+/** @type {(id: string, title: string, onclick: () => void, ...children: Child[]) => HTMLElement} */
+const button = (id, title, onclick, ...children) =>
+  element("button", { id, title, onclick }, children);
+
+class TextureViewer {
+  canvas = element("canvas", { className: "checked" });
+  cursor = box("cursor");
+  sheet = box("sheet", this.canvas, this.cursor);
+  stage = box("stage", this.sheet);
+  tools = box("tools");
+  readout = element("output", { id: "readout" });
+  /** What the canvas and the tools were last made from. */
+  painted = "";
+  scale = 1;
+  /** @type {[number, number] | null} */
+  hovered = null;
+  /** @type {Texels | undefined} */
+  coverage;
+
+  /**
+   * @param {At} at
+   * @param {Picture} picture
+   * @param {Texels} texels
+   * @param {AbortSignal} signal
+   */
+  constructor(at, picture, texels, signal) {
+    this.at = at;
+    this.picture = picture;
+    this.texels = texels;
+    Object.assign(this.stage, { id: "stage", tabIndex: 0, role: "application" });
+    this.stage.ariaLabel = "Texture. The arrow keys choose a pixel, and + and - zoom.";
+    this.canvas.onpointermove = (event) => this.hover(this.pixelUnder(event));
+    this.canvas.onpointerleave = () => this.hover(null);
+    this.canvas.onclick = (event) => go({ pixel: this.pixelUnder(event).join() });
+    this.stage.onkeydown = (event) => this.takeKey(event);
+    this.stage.onwheel = (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      this.zoom(-Math.sign(event.deltaY), event);
+    };
+    addEventListener("address", () => this.update(), { signal });
+    const observer = new ResizeObserver(() => this.update());
+    observer.observe(this.stage);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  /** @returns {Look} */
+  look() {
+    const usual = usualLook(this.picture, this.texels);
+    return {
+      channels: address.get("channels") ?? usual.channels,
+      range: pairIn("range") ?? usual.range,
+      hasMarks: !address.has("unmarked"),
+      coverage: address.has("plain") ? undefined : this.coverage,
+    };
+  }
+
+  chosenPixel() {
+    const [pixel, { width, height }] = [pairIn("pixel"), this.picture];
+    const isInside = pixel?.every(
+      (it, axis) => Number.isInteger(it) && it >= 0 && it < [width, height][axis],
+    );
+    return isInside ? pixel : null;
+  }
+
+  /** @type {(point: {clientX: number, clientY: number}) => [number, number]} */
+  pixelUnder({ clientX, clientY }) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    return this.inside([(clientX - left) / this.scale, (clientY - top) / this.scale]);
+  }
+
+  /** @type {(pixel: number[]) => [number, number]} */
+  inside([x, y]) {
+    const within = (/** @type {number} */ it, /** @type {number} */ size) =>
+      Math.max(0, Math.min(size - 1, Math.floor(it)));
+    return [within(x, this.picture.width), within(y, this.picture.height)];
+  }
+
+  update() {
+    const { width, height } = this.picture;
+    const [look, pixel, zoom] = [this.look(), this.chosenPixel(), Number(address.get("zoom"))];
+    const room = [this.stage.offsetWidth - 4, this.stage.offsetHeight - 4];
+    const fit = Math.max(Math.min(room[0] / width, room[1] / height), 0.01);
+    this.scale = zoom >= ZOOMS[0] && zoom <= 64 ? zoom : fit;
+    const key = JSON.stringify({ ...look, coverage: !!look.coverage });
+    if (key !== this.painted) paint(this.canvas, this.texels, look);
+    this.painted = key;
+    keepingFocus(() => fill(this.tools, this.controls(look)));
+    const px = (/** @type {number} */ texels) => `${texels * this.scale}px`;
+    Object.assign(this.sheet.style, { width: px(width), height: px(height) });
+    this.canvas.style.imageRendering = this.scale < 1 ? "auto" : "pixelated";
+    this.cursor.hidden = !pixel;
+    if (pixel) {
+      const [left, top] = pixel.map(px);
+      Object.assign(this.cursor.style, { left, top, width: px(1), height: px(1) });
+      this.cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
+    }
+    this.read(this.hovered ?? pixel);
+  }
+
+  /** @param {[number, number] | null} pixel */
+  hover(pixel) {
+    this.hovered = pixel;
+    this.read(pixel ?? this.chosenPixel());
+  }
+
+  /** Shows a pixel's exact value. */
+  read(/** @type {[number, number] | null} */ pixel) {
+    if (!pixel) return fill(this.readout, span("margin", "Click a pixel for its history"));
+    const { width, channels, values } = this.texels;
+    const [x, y] = pixel.map((it) => Math.floor(it / this.picture.step));
+    const texel = [...values.subarray((y * width + x) * channels, (y * width + x + 1) * channels)];
+    const place = `${x * this.picture.step}, ${y * this.picture.step}: `;
+    fill(
+      this.readout,
+      span("margin", place),
+      numberList(texel.map((it) => exactText(it, this.texels))),
+    );
+  }
+
+  /**
+   * Steps the zoom, around what is at `point` or else around the chosen pixel.
+   * @param {number} by
+   * @param {{clientX: number, clientY: number}} [point]
+   */
+  zoom(by, point) {
+    const stage = this.stage.getBoundingClientRect();
+    const middle = { clientX: stage.left + stage.width / 2, clientY: stage.top + stage.height / 2 };
+    const [x, y] = (!point && this.chosenPixel()) || this.pixelUnder(point ?? middle);
+    const { clientX, clientY } = point ?? middle;
+    const larger = ZOOMS.find((it) => it > this.scale);
+    adjust({ zoom: (by > 0 ? larger : ZOOMS.findLast((it) => it < this.scale)) ?? this.scale });
+    const [left, top] = [(x + 0.5) * this.scale, (y + 0.5) * this.scale];
+    this.stage.scrollTo(left - (clientX - stage.left), top - (clientY - stage.top));
+  }
+
+  /** @param {KeyboardEvent} event */
+  takeKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+    const way = new Map(Object.entries(arrows)).get(event.key);
+    const from = this.chosenPixel() ?? [this.picture.width / 2, this.picture.height / 2];
+    const stride = event.shiftKey ? 10 : 1;
+    this.hovered = null;
+    if (way) adjust({ pixel: this.inside(from.map((it, axis) => it + way[axis] * stride)).join() });
+    else if (["+", "=", "-"].includes(event.key)) this.zoom(event.key === "-" ? -1 : 1);
+    else return;
+    event.preventDefault();
+  }
+
+  /** @param {Look} look */
+  controls(look) {
+    const { picture, texels } = this;
+    /** @type {(id: string, title: string, isOn: boolean, changes: Changes) => HTMLElement} */
+    const toggle = (id, title, isOn, changes) =>
+      Object.assign(
+        button(id, title, () => adjust(changes), id),
+        { ariaPressed: String(isOn) },
+      );
+    const channels = [..."rgba"].slice(0, texels.channels).map((name) => {
+      const isOn = look.channels.includes(name);
+      const others = look.channels.replace(name, "");
+      const changes = { channels: isOn ? others || "-" : `${others.replace("-", "")}${name}` };
+      return toggle(name.toUpperCase(), "Show this channel. One alone is grey", isOn, changes);
+    });
+    const ends = look.range.map((end, at) => {
+      const title = `The value that is ${at === 0 ? "black" : "white"}`;
+      const input = element("input", { id: `range-${at}`, title, value: String(end) });
+      input.onchange = () => adjust({ range: look.range.with(at, Number(input.value)).join() });
+      return input;
+    });
+    const stretch = () => adjust({ range: address.has("range") ? null : picture.range?.join() });
+    const flag = (/** @type {string} */ part) => ({ [part]: address.has(part) ? null : 1 });
+    return [
+      span(
+        "group",
+        button("zoom-out", "Zoom out (Ctrl and the wheel)", () => this.zoom(-1), "−"),
+        button("zoom-in", "Zoom in (Ctrl and the wheel)", () => this.zoom(1), "+"),
+        toggle("Fit", "Show it all", !address.has("zoom"), {
+          zoom: address.has("zoom") ? null : 1,
+        }),
+        span("percent", `${Math.round(this.scale * 100)}%`),
+      ),
+      texels.channels > 1 && span("group", channels),
+      span(
+        "group",
+        "Range",
+        ends,
+        button(
+          "stretch",
+          "From the least value to the greatest",
+          stretch,
+          address.has("range") ? "Reset" : "Auto",
+        ),
+      ),
+      span(
+        "group",
+        toggle(
+          "NaN",
+          "Mark values that are not finite in magenta",
+          look.hasMarks,
+          flag("unmarked"),
+        ),
+        this.coverage && toggle("Highlight", "Outline the draw", !!look.coverage, flag("plain")),
+      ),
+      this.imageChoices(),
+    ];
+  }
+
+  /** The choices of mip level, layer and aspect, for a texture that has several. */
+  imageChoices() {
+    const { picture } = this;
+    const choose = (/** @type {Changes} */ changes) =>
+      go({ ...toImage(this.at, picture), aspect: address.get("aspect"), ...changes });
+    /** @type {(part: "mip" | "layer", title: string, count: number) => Child} */
+    const counter = (part, title, count) => {
+      const [max, value] = [String(count - 1), String(picture[part])];
+      const input = element("input", { id: part, type: "number", min: "0", max, value });
+      input.onchange = () => input.reportValidity() && choose({ [part]: input.value });
+      return count > 1 && element("label", { className: "group" }, title, input, `of ${count}`);
+    };
+    const aspects = ["depth", "stencil"].map((value) =>
+      element("option", { selected: value === address.get("aspect") }, value),
+    );
+    const select = element("select", { id: "aspect", ariaLabel: "Aspect" }, aspects);
+    select.onchange = () => choose({ aspect: select.value });
+    return [
+      counter("mip", "Mip", picture.mips),
+      counter("layer", "Layer", picture.size[2]),
+      /Depth.*Stencil/.test(picture.format) && select,
+    ];
+  }
+
+  /** The texture's name and measures, and a way to the first value that is not finite. */
+  facts() {
+    const { texture, format, width, height, samples, not_finite, step } = this.picture;
+    const { values, channels } = this.texels;
+    const first = not_finite > 0 ? values.findIndex((it) => !Number.isFinite(it)) : 0;
+    const at = Math.floor(first / channels);
+    const pixel = [at % this.texels.width, Math.floor(at / this.texels.width)].map(
+      (it) => it * step,
+    );
+    const marked = link(() => ({ pixel: pixel.join() }), span("odd", `${not_finite} not finite`));
+    const which = this.texels.number === "Float" ? "mean" : "first";
+    const size = `${width} × ${height}${samples > 1 ? `, ${which} of ${samples} samples` : ""}`;
+    const reduced = step > 1 && needsView(" Its full size");
+    return span(
+      "facts",
+      not_finite > 0 && [marked, " "],
+      nameLink(texture),
+      ` ${format} ${size}`,
+      reduced,
+    );
+  }
+}
