@@ -1,4 +1,4 @@
-//! What a library does beyond the arguments of one call is recorded, replayed, trimmed and exported.
+//! What a library does beyond one call's arguments is recorded, replayed, trimmed and exported.
 
 use crate::engine::{REPLAY, count, record};
 use crate::shell::{Shell, assert_has};

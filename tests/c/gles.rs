@@ -27,7 +27,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
 const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 
-/// Records a program, and has its trace, the part for one frame and their exports come out the same.
+/// Records a program. Its trace, the part for one frame and their exports must all match.
 fn reproduce(program: &str, printed: &str, frame: u32) -> Shell {
     let shell = Shell::new(&[&BUILT]).with("LIBGL_ALWAYS_SOFTWARE", "1");
     assert_eq!(shell.run(program), printed);

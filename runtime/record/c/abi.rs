@@ -10,6 +10,9 @@ pub trait Arguments: Copy {
     /// It must be a C function of these arguments and this result, which accepts their values.
     unsafe fn call<R>(self, function: usize) -> R;
 
+    /// The first argument, if it is a pointer.
+    fn first(&self) -> u64;
+
     /// A C function of these arguments, which finds its hook at the offset `USERDATA` in them.
     fn trampoline<R, const USERDATA: usize>() -> usize;
 
@@ -82,6 +85,15 @@ macro_rules! arguments {
                 unsafe {
                     std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($ty),*) -> R>(function)($($value),*)
                 }
+            }
+
+            #[inline(always)]
+            fn first(&self) -> u64 {
+                let sizes: &[usize] = &[$(size_of::<$ty>()),*];
+                let mut copy = *self;
+                // SAFETY: Arguments consist of numbers.
+                let bytes = unsafe { bytes_of(&mut copy) };
+                if sizes.first() == Some(&8) { load_bits(bytes, 8) } else { 0 }
             }
 
             fn trampoline<R, const USERDATA: usize>() -> usize {

@@ -62,6 +62,23 @@ impl Interface {
         groups
     }
 
+    /// The bits of a call's first arguments, each a number or a pointer. Any beyond its last are 0.
+    pub fn words<const N: usize>(&self, index: u16, args: &[u8]) -> [u64; N] {
+        let params = self.command(index).params;
+        let word = |it: &Member| super::load_bits(&args[it.offset as usize..], self.ty(it.ty).0);
+        std::array::from_fn(|position| params.get(position).map_or(0, word))
+    }
+
+    /// The arguments of a command that takes these numbers and pointers.
+    pub fn frame(&self, index: u16, words: &[u64]) -> Vec<u8> {
+        let command = self.command(index);
+        let mut args = vec![0; command.size as usize];
+        for (param, word) in command.params.iter().zip(words) {
+            super::store_bits(&mut args[param.offset as usize..], self.ty(param.ty).0, *word);
+        }
+        args
+    }
+
     /// The index of the command with this name.
     pub fn find(&self, name: &[u8]) -> Option<u16> {
         let position = self.commands.iter().position(|command| command.symbol.to_bytes() == name);

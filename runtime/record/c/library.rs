@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use super::linker::{self, Loaded, lookup};
@@ -23,6 +24,12 @@ pub enum Loading {
     Ambiguous,
 }
 
+/// Gives a command's function for the object that a call takes first.
+pub type Dispatch = fn(command: u16, first: u64) -> Option<usize>;
+
+/// Stands for a function that differs from object to object.
+const DIVERSE: usize = 1;
+
 /// The real functions, each looked up when it is first needed.
 pub struct Library {
     interface: &'static Interface,
@@ -30,12 +37,14 @@ pub struct Library {
     functions: &'static [AtomicUsize],
     /// The loaded object that is searched first.
     home: AtomicPtr<c_void>,
+    /// For a layer, which is handed its functions.
+    dispatch: OnceLock<Dispatch>,
 }
 
 impl Library {
     /// `functions` has a zero for each command. Nothing is allocated, since the library may be libc.
     pub const fn new(interface: &'static Interface, functions: &'static [AtomicUsize]) -> Self {
-        Self { interface, functions, home: AtomicPtr::new(null_mut()) }
+        Self { interface, functions, home: AtomicPtr::new(null_mut()), dispatch: OnceLock::new() }
     }
 
     pub fn interface(&self) -> &'static Interface {
@@ -117,6 +126,33 @@ impl Library {
         at_home.or_else(|| lookup(libc::RTLD_NEXT, symbol))
     }
 
+    /// Makes this a layer, which the library's own loader loads and keeps loaded from then on. It
+    /// searches for no function, but is [offered](Self::offer) each.
+    pub fn dispatch_with(&self, dispatch: Dispatch) {
+        crate::os::stay_loaded();
+        self.dispatch.get_or_init(|| dispatch);
+    }
+
+    pub(super) fn is_layer(&self) -> bool {
+        self.dispatch.get().is_some()
+    }
+
+    /// Takes one object's function. While all objects agree, a call needs no dispatch.
+    pub fn offer(&self, command: u16, function: usize) {
+        let merge = |known| Some(if [0, function].contains(&known) { function } else { DIVERSE });
+        let _ = self.functions[usize::from(command)].try_update(Relaxed, Relaxed, merge);
+    }
+
+    /// The function for a call that takes `first`, if it depends on that.
+    pub(super) fn dispatched(&self, command: u16, first: u64) -> Option<usize> {
+        self.dispatch.get()?(command, first)
+    }
+
+    /// The function that records calls of this name and forwards them.
+    pub fn stand_in(&self, name: &CStr) -> Option<usize> {
+        self.interface.find(name.to_bytes()).and_then(|_| linker::own_export(name))
+    }
+
     /// Takes the object that holds `function` for the library, unless there is one already.
     pub(super) fn adopt(&self, function: usize) {
         if self.home.load(Relaxed).is_null() {
@@ -134,6 +170,7 @@ impl Library {
     #[inline]
     pub fn function(&self, command: u16) -> Option<usize> {
         match self.functions[usize::from(command)].load(Relaxed) {
+            0 | DIVERSE if self.is_layer() => None,
             0 => self.find(command),
             function => Some(function),
         }

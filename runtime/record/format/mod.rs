@@ -33,6 +33,9 @@ pub const LIBRARY: &str = "library";
 /// The key of the note that lists, with spaces between, the described functions that it lacks.
 pub const ABSENT: &str = "absent";
 
+/// The key of the notes that list, likewise, the extensions that the program was not shown.
+pub const HIDDEN: &str = "hidden";
+
 /// The key of the note that says how the program ended: `status N`, `signal N` or `unknown`.
 pub const EXIT: &str = "exit";
 

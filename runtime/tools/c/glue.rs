@@ -1,6 +1,7 @@
 //! What hand-written code can do during a replay.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -29,6 +30,15 @@ pub trait Glue: Default + 'static {
     /// Makes the glue for one replay.
     fn start(_trace: &Trace, _choices: Choices) -> Result<Self> {
         Ok(Self::default())
+    }
+
+    /// Has a program load the interposer, which lies at that path.
+    fn install(interposer: &str, program: &mut Command) -> Result<()> {
+        let mut preloaded = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+        preloaded.push(if preloaded.is_empty() { "" } else { ":" });
+        preloaded.push(interposer);
+        program.env("LD_PRELOAD", preloaded);
+        Ok(())
     }
 
     /// Where to look for the library, before the system's folders.
@@ -85,8 +95,9 @@ pub struct Rebuilt {
     pub(super) args: Vec<u8>,
     /// The address and size of each piece of memory that the arguments lead to.
     pub(super) memory: Vec<(u64, u64)>,
-    /// Its place in the trace, and the thread that is to make it if not this one.
-    pub(super) index: u64,
+    /// Its place in the trace.
+    pub index: u64,
+    /// The thread that is to make it, if not this one.
     pub(super) worker: Option<Rc<Worker>>,
 }
 
@@ -94,6 +105,23 @@ impl Rebuilt {
     /// The call as the generated `calls::Call`.
     pub fn typed<T: Glued>(&self) -> Option<T> {
         T::read(self.command, &self.args)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.library.interface().command(self.command).name()
+    }
+
+    /// Its first arguments as bits, for glue that has its own types for the library.
+    pub fn words<const N: usize>(&self) -> [u64; N] {
+        self.library.interface().words(self.command, &self.args)
+    }
+
+    /// Replaces all its arguments, for such glue.
+    ///
+    /// # Safety
+    /// Their pointers, lengths and handles must be valid for the call.
+    pub unsafe fn set_words(&mut self, words: &[u64]) {
+        self.args = self.library.interface().frame(self.command, words);
     }
 
     /// Whether it ends its receiver, of which the program then holds no other reference.

@@ -26,6 +26,7 @@ use apic_record::c::{Bodies, Interface, Library};
 use apic_record::{PORTABLE_VARIABLE, state};
 pub use glue::{Choices, Glue, Rebuilt};
 use options::{RecordOptions, ReplayOptions};
+pub use preload::scratch_folder;
 
 use crate::export::Project;
 use crate::{Api, Model, Replayer, Replaying, Trace, Varying};
@@ -77,7 +78,7 @@ impl<D: Described> Api for Tool<D> {
 
     fn prepare(options: &Self::RecordOptions, program: &mut Command) -> Result<()> {
         program.envs(options.is_portable()?.then_some((PORTABLE_VARIABLE, "1")));
-        preload::preload(D::INTERPOSER, options.library.as_deref(), program)
+        preload::preload::<D::Glue>(D::INTERPOSER, options.library.as_deref(), program)
     }
 
     fn is_harmless() -> bool {

@@ -140,7 +140,7 @@ impl<G: Glue> CReplayer<G> {
         self.process.blocks.release(|at| observed.writes.extent(at).max(observed.reads.extent(at)))
     }
 
-    /// Takes the function that a loader has returned, for the calls that the library exports none for.
+    /// Takes the function that a loader has returned, in case the library exports none.
     fn take_loaded(&self, index: u16, args: &[u8], result: &[u8]) {
         let command = self.process.interface.command(index);
         let Some(position) = command.loader else { return };

@@ -1,12 +1,13 @@
 //! `record`: running a program with capture on.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use apic_record::format::{ABSENT, PROCESS, RUN};
+use apic_record::format::{ABSENT, HIDDEN, PROCESS, RUN};
 use apic_record::{KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
 use indicatif::HumanBytes;
 
@@ -57,18 +58,24 @@ fn record<A: Api>(
     }
     let (status, has_survivors) = (code_of(status), launcher.has_survivors());
 
-    let mut calls = 0;
+    let (mut calls, mut hidden) = (0, BTreeSet::new());
     for path in run.conclude(launcher) {
         match Trace::open_as_recorded(&path).map(with_caveats) {
             Ok(trace) => {
                 A::note_own(&path);
                 calls += trace.call_count();
+                let lists = trace.notes().filter(|note| note.0 == HIDDEN);
+                hidden.extend(lists.flat_map(|note| note.1.split(' ').map(str::to_owned)));
                 trace.note(ABSENT).into_iter().for_each(warn_of_absent);
                 let (count, size) = (counted(trace.call_count(), "call"), HumanBytes(trace.size()));
                 say(format_args!("recorded {count} to {} ({size})", path.display()));
             }
             Err(error) => say(format_args!("warning: {error:#}")),
         }
+    }
+    if !hidden.is_empty() {
+        let names = Vec::from_iter(hidden).join(", ");
+        say(format_args!("these cannot be recorded, so the program was not shown them: {names}"));
     }
     if has_survivors {
         say(format_args!(

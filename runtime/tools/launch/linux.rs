@@ -142,7 +142,7 @@ impl Launcher {
         let nothing = File::options().read(true).write(true).open("/dev/null")?;
         for entry in std::fs::read_dir("/proc/self/fd")? {
             let Ok(descriptor) = entry?.file_name().to_string_lossy().parse() else { continue };
-            // SAFETY: This process's own descriptors close on `exec`, so only inherited ones change.
+            // SAFETY: Only inherited descriptors change, since its own close on `exec`.
             unsafe {
                 if libc::fcntl(descriptor, libc::F_GETFD) == 0 {
                     libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&nothing), descriptor);

@@ -13,6 +13,9 @@ const MOST_NAMED: usize = 16;
 
 /// Notes which files the library is, and which described functions they lack.
 pub(super) fn note_library(recorder: Recorder, library: &Library) {
+    if library.is_layer() {
+        return;
+    }
     let (files, absent) = library.survey();
     files.iter().for_each(|file| recorder.note(LIBRARY_NOTE, file));
     let groups = library.interface().library_groups();

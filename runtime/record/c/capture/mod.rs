@@ -23,7 +23,7 @@ use stack::Caller;
 use thread::{Side, Visit, keeping_errno};
 pub use thread::{Start, create_thread};
 
-use super::abi::{Arguments, bytes_of};
+use super::abi::{Arguments, bytes_of, load_bits};
 pub use super::linker::take_error;
 use super::{Glued, LIBRARY_VARIABLE, Library, Signature};
 use crate::recorder::warn;
@@ -54,6 +54,27 @@ impl Live<'_> {
     /// The call as the generated `calls::Call`.
     pub fn typed<T: Glued>(&self) -> Option<T> {
         T::read(self.command, self.args)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.library().interface().command(self.command).name()
+    }
+
+    /// Its first arguments as bits, for glue that has its own types for the library.
+    pub fn words<const N: usize>(&self) -> [u64; N] {
+        self.library().interface().words(self.command, self.args)
+    }
+
+    /// Like [`Self::record`], for such glue.
+    ///
+    /// # Safety
+    /// The words must be valid arguments of the command, which must have no result.
+    pub unsafe fn record_words(&self, name: &str, words: &[u64]) {
+        let interface = self.library().interface();
+        let Some(index) = interface.find(name.as_bytes()) else { return };
+        let mut args = interface.frame(index, words);
+        let pending = self.session.before(index, &mut args);
+        self.session.after(pending, &args, &mut []);
     }
 
     pub fn library(&self) -> &'static Library {
@@ -123,7 +144,7 @@ impl Interposer {
         write: impl FnOnce(&mut Encoder, &Objects),
     ) {
         let mut visit = Side::RECORDER.enter();
-        let function = self.prepare(command, &mut visit, |session| {
+        let function = self.prepare((command, || args.first()), &mut visit, |session| {
             let objects = &session.objects;
             session.plain(command, receiver(objects), |out| write(out, objects));
         });
@@ -140,7 +161,8 @@ impl Interposer {
         visit: &mut Visit,
         pending: &mut Option<(&'static Session, Pending, Turn)>,
     ) -> usize {
-        self.prepare(index, visit, |session| {
+        let first = load_bits(args, 8);
+        self.prepare((index, || first), visit, |session| {
             self.check_deep_binding();
             let turn = match self.library.interface().command(index).is_ordered {
                 true => session.recorder.take_turn(0),
@@ -154,7 +176,7 @@ impl Interposer {
     #[inline(always)]
     fn prepare(
         &'static self,
-        index: u16,
+        (index, first): (u16, impl FnOnce() -> u64),
         visit: &mut Visit,
         record: impl FnOnce(&'static Session),
     ) -> usize {
@@ -166,7 +188,8 @@ impl Interposer {
             }
             self.library.function(index)
         });
-        let function = found.flatten().unwrap_or_else(|| self.recover(index, found.is_none()));
+        let function =
+            found.flatten().unwrap_or_else(|| self.recover(index, first(), found.is_none()));
         visit.go_to_library();
         function
     }
@@ -203,6 +226,11 @@ impl Interposer {
         matches!(caller, Caller::Program | Caller::Guest)
     }
 
+    /// Adds a note to the trace, for glue that runs within a real call.
+    pub fn note(&'static self, key: &str, value: &str) {
+        self.session().inspect(|session| session.recorder.note(key, value));
+    }
+
     fn mark(&'static self, reason: &str) {
         self.session().inspect(|session| session.recorder.mark_incomplete(reason));
     }
@@ -215,11 +243,12 @@ impl Interposer {
     }
 
     #[cold]
-    fn recover(&'static self, index: u16, has_panicked: bool) -> usize {
+    fn recover(&'static self, index: u16, first: u64, has_panicked: bool) -> usize {
         if has_panicked {
             keeping_errno(|| self.mark(PANICKED));
         }
-        self.library.function(index).unwrap_or_else(|| {
+        let dispatched = || self.library.dispatched(index, first);
+        self.library.function(index).or_else(dispatched).unwrap_or_else(|| {
             let name = self.library.interface().command(index).name();
             refuse(format_args!("no loaded library has the function `{name}`"))
         })

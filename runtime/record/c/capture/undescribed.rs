@@ -20,7 +20,7 @@ impl Interposer {
             }
             self.library.function(index)
         });
-        found.flatten().unwrap_or_else(|| self.recover(index, found.is_none()))
+        found.flatten().unwrap_or_else(|| self.recover(index, 0, found.is_none()))
     }
 }
 

@@ -188,7 +188,7 @@ impl<I: Ids> Writer<'_, I> {
         for (link, tag) in tags {
             let Some(position) = find(tag) else {
                 self.cover(link, u64::MAX);
-                if !chain.ignored.contains(&tag) {
+                if !(self.is_inert || chain.ignored.contains(&tag)) {
                     let name = self.member.name;
                     self.lose(format_args!(
                         "has a link in `{name}` whose tag, {tag}, is not described"

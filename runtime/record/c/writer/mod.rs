@@ -93,6 +93,8 @@ pub struct Writer<'a, I> {
     reports_unfollowed: bool,
     is_outcome: bool,
     has_failed: bool,
+    /// Replay leaves the call out, and so misses nothing that it is given.
+    is_inert: bool,
     result: &'a [u8],
     /// In an outcome, what the command's fields of these names say.
     has_nested: bool,
@@ -126,6 +128,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             reports_unfollowed: false,
             is_outcome: false,
             has_failed: false,
+            is_inert: false,
             result: &[],
             has_nested: false,
             keeps_bytes: false,
@@ -138,7 +141,7 @@ impl<'a, I: Ids> Writer<'a, I> {
 
     /// Writes a call's arguments after its receiver. Also says what could not be written.
     pub fn call(mut self, command: &Command, args: &[u8]) -> (Inputs, Option<String>) {
-        self.lists_pointers = command.has_nested;
+        (self.lists_pointers, self.is_inert) = (command.has_nested, command.is_inert);
         if command.is_event {
             self.origin = Origin::Created;
         }
@@ -171,6 +174,7 @@ impl<'a, I: Ids> Writer<'a, I> {
         (self.regions, self.is_outcome, self.result) = (&self.observed.writes, true, result);
         // SAFETY: The call has only just returned.
         self.has_failed = !unsafe { command.has_succeeded(args, result) };
+        self.is_inert = command.is_inert;
         self.inputs.rooms.clone_from(&inputs.rooms);
         (self.has_nested, self.keeps_bytes) = (command.has_nested, command.keeps_bytes);
         let outputs = command.outputs.iter().map(|it| load_bits(&args[it.offset as usize..], 8));

@@ -69,7 +69,7 @@ impl Program<'_, '_> {
         Ok(())
     }
 
-    /// Has later calls go through the function that a loader returned, as the library may export none.
+    /// Has later calls go through what a loader returned, as the library may export no function.
     pub(super) fn take_loaded(&mut self, statement: &mut Statement, outcome: &Call) -> Result<()> {
         let Some(name) = self.behaviour.asked.remove(&outcome.index) else { return Ok(()) };
         let is_null = |mut value: &Value| loop {

@@ -1,0 +1,116 @@
+//! What a recorded program sees of a device: only as much as can be recorded.
+
+use std::ffi::c_char;
+
+use ash::vk::{self, Handle};
+
+use super::layer::next;
+use crate::shared::library::clear;
+
+/// The device extensions that are described, and that need nothing that a trace cannot hold.
+const EXTENSIONS: &str = include_str!("../extensions.txt");
+
+/// The last version that is described.
+const VERSION: u32 = vk::make_api_version(0, 1, 3, 239);
+
+/// # Safety
+/// The physical device must be alive.
+pub unsafe fn name(physical: vk::PhysicalDevice) -> Option<String> {
+    // SAFETY: The caller vouches for it.
+    let properties =
+        unsafe { next(physical.as_raw())?.instance.get_physical_device_properties(physical) };
+    Some(properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned())
+}
+
+pub unsafe extern "system" fn properties(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceProperties,
+) {
+    // SAFETY: These are the program's arguments.
+    unsafe {
+        let Some(next) = next(physical.as_raw()) else { return };
+        (next.instance.fp_v1_0().get_physical_device_properties)(physical, out);
+        (*out).api_version = described((*out).api_version);
+    }
+}
+
+pub unsafe extern "system" fn properties2(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceProperties2,
+) {
+    type Function = Option<vk::PFN_vkGetPhysicalDeviceProperties2>;
+    // SAFETY: These are the program's arguments, and both names have that signature.
+    unsafe {
+        let Some(next) = next(physical.as_raw()) else { return };
+        let names = [c"vkGetPhysicalDeviceProperties2KHR", c"vkGetPhysicalDeviceProperties2"];
+        let Some(get) = names.iter().find_map(|name| next.function::<Function>(name)) else {
+            return;
+        };
+        get(physical, out);
+        (*out).properties.api_version = described((*out).properties.api_version);
+    }
+}
+
+/// A later patch adds no function.
+fn described(version: u32) -> u32 {
+    let minor = |it| (vk::api_version_major(it), vk::api_version_minor(it));
+    if minor(version) > minor(VERSION) { VERSION } else { version }
+}
+
+pub unsafe extern "system" fn list_extensions(
+    physical: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: These are the program's arguments, so `out` is null or has room for `count`.
+    unsafe {
+        let Some(next) = next(physical.as_raw()) else { return vk::Result::ERROR_UNKNOWN };
+        if !layer.is_null() && *layer != 0 {
+            let list = next.instance.fp_v1_0().enumerate_device_extension_properties;
+            return list(physical, layer, count, out);
+        }
+        let all = match next.instance.enumerate_device_extension_properties(physical) {
+            Ok(all) => all,
+            Err(error) => return error,
+        };
+        let name = |it: &vk::ExtensionProperties| {
+            it.extension_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let (shown, hidden): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| EXTENSIONS.lines().any(|line| line == name(it)));
+        note_hidden(hidden.iter().map(name).collect());
+        let room = if out.is_null() { shown.len() } else { shown.len().min(*count as usize) };
+        *count = room as u32;
+        if !out.is_null() {
+            out.copy_from(shown.as_ptr(), room);
+        }
+        if room < shown.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+    }
+}
+
+fn note_hidden(names: Vec<String>) {
+    if !names.is_empty() {
+        crate::INTERPOSER.note(apic_record::format::HIDDEN, &names.join(" "));
+    }
+}
+
+pub unsafe extern "system" fn allocate_memory(
+    device: vk::Device,
+    info: &vk::MemoryAllocateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    memory: *mut vk::DeviceMemory,
+) -> vk::Result {
+    // SAFETY: These are the program's arguments.
+    unsafe {
+        let next = next(device.as_raw());
+        let Some((below, mappable)) = next.as_ref().and_then(|next| next.device.as_ref()) else {
+            return vk::Result::ERROR_UNKNOWN;
+        };
+        let result = (below.fp_v1_0().allocate_memory)(device, info, allocator, memory);
+        if result == vk::Result::SUCCESS {
+            clear((below, *mappable), info, *memory);
+        }
+        result
+    }
+}

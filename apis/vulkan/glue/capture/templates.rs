@@ -1,0 +1,135 @@
+//! Recording an update through a descriptor template as the writes that it stands for.
+
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use apic_record::c::capture::Live;
+use ash::vk::{self, DescriptorType as Type, Handle};
+
+struct Template {
+    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+    bind_point: vk::PipelineBindPoint,
+}
+
+#[derive(Default)]
+pub struct Templates(RwLock<HashMap<u64, Arc<Template>>>);
+
+impl Templates {
+    /// # Safety
+    /// The call must have created a template.
+    pub unsafe fn add(&self, call: &Live) {
+        let [_, info, _, created] = call.words::<4>();
+        // SAFETY: The driver has just read the one and written the other.
+        let (created, template) = unsafe {
+            let info = &*(info as *const vk::DescriptorUpdateTemplateCreateInfo);
+            let entry = |at| *info.p_descriptor_update_entries.add(at as usize);
+            let entries = (0..info.descriptor_update_entry_count).map(entry).collect();
+            (*(created as *const u64), Template { entries, bind_point: info.pipeline_bind_point })
+        };
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(created, Arc::new(template));
+    }
+
+    /// # Safety
+    /// The call's arguments must be valid.
+    pub unsafe fn before(&self, call: &Live) {
+        let find = |id| self.0.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
+        let name = call.name();
+        // SAFETY: The template says how the data is laid out, and each write outlives its record.
+        unsafe {
+            if name.starts_with("vkUpdateDescriptorSetWithTemplate") {
+                let [device, set, template, data] = call.words::<4>();
+                let Some(template) = find(template) else { return };
+                template.with_writes(set, data, |count, writes| {
+                    call.record_words("vkUpdateDescriptorSets", &[device, count, writes, 0, 0]);
+                });
+            } else if name == "vkCmdPushDescriptorSetWithTemplateKHR" {
+                let [commands, template, layout, set, data] = call.words::<5>();
+                let Some(template) = find(template) else { return };
+                template.with_writes(0, data, |count, writes| {
+                    let arguments =
+                        [commands, template.bind_point.as_raw() as u64, layout, set, count, writes];
+                    call.record_words("vkCmdPushDescriptorSetKHR", &arguments);
+                });
+            } else if name.starts_with("vkDestroyDescriptorUpdateTemplate") {
+                let [_, template] = call.words::<2>();
+                self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&template);
+            }
+        }
+    }
+}
+
+/// One entry's descriptors, side by side. Only those of its type are filled.
+#[derive(Default)]
+struct Descriptors {
+    images: Vec<vk::DescriptorImageInfo>,
+    buffers: Vec<vk::DescriptorBufferInfo>,
+    views: Vec<vk::BufferView>,
+    block: vk::WriteDescriptorSetInlineUniformBlock<'static>,
+}
+
+impl Template {
+    /// Gives `record` the count and the address of the writes.
+    unsafe fn with_writes(&self, set: u64, data: u64, record: impl FnOnce(u64, u64)) {
+        // SAFETY: The caller vouches for the data.
+        let gathered: Vec<_> = self.entries.iter().map(|it| unsafe { gather(it, data) }).collect();
+        let write = |(entry, found): (&vk::DescriptorUpdateTemplateEntry, &Descriptors)| {
+            let is_block = entry.descriptor_type == Type::INLINE_UNIFORM_BLOCK;
+            vk::WriteDescriptorSet {
+                p_next: if is_block { (&raw const found.block).cast() } else { std::ptr::null() },
+                dst_set: vk::DescriptorSet::from_raw(set),
+                dst_binding: entry.dst_binding,
+                dst_array_element: entry.dst_array_element,
+                descriptor_count: entry.descriptor_count,
+                descriptor_type: entry.descriptor_type,
+                p_image_info: found.images.as_ptr(),
+                p_buffer_info: found.buffers.as_ptr(),
+                p_texel_buffer_view: found.views.as_ptr(),
+                ..Default::default()
+            }
+        };
+        let writes: Vec<_> = self.entries.iter().zip(&gathered).map(write).collect();
+        record(writes.len() as u64, writes.as_ptr() as u64);
+    }
+}
+
+unsafe fn gather(entry: &vk::DescriptorUpdateTemplateEntry, data: u64) -> Descriptors {
+    unsafe fn each<T>(entry: &vk::DescriptorUpdateTemplateEntry, data: u64) -> Vec<T> {
+        let address = |at: u32| data as usize + entry.offset + at as usize * entry.stride;
+        // SAFETY: The caller vouches for the data.
+        (0..entry.descriptor_count)
+            .map(|at| unsafe { (address(at) as *const T).read_unaligned() })
+            .collect()
+    }
+    let mut found = Descriptors::default();
+    // SAFETY: The entry's type says what lies there.
+    unsafe {
+        match entry.descriptor_type {
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
+                found.views = each(entry, data)
+            }
+            Type::UNIFORM_BUFFER
+            | Type::STORAGE_BUFFER
+            | Type::UNIFORM_BUFFER_DYNAMIC
+            | Type::STORAGE_BUFFER_DYNAMIC => found.buffers = each(entry, data),
+            Type::INLINE_UNIFORM_BLOCK => {
+                found.block.data_size = entry.descriptor_count;
+                found.block.p_data = (data as usize + entry.offset) as *const _;
+            }
+            Type::SAMPLER
+            | Type::COMBINED_IMAGE_SAMPLER
+            | Type::SAMPLED_IMAGE
+            | Type::STORAGE_IMAGE
+            | Type::INPUT_ATTACHMENT => found.images = each(entry, data),
+            _ => {}
+        }
+    }
+    // The driver ignores the half that the type has no use for, so that may hold anything.
+    for image in &mut found.images {
+        match entry.descriptor_type {
+            Type::COMBINED_IMAGE_SAMPLER => {}
+            Type::SAMPLER => image.image_view = vk::ImageView::null(),
+            _ => image.sampler = vk::Sampler::null(),
+        }
+    }
+    found
+}

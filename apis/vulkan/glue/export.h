@@ -1,0 +1,121 @@
+// Stands in for a window with plain images, and starts mappable memory as zeros, as replay does.
+#pragma once
+
+enum { MOST_DEVICES = 16, MOST_SWAPCHAINS = 256, MOST_IMAGES = 64 };
+
+static struct gpu { VkDevice device; VkQueue queue; VkPhysicalDeviceMemoryProperties memory; } gpus[MOST_DEVICES];
+static struct swapchain { VkImageCreateInfo info; VkImage images[MOST_IMAGES]; VkDeviceMemory memory[MOST_IMAGES]; } swapchains[MOST_SWAPCHAINS];
+
+static inline struct gpu *gpu_of(VkDevice device) {
+    struct gpu *gpu = gpus;
+    while (gpu->device != device && gpu < gpus + MOST_DEVICES - 1) gpu++;
+    return gpu;
+}
+
+static inline VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info, const void *unused, VkDevice *device) {
+    VkResult result = vkCreateDevice(physical, info, NULL, device);
+    if (result != VK_SUCCESS) return result;
+    struct gpu *gpu = gpu_of(NULL);
+    gpu->device = *device;
+    vkGetPhysicalDeviceMemoryProperties(physical, &gpu->memory);
+    if (!info->pQueueCreateInfos->flags) vkGetDeviceQueue(*device, info->pQueueCreateInfos->queueFamilyIndex, 0, &gpu->queue);
+    return result;
+}
+
+static inline void destroy_device(VkDevice device, const void *unused) {
+    gpu_of(device)->device = NULL;
+    vkDestroyDevice(device, NULL);
+}
+
+static inline VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info, const void *unused, VkDeviceMemory *memory) {
+    enum { HOST_VISIBLE = 2 };
+    VkResult result = vkAllocateMemory(device, info, NULL, memory);
+    void *start;
+    if (result == VK_SUCCESS && gpu_of(device)->memory.memoryTypes[info->memoryTypeIndex].propertyFlags & HOST_VISIBLE &&
+        vkMapMemory(device, *memory, 0, UINT64_MAX, 0, &start) == VK_SUCCESS) {
+        __builtin_memset(start, 0, info->allocationSize);
+        vkFlushMappedMemoryRanges(device, 1, &(VkMappedMemoryRange){VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, NULL, *memory, 0, UINT64_MAX});
+        vkUnmapMemory(device, *memory);
+    }
+    return result;
+}
+
+static inline VkResult create_surface(VkInstance instance, const void *info, const void *unused, VkSurfaceKHR *surface) {
+    *surface = 1;
+    return VK_SUCCESS;
+}
+
+static inline VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info, const void *unused, VkSwapchainKHR *made) {
+    enum { WANTS_MUTABLE_FORMAT = 4, MUTABLE_FORMAT_AND_EXTENDED_USAGE = 0x108, TRANSFER_SOURCE = 1 };
+    for (*made = 1; swapchains[*made].info.sType; ++*made)
+        if (*made == MOST_SWAPCHAINS - 1) return VK_ERROR_OUT_OF_HOST_MEMORY;
+    swapchains[*made].info = (VkImageCreateInfo){
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .flags = info->flags & WANTS_MUTABLE_FORMAT ? MUTABLE_FORMAT_AND_EXTENDED_USAGE : 0,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = info->imageFormat,
+        .extent = {info->imageExtent.width, info->imageExtent.height, 1},
+        .mipLevels = 1,
+        .arrayLayers = info->imageArrayLayers,
+        .samples = 1,
+        .usage = info->imageUsage | TRANSFER_SOURCE,
+    };
+    return VK_SUCCESS;
+}
+
+static inline VkResult list_images(VkDevice device, VkSwapchainKHR number, uint32_t *count, VkImage *images) {
+    struct swapchain *swapchain = &swapchains[number];
+    for (uint32_t i = 0; images && i < *count && i < MOST_IMAGES; i++) {
+        if (!swapchain->images[i]) {
+            VkMemoryRequirements needs;
+            vkCreateImage(device, &swapchain->info, NULL, &swapchain->images[i]);
+            vkGetImageMemoryRequirements(device, swapchain->images[i], &needs);
+            VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, __builtin_ctz(needs.memoryTypeBits)};
+            vkAllocateMemory(device, &info, NULL, &swapchain->memory[i]);
+            vkBindImageMemory(device, swapchain->images[i], swapchain->memory[i], 0);
+        }
+        images[i] = swapchain->images[i];
+    }
+    return VK_SUCCESS;
+}
+
+static inline void destroy_swapchain(VkDevice device, VkSwapchainKHR number, const void *unused) {
+    vkDeviceWaitIdle(device);
+    for (int i = 0; i < MOST_IMAGES; i++) {
+        vkDestroyImage(device, swapchains[number].images[i], NULL);
+        vkFreeMemory(device, swapchains[number].memory[i], NULL);
+    }
+    swapchains[number] = (struct swapchain){0};
+}
+
+// Later calls name the recorded image, so all that is left is to signal that it is ready.
+static inline VkResult acquire(VkDevice device, VkSwapchainKHR number, uint64_t timeout, VkSemaphore semaphore, VkFence fence, uint32_t *index) {
+    VkSubmitInfo work = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .signalSemaphoreCount = semaphore != 0, .pSignalSemaphores = &semaphore};
+    return vkQueueSubmit(gpu_of(device)->queue, 1, &work, fence);
+}
+
+static inline VkResult acquire2(VkDevice device, const VkAcquireNextImageInfoKHR *info, uint32_t *index) {
+    return acquire(device, info->swapchain, 0, info->semaphore, info->fence, index);
+}
+
+static inline VkResult present(VkQueue queue, const VkPresentInfoKHR *info) {
+    enum { ALL_COMMANDS = 0x10000 };
+    uint32_t stages[info->waitSemaphoreCount + 1];
+    for (uint32_t i = 0; i < info->waitSemaphoreCount; i++) stages[i] = ALL_COMMANDS;
+    VkSubmitInfo work = {VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, info->waitSemaphoreCount, info->pWaitSemaphores, stages};
+    return vkQueueSubmit(queue, 1, &work, 0);
+}
+
+#define vkCreateDevice create_device
+#define vkDestroyDevice destroy_device
+#define vkAllocateMemory allocate_memory
+#define vkCreateXlibSurfaceKHR create_surface
+#define vkCreateXcbSurfaceKHR create_surface
+#define vkCreateWaylandSurfaceKHR create_surface
+#define vkCreateHeadlessSurfaceEXT create_surface
+#define vkCreateSwapchainKHR create_swapchain
+#define vkGetSwapchainImagesKHR list_images
+#define vkDestroySwapchainKHR destroy_swapchain
+#define vkAcquireNextImageKHR acquire
+#define vkAcquireNextImage2KHR acquire2
+#define vkQueuePresentKHR present

@@ -1,0 +1,3 @@
+//! The layer through which `vulkan-trace` records a program's calls to Vulkan.
+
+include!(concat!(env!("OUT_DIR"), "/interposer/src/interposer.rs"));
