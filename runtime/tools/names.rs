@@ -176,7 +176,8 @@ impl<'t> Names<'t> {
 }
 
 impl Object {
-    /// Whether a user means this object by `wanted`: its label, its id, or its label or type and its id.
+    /// Whether a user means this object by `wanted`: its label, its id, or its label or type and
+    /// its id.
     pub(crate) fn is_called(&self, wanted: &str, id: u64, schema: &Schema) -> bool {
         let (name, number) = wanted.rsplit_once('#').unwrap_or(("", wanted));
         let label = self.label.as_deref();

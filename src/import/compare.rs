@@ -46,8 +46,13 @@ pub fn first_bit(position: &Position) -> u64 {
 
 pub fn differences(api: &Api, header: &Api, imported: &Imported) -> Vec<Diagnostic> {
     let [ours, theirs] = [api, header].map(|api| Side { api, layouts: Layouts::new(api) });
-    let (seen, pending, found) = Default::default();
-    let mut this = Comparison { ours, theirs, seen, pending, found };
+    let mut this = Comparison {
+        ours,
+        theirs,
+        seen: Default::default(),
+        pending: Default::default(),
+        found: Default::default(),
+    };
     let omitted: FxHashMap<_, _> = imported.omissions().map(|it| (it.name, it.reason)).collect();
 
     let functions: FxHashMap<_, _> = header.commands().map(|(_, it)| (&it.decl.name, it)).collect();

@@ -18,7 +18,9 @@ static BUILT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
         cargo build --quiet --manifest-path project/Cargo.toml
         mkdir -p "$BIN"; cp project/target/debug/sample-trace "$BIN"; cd "$BIN"
         cc -shared -fPIC -pthread -o libsample.so "$S/sample.c"
-        for fault in WRONG OVERREAD OVERWRITE; do cc -shared -fPIC -pthread -D$fault -o $fault.so "$S/sample.c"; done
+        for fault in WRONG OVERREAD OVERWRITE; do
+          cc -shared -fPIC -pthread -D$fault -o $fault.so "$S/sample.c"
+        done
         cc -pthread -o program "$S/program.c" -L. -lsample -Wl,-rpath,"$BIN"
         cc -shared -fPIC -o plugin.so "$S/plugin.c" -L. -lsample -Wl,-rpath,"$BIN"
         cc -o loader "$S/loader.c" -ldl"#,

@@ -48,7 +48,10 @@ pub fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> T
 /// A trial for each function, named by its path.
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
-        vec![$($crate::ran::trial(std::any::type_name_of_val(&$test).split_once("::").unwrap().1, $test)),*]
+        vec![$({
+            let name = std::any::type_name_of_val(&$test).split_once("::").unwrap().1;
+            $crate::ran::trial(name, $test)
+        }),*]
     };
 }
 pub(crate) use trials;

@@ -57,7 +57,9 @@ fn dump_reads_like_source() {
         "cell": {"type": "Cell", "id": 3, "label": "c"},
         "look": {"style": ["BOLD", "WIDE", 4], "scale": 0.1, "font": null},
     });
-    let show = json!({"index": 8, "frame": 1, "thread": 1, "command": "Cell.show", "args": args, "result": null});
+    let show = json!({
+        "index": 8, "frame": 1, "thread": 1, "command": "Cell.show", "args": args, "result": null
+    });
     assert_eq!(folder.json("dump a.trace")[8], show);
 }
 

@@ -121,7 +121,10 @@ fn random_traces_end_in_a_result_or_an_error() {
 }
 
 fn bombs_are_refused() {
-    let class = |part: usize| json!({"class": {"name": "C", "fields": [{"name": "a", "type": part}, {"name": "b", "type": part}]}});
+    let class = |part: usize| {
+        let fields = json!([{"name": "a", "type": part}, {"name": "b", "type": part}]);
+        json!({"class": {"name": "C", "fields": fields}})
+    };
     let doubling: Vec<_> = (1..60).map(class).chain([json!("void")]).collect();
     let endless = [0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f];
     let bombs: [(Value, &[u8], &str); 7] = [

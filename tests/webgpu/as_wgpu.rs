@@ -1,4 +1,5 @@
-//! `wgpu-trace` on traces of `webgpu.h`. It must be built too, as it is by `cargo test --workspace`.
+//! `wgpu-trace` on traces of `webgpu.h`. It must be built too, as it is by `cargo test
+//! --workspace`.
 
 use crate::shell::{Shell, assert_has};
 use crate::wheel::{ROOT, shell, with_program};

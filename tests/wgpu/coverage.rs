@@ -162,7 +162,9 @@ fn every_flag_and_open_variant_is_described() {
 
 /// `round_trip` replays each of these programs.
 fn every_command_is_recorded_by_some_program() {
-    let names = "callbacks copies equality errors experimental mapping newest passes staging timestamps unchecked churn window hazard-frames";
+    let names = "callbacks copies equality errors experimental mapping newest passes \
+        staging timestamps \
+         unchecked churn window hazard-frames";
     let lines = names.split(' ').map(|name| program("31", name)).chain([example("cubes")]);
     let (mut seen, mut unseen) = (BTreeSet::new(), BTreeSet::new());
     for line in lines {

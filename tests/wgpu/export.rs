@@ -102,7 +102,8 @@ fn programs_run(major: &'static str) {
     assert!(!exported.path("escaped.bin").exists());
 }
 
-/// The manual's example, whole, trimmed and reduced, and an error that needs all of egui's pipeline.
+/// The manual's example, whole, trimmed and reduced, and an error that needs all of egui's
+/// pipeline.
 fn egui_errors_show_again() {
     let (mut exported, long) = (Exported::new("30"), Recorded::empty());
     long.record(&[], &example("bug")).exits(101);

@@ -11,7 +11,10 @@ use crate::tool::{Ran, Recorded, command, run, this};
 
 /// Compiles only against a wgpu with every shader language, and a serde_json that suits its naga.
 const PROBE: &str = "use wgpu::ShaderSource::*; use xxhash_rust::xxh3;
-    fn main() { let _ = (SpirV, Naga(serde_json::from_str::<_>(\"\").map(std::borrow::Cow::Owned).unwrap())); }";
+    fn main() {
+        let module = serde_json::from_str::<_>(\"\").map(std::borrow::Cow::Owned).unwrap();
+        let _ = (SpirV, Naga(module));
+    }";
 
 pub struct Exported {
     major: &'static str,

@@ -1,6 +1,7 @@
 //! The time that capture adds to each call, beside wgpu's own trace, and the speed of replay.
 //!
-//! Usage: `wgpu-benchmarks [cost|flat|replay|tools|sharing] [30|31]`. It needs `wgpu-trace` beside itself.
+//! Usage: `wgpu-benchmarks [cost|flat|replay|tools|sharing] [30|31]`. It needs `wgpu-trace` beside
+//! itself.
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::unwrap_used)]
 

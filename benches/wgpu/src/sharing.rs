@@ -1,4 +1,5 @@
-//! Times `report`, the opening of its page, and `export`, each on a trace and on one ten times as long.
+//! Times `report`, the opening of its page, and `export`, each on a trace and on one ten times as
+//! long.
 
 use std::time::Instant;
 

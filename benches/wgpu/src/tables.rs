@@ -79,7 +79,8 @@ fn added(run: Run, job: Job, recorders: &[Recorder], rounds: usize) -> Vec<Cost>
 
 pub fn cost(run: Run) {
     println!(
-        "| Added per call | apic: thread | process | bytes | wgpu to disk | bytes | wgpu in memory |"
+        "| Added per call | apic: thread | process | bytes | wgpu to disk | bytes | wgpu in \
+         memory |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let recorders = [Recorder::Apic, Recorder::WgpuToDisk, Recorder::WgpuInMemory];
@@ -87,7 +88,8 @@ pub fn cost(run: Run) {
         let costs = added(run, job, &recorders, ROUNDS);
         let (Cost { thread, process, bytes }, disk, memory) = (costs[0], costs[1], costs[2]);
         println!(
-            "| {name} | {thread:.0} ns | {process:.0} ns | {bytes:.1} | {:.0} ns | {:.0} | {:.0} ns |",
+            "| {name} | {thread:.0} ns | {process:.0} ns | {bytes:.1} | {:.0} ns | {:.0} | \
+             {:.0} ns |",
             disk.thread, disk.bytes, memory.thread,
         );
     }

@@ -200,7 +200,8 @@ impl Observer {
     ///
     /// # Safety
     /// Without `blocks`, the arguments must be valid for the library. The result must be given to
-    /// [`Self::finish`] or leaked if it [is waiting](Observed::is_waiting) and threads share `self`.
+    /// [`Self::finish`] or leaked if it [is waiting](Observed::is_waiting) and threads share
+    /// `self`.
     pub unsafe fn begin(
         &mut self,
         command: u16,

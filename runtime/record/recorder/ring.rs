@@ -176,7 +176,11 @@ fn claim(_line: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: A prefetch changes nothing that a program can see, and takes any address.
     unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, readonly, preserves_flags));
+        std::arch::asm!(
+            "prefetchw [{}]",
+            in(reg) _line,
+            options(nostack, readonly, preserves_flags),
+        );
     }
 }
 

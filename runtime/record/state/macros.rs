@@ -185,7 +185,9 @@ macro_rules! __state_enumeration {
             }
         }
 
-        $crate::__state_enumeration!(@binary $name: BitOr bitor |, BitAnd bitand &, BitXor bitxor ^);
+        $crate::__state_enumeration!(
+            @binary $name: BitOr bitor |, BitAnd bitand &, BitXor bitxor ^
+        );
     };
     (@binary $name:ident: $($trait:ident $method:ident $operator:tt),*) => {$(
         impl ::std::ops::$trait for $name {
@@ -206,7 +208,10 @@ macro_rules! __state_union {
     (
         $(#[$meta:meta])*
         pub enum $name:ident {
-            $($(#[$variant_meta:meta])* $variant:ident($ty:ty) $(as $spelt:literal)? => $get:ident, $get_mut:ident;)+
+            $(
+                $(#[$variant_meta:meta])*
+                $variant:ident($ty:ty) $(as $spelt:literal)? => $get:ident, $get_mut:ident;
+            )+
         }
     ) => {
         $(#[$meta])*

@@ -64,12 +64,18 @@ macro_rules! integers {
         impl Integer for $integer {
             #[inline]
             fn divide(self, divisor: Self) -> Result<Self> {
-                if divisor == 0 { fail(Fault::DivisionByZero) } else { Ok(self.wrapping_div(divisor)) }
+                match divisor {
+                    0 => fail(Fault::DivisionByZero),
+                    _ => Ok(self.wrapping_div(divisor)),
+                }
             }
 
             #[inline]
             fn remainder(self, divisor: Self) -> Result<Self> {
-                if divisor == 0 { fail(Fault::DivisionByZero) } else { Ok(self.wrapping_rem(divisor)) }
+                match divisor {
+                    0 => fail(Fault::DivisionByZero),
+                    _ => Ok(self.wrapping_rem(divisor)),
+                }
             }
 
             #[inline]

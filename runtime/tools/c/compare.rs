@@ -40,9 +40,14 @@ pub(super) fn compare(
     let fields = recorded.definition().fields(recorded.is_outcome);
     let decoder = &mut Decoder::new(replayed, &());
     let new = Value::decode_fields(recorded.schema(), fields.clone(), decoder)?;
-    let (path, handles) = Default::default();
-    let mut comparison =
-        Comparison { call: recorded, outputs, image, path, handles, verdict: None };
+    let mut comparison = Comparison {
+        call: recorded,
+        outputs,
+        image,
+        path: Default::default(),
+        handles: Default::default(),
+        verdict: None,
+    };
     for ((field, old), new) in fields.zip(recorded.values()?).zip(new) {
         comparison.member(Some(field), field.ty, (&old, &new), false)?;
     }

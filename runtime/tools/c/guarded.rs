@@ -17,7 +17,9 @@ const PAGE: usize = 64 << 10;
 /// this many blocks of its size, or this many bytes of them.
 const LATE_BLOCKS: usize = 512;
 const LATE_BYTES: usize = 64 << 20;
-const LATE_ROOMS: usize = 16;
+
+/// The same for blocks that a call may write to, each of which reserves far more.
+const LATE_OUTPUT_BLOCKS: usize = 16;
 
 /// How much of a room stays after its call, beyond what the call is known to have used.
 const LATE_SLACK: usize = 16 << 20;
@@ -155,7 +157,7 @@ impl Blocks {
             block.shrink(extent(block.address()).min(ROOM as u64) as usize + LATE_SLACK)?;
         }
         self.old_rooms.extend(self.roomy.drain(..));
-        self.old_rooms.drain(..self.old_rooms.len().saturating_sub(LATE_ROOMS));
+        self.old_rooms.drain(..self.old_rooms.len().saturating_sub(LATE_OUTPUT_BLOCKS));
         Ok(())
     }
 }

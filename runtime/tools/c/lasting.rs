@@ -9,12 +9,12 @@ use foldhash::HashMap;
 #[derive(Default)]
 pub(super) struct Lasting {
     /// By address, for all memory that has an id.
-    places: HashMap<u64, Place>,
+    places: HashMap<u64, Region>,
     /// By thread and address, what its last call wrote there.
     written: HashMap<u32, HashMap<u64, Vec<u8>>>,
 }
 
-struct Place {
+struct Region {
     /// Its size, unless it is the library's.
     room: Option<u64>,
     /// Offsets and bytes that wait for a call to read them, oldest first.
@@ -26,7 +26,7 @@ impl Lasting {
     pub fn add(&mut self, address: u64, room: Option<u64>) {
         let room = self.places.get(&address).map_or(room, |known| known.room);
         if address != 0 {
-            self.places.insert(address, Place { room, waiting: Vec::new() });
+            self.places.insert(address, Region { room, waiting: Vec::new() });
         }
     }
 
@@ -74,7 +74,7 @@ impl Lasting {
 
 const NOT_LENT: &str = "the library did not lend that memory in this replay";
 
-impl Place {
+impl Region {
     fn store(&mut self, address: u64, end: u64) {
         self.waiting.retain_mut(|(offset, bytes)| {
             let size = bytes.len().min(end.saturating_sub(*offset) as usize);

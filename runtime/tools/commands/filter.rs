@@ -63,7 +63,8 @@ pub(crate) fn up_to(at: Option<u64>) -> String {
 }
 
 impl Filter {
-    /// The first block that can hold a wanted call. Fails if the trace ends before the ranges start.
+    /// The first block that can hold a wanted call. Fails if the trace ends before the ranges
+    /// start.
     pub fn first_block(&self, trace: &Trace) -> Result<usize> {
         let start = |range: &Option<RangeInclusive<u64>>| range.as_ref().map_or(0, |r| *r.start());
         let (frame, call) = (start(&self.frames), start(&self.calls));

@@ -10,7 +10,7 @@ use crate::mentions::Mention;
 #[derive(Default)]
 pub(super) struct Families {
     /// Leads from an object towards the one that stands for its family.
-    elders: HashMap<u64, u64>,
+    toward_head: HashMap<u64, u64>,
     /// By index, the objects used by each call that has yet to return.
     open: HashMap<u64, Vec<u64>>,
 }
@@ -19,12 +19,12 @@ impl Families {
     /// The object that stands for this one's family.
     pub fn head(&mut self, id: u64) -> u64 {
         let mut head = id;
-        while let Some(&elder) = self.elders.get(&head) {
-            head = elder;
+        while let Some(&next) = self.toward_head.get(&head) {
+            head = next;
         }
         let mut member = id;
-        while let Some(elder) = self.elders.get_mut(&member) {
-            member = std::mem::replace(elder, head);
+        while let Some(next) = self.toward_head.get_mut(&member) {
+            member = std::mem::replace(next, head);
         }
         head
     }
@@ -44,7 +44,7 @@ impl Families {
         if !used.is_empty() && !received.is_empty() {
             heads.extend(used.iter().chain(&received).map(|&id| self.head(id)));
             let others = heads.iter().filter(|head| **head != heads[0]);
-            self.elders.extend(others.map(|&head| (head, heads[0])));
+            self.toward_head.extend(others.map(|&head| (head, heads[0])));
         }
         if !call.is_outcome && call.definition().outcome.is_some() {
             self.open.insert(call.index, used);

@@ -45,7 +45,7 @@ pub(crate) struct Comparison {
 }
 
 /// Calls of one thread, of which some raised an error in the recorded run.
-struct Place {
+struct Stretch {
     thread: u32,
     calls: Range<u64>,
     /// The last of them that the program made, and its command.
@@ -58,9 +58,9 @@ struct Place {
 
 #[derive(Default)]
 struct Recorded {
-    uncaught: Vec<Place>,
+    uncaught: Vec<Stretch>,
     /// In the order in which the scopes end.
-    caught: Vec<Place>,
+    caught: Vec<Stretch>,
     /// The thread and first call of each scope that never ends.
     open: Vec<(u32, usize)>,
 }
@@ -128,7 +128,7 @@ impl Raised {
     }
 }
 
-impl Place {
+impl Stretch {
     fn keys(&self) -> Range<(u32, u64)> {
         (self.thread, self.calls.start)..(self.thread, self.calls.end)
     }
@@ -180,7 +180,7 @@ impl Recorded {
             let around = depth.checked_sub(1).and_then(|at| latest.get(at)).unwrap_or(&last);
             let first = scope.as_ref().map_or(around.0, |scope| scope.start as u64);
             let (thread, report) = (call.thread, call.index);
-            let place = Place {
+            let place = Stretch {
                 thread,
                 calls: first..report + 1,
                 last,

@@ -284,7 +284,8 @@ impl Schema {
 
 /// Whether the new fields are the `recorded` old ones, in the same order.
 fn keeps_order(sources: &[Source], recorded: usize) -> bool {
-    let is_in_place = |(at, source): (usize, &Source)| matches!(source, Source::Recorded(position) if *position == at);
+    let is_in_place =
+        |(at, it): (usize, &Source)| matches!(it, Source::Recorded(old) if *old == at);
     sources.len() == recorded && sources.iter().enumerate().all(is_in_place)
 }
 

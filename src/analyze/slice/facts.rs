@@ -74,8 +74,12 @@ impl Facts {
     pub const FALSE: Fact = Fact(1);
 
     pub fn new() -> Self {
-        let (names, rules) = Default::default();
-        Self { names, holds: vec![true, false], waiting: vec![None; 2], rules }
+        Self {
+            names: Default::default(),
+            holds: vec![true, false],
+            waiting: vec![None; 2],
+            rules: Default::default(),
+        }
     }
 
     pub fn fresh(&mut self) -> Fact {

@@ -40,7 +40,8 @@ pub fn ignored(gpu: &Gpu) {
     drop(failing().pop());
 }
 
-/// Writes that would replace a whole buffer, but fail within scopes. The last scope outlasts its frame.
+/// Writes that would replace a whole buffer, but fail within scopes. The last scope outlasts its
+/// frame.
 pub fn caught(gpu: &Gpu) {
     let scope = || gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
     let small = gpu.words(&[0], BufferUsages::COPY_DST);

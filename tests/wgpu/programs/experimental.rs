@@ -171,13 +171,20 @@ fn compute_statistics(gpu: &Gpu) {
 pub fn newest(gpu: &Gpu) {
     since_31! {
         let module = &gpu.wgsl(include_str!("rays.wgsl"));
-        let stage = || wgpu::RayTracingStage { module, entry_point: None, compilation_options: Default::default() };
+        let stage = || wgpu::RayTracingStage {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+        };
         let pipeline = gpu.device.create_ray_tracing_pipeline(&wgpu::RayTracingPipelineDescriptor {
             label: None,
             layout: None,
             ray_generation: stage(),
             miss: stage(),
-            intersections: &[wgpu::RayTracingIntersectionDescriptor::Triangle { closest_hit: stage(), any_hit: None }],
+            intersections: &[wgpu::RayTracingIntersectionDescriptor::Triangle {
+                closest_hit: stage(),
+                any_hit: None,
+            }],
             max_recursion_depth: 1,
             cache: None,
         });
@@ -194,7 +201,11 @@ pub fn newest(gpu: &Gpu) {
             pass.trace_rays_indirect(&gpu.words(&[1; 3], BufferUsages::INDIRECT), 0);
             pass.pop_debug_group();
         });
-        let desc = wgpu::RenderBundleEncoderDescriptor { color_formats: &[Some(FORMAT)], sample_count: 1, ..Default::default() };
+        let desc = wgpu::RenderBundleEncoderDescriptor {
+            color_formats: &[Some(FORMAT)],
+            sample_count: 1,
+            ..Default::default()
+        };
         let mut bundle = gpu.device.create_render_bundle_encoder(&desc);
         bundle.push_debug_group("bundled");
         bundle.insert_debug_marker("start");

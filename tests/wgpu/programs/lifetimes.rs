@@ -44,7 +44,10 @@ pub fn equality(gpu: &Gpu) {
     println!("buffers {}", distinct.len());
     let layout = || gpu.layout(wgpu::ShaderStages::COMPUTE, &[(buffer_type(STORAGE, false), 0)]);
     println!("layouts {}", layout() == layout());
-    let module = gpu.wgsl("@group(0) @binding(0) var<uniform> n: u32; @compute @workgroup_size(1) fn main() { _ = n; }");
+    let module = gpu.wgsl(
+        "@group(0) @binding(0) var<uniform> n: u32; @compute @workgroup_size(1) fn main() { _ = \
+         n; }",
+    );
     let pipeline = gpu.compute(&module, None);
     println!("derived {}", pipeline.get_bind_group_layout(0) == pipeline.get_bind_group_layout(0));
     let texture = gpu.texture(FORMAT);

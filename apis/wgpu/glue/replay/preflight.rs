@@ -33,7 +33,8 @@ pub fn check(options: &Options, trace: &Trace) -> Result<Requests> {
                 doubtful.insert(args.get("result")?.number()?, call.index);
                 for feature in args.get("desc")?.get("required_features")?.items() {
                     let name = feature.text()?;
-                    unknown_features.extend(is_unknown(name).then(|| name.escape_debug().to_string()));
+                    unknown_features
+                        .extend(is_unknown(name).then(|| name.escape_debug().to_string()));
                 }
             }
             by_glue::DEVICE_QUEUE => _ = doubtful.remove(&call.receiver),
@@ -41,7 +42,8 @@ pub fn check(options: &Options, trace: &Trace) -> Result<Requests> {
                 return Err(absent(name).context(call.to_string()));
             }
             _ if let Some(name) = listed(TRUSTED).filter(|_| !options.trust) => bail!(
-                "call {} is {name}, which switches off wgpu's checks; pass --trust if you trust the trace",
+                "call {} is {name}, which switches off wgpu's checks; pass --trust if you trust \
+                 the trace",
                 call.index,
             ),
             _ => {}

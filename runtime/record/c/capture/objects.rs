@@ -18,7 +18,8 @@ const CACHED: usize = 256;
 
 thread_local! {
     /// The epoch and kind together, the value, and its id.
-    static CACHE: [Cell<(u64, u64, u64)>; CACHED] = const { [const { Cell::new((0, 0, 0)) }; CACHED] };
+    static CACHE: [Cell<(u64, u64, u64)>; CACHED] =
+        const { [const { Cell::new((0, 0, 0)) }; CACHED] };
 }
 
 struct Object {

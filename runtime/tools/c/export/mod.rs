@@ -34,7 +34,8 @@ const MAX_POLLS: usize = 8;
 const PREFIX: &str = "the_";
 
 /// What `support.h` declares.
-const SUPPORT: &str = "arrive chain check depart finish hash ignore is_same kept link_at load main on_thread put \
+const SUPPORT: &str = "arrive chain check depart finish hash ignore is_same kept \
+    link_at load main on_thread put \
     result room spare";
 
 pub(super) fn write(
@@ -47,19 +48,18 @@ pub(super) fn write(
     let header = Header::new(interface, trace.schema());
     let words = [KEYWORDS, SUPPORT].into_iter().flat_map(str::split_whitespace);
     let identifiers = Identifiers::reserving(words.chain(header.names()));
-    let (objects, variables, handlers, requests, statements, open) = Default::default();
     let mut program = Program {
         header,
         project,
         varying,
         is_trusted,
         identifiers,
-        objects,
-        variables,
-        handlers,
-        requests,
-        statements,
-        open,
+        objects: Default::default(),
+        variables: Default::default(),
+        handlers: Default::default(),
+        requests: Default::default(),
+        statements: Default::default(),
+        open: Default::default(),
         behaviour: Behaviour::default(),
         polls: glue.map(|_| Vec::new()),
     };
@@ -149,20 +149,19 @@ impl Program<'_, '_> {
                 "it bypasses safety checks; pass --trust to export it"
             );
             let label = if call.receiver == 0 { None } else { names.label(call.receiver)? };
-            let (before, locals, args, after, pointers, is_retained, userdata) = Default::default();
             let (receiver, hint) =
                 (call.receiver, label.map_or(command.name().to_owned(), |it| it.to_string()));
             let mut statement = Statement {
                 command,
                 receiver,
                 hint,
-                before,
-                locals,
-                args,
-                after,
-                pointers,
-                is_retained,
-                userdata,
+                before: Default::default(),
+                locals: Default::default(),
+                args: Default::default(),
+                after: Default::default(),
+                pointers: Default::default(),
+                is_retained: Default::default(),
+                userdata: Default::default(),
             };
             if command.is_event {
                 return self.event(statement, call, names);
@@ -314,8 +313,7 @@ impl Program<'_, '_> {
             for (field, param) in command.arguments().iter().zip(callback.params) {
                 let field_name = identifier(field.name);
                 let _ = writeln!(fields, "    {};", self.header.declare(field.ty, &field_name));
-                let _ =
-                    writeln!(copies, "    given_.{field_name} = {};", identifier(param.name));
+                let _ = writeln!(copies, "    given_.{field_name} = {};", identifier(param.name));
             }
             let head = self.header.function(&name, callback.params, callback.result);
             let userdata = callback.params.iter().find(|it| it.is_inert).map_or("", |it| it.name);
@@ -325,7 +323,8 @@ impl Program<'_, '_> {
             });
             let definition = format!(
                 "{record} {{\n    char unused_;\n{fields}}};\n\nstatic {head} {{\n    \
-                 {record} given_ = {{0}};\n{copies}    arrive({}, &given_, sizeof given_);\n{}}}\n\n",
+                 {record} given_ = {{0}};\n{copies}    \
+                 arrive({}, &given_, sizeof given_);\n{}}}\n\n",
                 identifier(userdata),
                 result.unwrap_or_default()
             );
@@ -420,7 +419,9 @@ impl Program<'_, '_> {
     }
 
     fn text(&mut self, has_glue: bool) -> String {
-        let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \"api.h\"\n#include \"support.h\"\n".to_owned();
+        let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \
+             \"api.h\"\n#include \"support.h\"\n"
+            .to_owned();
         text += if has_glue && self.is_trusted { "#define TRUSTED\n" } else { "" };
         text += if has_glue { "#include \"glue.h\"\n\n" } else { "\n" };
         text += &self.answer_tables();

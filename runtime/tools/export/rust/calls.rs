@@ -31,8 +31,16 @@ pub struct Writer<'p> {
 
 impl<'p> Writer<'p> {
     pub fn new(project: &'p mut Project, spelling: &'static Spelling, idiom: Idiom) -> Self {
-        let (program, trusts, features, label, subject) = Default::default();
-        Self { program, project, spelling, trusts, features, idiom, label, subject }
+        Self {
+            program: Default::default(),
+            project,
+            spelling,
+            trusts: Default::default(),
+            features: Default::default(),
+            idiom,
+            label: Default::default(),
+            subject: Default::default(),
+        }
     }
 
     /// Moves on to a call. Fails if it cannot be exported.

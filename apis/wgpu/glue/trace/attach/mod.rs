@@ -136,7 +136,8 @@ impl Project {
         let restored = manifest.replacen(&added, "", 1);
         ensure!(
             !restored.contains(&format!("{FOLDER}/")),
-            "the patch in Cargo.toml has been edited; remove each `{KEY}` entry there, and try again"
+            "the patch in Cargo.toml has been edited; remove each `{KEY}` entry there, and try \
+             again"
         );
         if restored != manifest {
             self.replace("Cargo.toml", &restored)?;
