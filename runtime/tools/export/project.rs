@@ -40,6 +40,7 @@ impl Project {
                 ensure!(folder.read_dir()?.next().is_none(), "it is not empty; name a new folder");
             }
             let nearest = folder.ancestors().find(|path| path.exists()).unwrap_or(&folder);
+            #[cfg_attr(not(unix), expect(unused_mut))]
             let mut builder = tempfile::Builder::new();
             // The program holds all that the trace does, which only its owner can read.
             #[cfg(unix)]

@@ -121,6 +121,7 @@ impl Place {
 impl Listener for &Place {
     fn before(&mut self, call: &Call, _: &mut Stage) -> Result<Step> {
         self.set_call(call);
+        #[cfg(unix)]
         let words = self.words();
         #[cfg(unix)]
         if words.stderr.load(Relaxed) > 0 {
