@@ -1,6 +1,5 @@
 fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(wgpu, values(any()))");
     println!("cargo::rustc-cfg=wgpu=\"31\"");
-    let target = apic::generate::Target::Wgpu;
-    apic::Build::new("../../apis/wgpu/wgpu.api").target(target).set("wgpu", "31").run();
 }

@@ -5,4 +5,5 @@
 //! let instance = wgpu_capture::wrap(wgpu::Instance::default());
 //! ```
 
-include!(concat!(env!("OUT_DIR"), "/capture-31/src/lib.rs"));
+// Kept in the repository, so that a program that records need not build the compiler.
+include!("../generated/lib.rs");

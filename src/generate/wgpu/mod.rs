@@ -33,6 +33,8 @@ use library::LIBRARY;
 /// libraries that programs use with wgpu still depend on it.
 const MAJORS: [u32; 2] = [30, 31];
 
+const GLUE: &str = "glue";
+
 /// Adds the whole project to the job.
 pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
     let majors = chosen_majors(job)?;
@@ -51,6 +53,13 @@ pub fn project(job: &mut Job<'_>) -> Result<(), Error> {
     context.insert("majors", &majors);
     context.insert("presents", &schema.with_role(Role::Present));
     context.insert("readbacks", &schema.with_role(Role::Readback));
+    // With `--set glue=FOLDER`, a capture package reads its glue there, and not from its copy.
+    let (capture_glue, shared_glue) = match job.options.parameters.get::<String>(GLUE)? {
+        Some(folder) => (format!("{folder}/capture"), format!("{folder}/shared")),
+        None => ("glue".to_owned(), "shared".to_owned()),
+    };
+    context.insert("capture_glue", &capture_glue);
+    context.insert("shared_glue", &shared_glue);
     let json = schema.json();
 
     job.add_scaffold(&[Runtime::Record, Runtime::Tools])?;
@@ -113,7 +122,7 @@ fn add_debugger(job: &mut Job<'_>, glue: &Path, side: &str, folder: &str) -> Res
 
 /// The versions in `--set wgpu=30,31`.
 fn chosen_majors(job: &Job<'_>) -> Result<BTreeSet<u32>, Error> {
-    job.options.parameters.expect_only(&[LIBRARY])?;
+    job.options.parameters.expect_only(&[LIBRARY, GLUE])?;
     let Some(list) = job.options.parameters.get::<String>(LIBRARY)? else {
         return Ok([MAJORS[0]].into());
     };
