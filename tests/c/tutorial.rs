@@ -19,3 +19,23 @@ fn the_tutorial_works() {
     shell.follow(Path::new(PAGE));
     blocks(&page, "api").for_each(|description| _ = checked(description));
 }
+
+#[test]
+fn the_example_of_glue_works() {
+    let (shell, _turn) = builder();
+    let page = fs::read_to_string("docs/glue.md").unwrap();
+    shell.run("mkdir glue windows; cp \"$ROOT/Cargo.lock\" windows");
+    fs::write(shell.path("windows.api"), blocks(&page, "text").next().unwrap()).unwrap();
+    fs::write(shell.path("glue/replay.rs"), blocks(&page, "rust").next().unwrap()).unwrap();
+    let printed = shell.run(
+        r#"echo 'int puts(const char *); void show_window(int w, int h) { puts("shown"); }' > lib.c
+        echo 'void show_window(int, int); int main() { show_window(4, 3); }' > main.c
+        cc -shared -fPIC -o libwindows.so lib.c; cc main.c -L. -lwindows -Wl,-rpath,"$PWD"
+        apic compile windows.api --target c -o windows
+        cargo build --quiet --manifest-path windows/Cargo.toml
+        windows/target/debug/windows-trace record -o t.trace -- ./a.out
+        windows/target/debug/windows-trace replay t.trace --library ./libwindows.so"#,
+    );
+    assert_eq!(printed.matches("shown").count(), 1, "{printed}");
+    assert!(printed.contains("replayed 1 call"), "{printed}");
+}
