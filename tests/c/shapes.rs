@@ -184,6 +184,8 @@ fn what_is_not_described_is_named() {
     for reason in [
         "`add_unseen` is given a pointer, `data`, that nothing follows",
         "`add_unseen` is given a pointer, `more`, that nothing follows",
+        "`add_sized` is given a struct, `sized`, whose end is not described",
+        "`get_blob` gives back a pointer, `data`, that nothing follows",
         "`add_nodes` is given pointers that nest too deeply or form a cycle",
         "`add_chain` has a link in `next` whose tag, 77, is not described",
         "`set_property` has a `Payload` of which no selector tells the field",

@@ -9,6 +9,8 @@ pub struct Declared {
     pub is_const: bool,
     /// The call writes through it, or through a pointer that it leads to.
     pub is_written: bool,
+    /// What it leads to only starts a larger struct.
+    pub is_partial: bool,
     pub contents: Contents,
     pub extent: Extent,
 }

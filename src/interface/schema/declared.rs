@@ -7,7 +7,7 @@ use super::{Builder, Entry, wire};
 use crate::interface::observed::{Phase, Site};
 use crate::interface::shapes::{Direction, Length, Offset, PointerFacts, ShapeFacts};
 use crate::interface::tables::{Contents, Declared, Extent, Shape, Step, When};
-use crate::interface::{BULK, Result, handle_name, is_byte, plain};
+use crate::interface::{BULK, Result, TypeFacts, handle_name, is_byte, plain};
 use crate::model::{BinaryOp, Builtin, Decl, Type, TypeId};
 
 /// A member, with what is declared of it and what its formulas can name.
@@ -131,6 +131,7 @@ impl<'a> Builder<'a> {
             to: self.part(to, Site::default(), source.decl)?.row,
             is_const: matches!(self.api.shape(source.ty), Type::Pointer { is_const: true, .. }),
             is_written: false,
+            is_partial: TypeFacts::of(self.api, to).is_partial,
             contents,
             extent: Extent::Natural,
         })

@@ -11,6 +11,7 @@ pub struct Declared {
     pub to: usize,
     pub is_const: bool,
     pub is_written: bool,
+    pub is_partial: bool,
     pub contents: Contents,
     pub extent: Extent,
 }

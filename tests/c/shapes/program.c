@@ -111,6 +111,8 @@ static void gaps(void) {
     Node circle = {1, &circle};
     add_unseen(&(Blob){(const uint8_t *)"hello", 5}, NULL);
     add_unseen(&(Blob){0}, &circle.value);
+    add_sized(&(Sized){0});
+    get_blob();
     add_nodes(&circle);
     add_chain(&(Root){ROOT, &(Header){77, &(Extra){{EXTRA}, 6}}});
     set_property(&(Property){9});

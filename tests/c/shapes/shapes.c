@@ -74,6 +74,8 @@ void add_bytes(const void *bytes, size_t pairs) { add_blob(&(Blob){bytes, 2 * pa
 void add_lines(int count, const char *const *lines) { while (count--) sum += strlen(lines[count]); }
 void add_blob(const Blob *blob) { for (uint32_t i = 0; i < blob->size; i++) sum += blob->data[i]; }
 void add_nodes(const Node *node) { for (int i = 0; node && i < 9; i++, node = node->next) sum += node->value; }
+void add_sized(const Sized *sized) {}
+Blob get_blob(void) { return (Blob){(const uint8_t *)"hello", 5}; }
 void add_unseen(const Blob *blob, const int *more) {}
 
 // Like many, it says how many items there are, even if they do not fit.

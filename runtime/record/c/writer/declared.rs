@@ -58,6 +58,10 @@ impl<I: Ids> Writer<'_, I> {
             return self.out.bool(false);
         };
         self.out.bool(true);
+        if pointer.is_partial && count > 0 {
+            let name = self.member.name;
+            self.lose(format_args!("is given a struct, `{name}`, whose end is not described"));
+        }
         if pointer.is_written && !self.is_outcome {
             let terminator = u64::from(pointer.contents == Contents::Text);
             self.inputs.rooms.push((address, count * unit + terminator));

@@ -146,8 +146,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             self.origin = Origin::Created;
         }
         self.lists_parents = command.has_outcome;
-        let has_glue = command.has_capture_glue || command.has_replay_glue;
-        self.reports_unfollowed = !(command.is_event || command.is_inert || has_glue);
+        self.reports_unfollowed = reports_unfollowed(command);
         if let Some(&this) = command.params.first().filter(|_| command.has_receiver)
             && let Type(size, Shape::Handle(kind)) = *self.interface.ty(this.ty)
             && (this.drops || this.drops_children || self.is_parent(kind))
@@ -172,6 +171,7 @@ impl<'a, I: Ids> Writer<'a, I> {
     ) -> (Vec<Handle>, Option<String>) {
         let pointers = &inputs.pointers;
         (self.regions, self.is_outcome, self.result) = (&self.observed.writes, true, result);
+        self.reports_unfollowed = reports_unfollowed(command);
         // SAFETY: The call has only just returned.
         self.has_failed = !unsafe { command.has_succeeded(args, result) };
         self.is_inert = command.is_inert;
@@ -217,9 +217,11 @@ impl<'a, I: Ids> Writer<'a, I> {
         if is_unfollowed
             && self.reports_unfollowed
             && address != 0
+            && !self.has_failed
             && self.ids.memory(address, false).is_none()
         {
-            self.lose(format_args!("is given a pointer, `{name}`, that nothing follows"));
+            let verb = if self.is_outcome { "gives back" } else { "is given" };
+            self.lose(format_args!("{verb} a pointer, `{name}`, that nothing follows"));
         }
     }
 
@@ -340,6 +342,11 @@ impl<'a, I: Ids> Writer<'a, I> {
         self.out.readback_digest(bytes.len() as u64, content_hash(bytes) as u64);
         self.out.option(Some(bytes), Encoder::bytes);
     }
+}
+
+fn reports_unfollowed(command: &Command) -> bool {
+    let has_glue = command.has_capture_glue || command.has_replay_glue;
+    !(command.is_event || command.is_inert || has_glue)
 }
 
 /// Writes a value that is not a handle and holds no other.
