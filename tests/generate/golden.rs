@@ -30,7 +30,7 @@ fn the_capture_crates_hold_what_their_description_generates() {
     let settings = [("wgpu", "30,31"), ("glue", "../../../apis/wgpu/glue")];
     let parameters = settings.into_iter().collect();
     let options = Options { target: Target::Wgpu, parameters, ..Options::default() };
-    let output = generate(load("apis/wgpu/wgpu.api".as_ref()), &options).unwrap();
+    let output = generate(load("apis/wgpu/wgpu.api"), &options).unwrap();
     let mut compared = 0;
     for (name, text) in output.files() {
         if let Some((package, file)) = name.split_once("/src/")
