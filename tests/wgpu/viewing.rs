@@ -89,7 +89,7 @@ fn painted(page: &Browser, canvas: &str, [x, y]: [u32; 2]) -> Json {
 }
 
 fn four_planted_bugs_are_found_by_clicks() {
-    let recorded = Recorded::of(&program("30", "planted"));
+    let recorded = Recorded::of(&program("31", "planted"));
     let served = Served::of(&recorded);
     let page = served.browse();
 

@@ -37,7 +37,10 @@ impl<I: Ids> Writer<'_, I> {
             self.out.variant(position as u32);
             return self.out.i64(address as i64);
         }
-        if seen.is_empty() {
+        // An address that the library hands out gets an id, by which a replay finds its own.
+        let is_lent =
+            self.is_outcome && forms.iter().any(|it| matches!(it, Form::Lent | Form::Address));
+        if seen.is_empty() && !is_lent {
             self.note_unfollowed(address);
         }
         let tracked = self.track(forms, address, !seen.is_empty());

@@ -22,7 +22,7 @@ pub fn times(bench: &mut Bench) -> Result<Json> {
         let can_time = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         ensure!(can_time, "this adapter has no timestamp queries");
         let desc =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 3 };
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 4 };
         let set = gpu.device.create_query_set(&desc);
         bench.prepare(position)?;
         gpu.device.poll(wgpu::PollType::wait_indefinitely())?;

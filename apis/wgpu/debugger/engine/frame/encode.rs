@@ -15,7 +15,7 @@ use crate::shared;
 pub struct Run<'r> {
     /// Whether the pass ends here, and so discards what it was recorded to.
     pub is_end: bool,
-    /// Its queries get three times: just before the pass, at its start and at its end.
+    /// Its queries get four times: just before the pass, at its start, at its end, and a spare.
     pub timestamps: Option<&'r wgpu::QuerySet>,
     pub occlusion: Option<&'r wgpu::QuerySet>,
 }
@@ -274,12 +274,15 @@ impl Bench {
 }
 
 /// Takes a time in a pass of its own. Some drivers, such as lavapipe 22, take a pass's first
-/// timestamp only after its dispatches and vertex shaders have run.
+/// timestamp only after its dispatches and vertex shaders have run. They take the timestamp at a
+/// pass's end only on reaching the next such, hence the spare.
 fn lead_in(encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet) {
-    let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
-        query_set,
-        beginning_of_pass_write_index: None,
-        end_of_pass_write_index: Some(0),
-    });
-    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    for query in [0, 3] {
+        let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(query),
+        });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    }
 }
