@@ -58,7 +58,9 @@ pub fn run(name: &str) {
             recorder.settle_in();
             short(recorder);
             let caught = std::panic::catch_unwind(|| panic!("too\nhot"));
-            caught.err().filter(|_| name == "panic").map(std::panic::resume_unwind);
+            if let (Err(panic), "panic") = (caught, name) {
+                std::panic::resume_unwind(panic);
+            }
         }
         "inside" | "outside" => {
             let recorder = start();

@@ -29,7 +29,12 @@ fn noise(len: usize, random: &mut Rng) -> Vec<u8> {
 }
 
 fn each_upload(trace: &Trace, mut visit: impl FnMut(&[u8])) {
-    trace.each_call_of(&[LOAD], |call| Ok(visit(call.decoder().bytes()?))).unwrap();
+    trace
+        .each_call_of(&[LOAD], |call| {
+            visit(call.decoder().bytes()?);
+            Ok(())
+        })
+        .unwrap();
 }
 
 fn a_few_changed_bytes_take_little_room() {

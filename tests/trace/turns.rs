@@ -31,7 +31,12 @@ fn threads_that_race_are_recorded_as_they_ran() {
     });
     let mut recorded = Vec::new();
     let trace = folder.open("a.trace");
-    trace.each_call_of(&[SET], |call| Ok(recorded.push(call.decoder().u64()?))).unwrap();
+    trace
+        .each_call_of(&[SET], |call| {
+            recorded.push(call.decoder().u64()?);
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(recorded, *queue.lock().unwrap());
 }
 

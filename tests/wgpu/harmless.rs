@@ -92,7 +92,12 @@ fn unwritten_staging_memory_is_zero(major: &str) {
     let trace = recorded.open();
     let write = trace.schema().command("QueueWriteBuffer.write").unwrap();
     let mut staged = Vec::new();
-    trace.each_call_of(&[write], |call| Ok(staged = call.decoder().bytes()?.to_vec())).unwrap();
+    trace
+        .each_call_of(&[write], |call| {
+            staged = call.decoder().bytes()?.to_vec();
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(staged, [&[1][..], &[0; 1023]].concat());
     assert_has_no_secret(&recorded);
 }

@@ -52,8 +52,16 @@ fn a_program_can_end_its_frames() {
         recorded.replays(&[]).says("6 readbacks matched");
         let (trace, mut ends) = (recorded.open(), Vec::new());
         let end = trace.schema().command("Queue.end_frame").unwrap();
-        trace.each_call_of(&[end], |call| Ok(ends.push(call.time().unwrap()))).unwrap();
+        trace
+            .each_call_of(&[end], |call| {
+                ends.push(call.time().unwrap());
+                Ok(())
+            })
+            .unwrap();
         assert_eq!((trace.frame_count(), ends.len()), (3, 3));
         assert!(ends[1] - ends[0] >= Duration::from_millis(30), "{ends:?}");
+        recorded.tool(&["trim", "app.trace", "--frames", "2", "-o", "last.trace"]).exits(0);
+        let profile = recorded.tool(&["profile", "last.trace"]).exits(0);
+        assert!(!profile.stdout.contains("when recorded"), "{}", profile.stdout);
     }
 }

@@ -213,7 +213,12 @@ impl<'r> Judge<'r> {
         if self.report.mismatched == 1 {
             let recorded = self.trace.notes().filter(|note| note.0 == ADAPTER);
             let recorded: Vec<_> = recorded.map(|note| quoted(note.1)).collect();
-            if !recorded.is_empty() && self.adapters.iter().any(|it| !recorded.contains(it)) {
+            // A trace that is read as another API's may leave out the driver, which comes last.
+            let is_recorded = |name: &String| {
+                let start = |it: &String| it.trim_end_matches([')', '"']).to_lowercase();
+                recorded.iter().any(|it| name.to_lowercase().starts_with(&start(it)))
+            };
+            if !recorded.is_empty() && !self.adapters.iter().all(is_recorded) {
                 let (recorded, replayed) = (recorded.join(" and "), self.adapters.join(" and "));
                 message += &format!(
                     "\n  recorded on {recorded} but replayed on {replayed}; \

@@ -132,7 +132,9 @@ impl<'t> TraceWriter<'t> {
 
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
-        for attachment in call.payloads.attachments() {
+        // A frame lasts from the end of the one before, which may not be copied.
+        let is_time = |attachment: &Attachment| matches!(attachment, Attachment::Time(_));
+        for attachment in call.payloads.attachments().filter(|it| !is_time(it)) {
             payloads.extend(self.copy_attachment(attachment)?.to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();

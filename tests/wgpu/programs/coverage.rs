@@ -20,6 +20,7 @@ pub fn flag_names() -> Vec<(&'static str, Vec<&'static str>)> {
         BufferUsages,
         BufferUses,
         ColorWrites,
+        InstanceFlags,
         PipelineStatisticsTypes,
         ShaderStages,
         TextureUsages,

@@ -7,6 +7,8 @@ mod outline;
 mod page;
 mod pixel;
 mod profile;
+// The compiler puts it here, so rustfmt cannot find it.
+#[rustfmt::skip]
 pub mod query;
 mod source;
 mod tree;

@@ -49,12 +49,12 @@ impl Options {
                 let (name, frame) = (found.name, at.frame);
                 say(format_args!("nothing reaches {x},{y} of {name} in frame {frame} by then"));
             }
-            for event in events {
+            for (position, event) in events.iter().enumerate() {
                 if self.format == Format::Json {
-                    print(line(&event))?;
+                    print(line(event))?;
                     continue;
                 }
-                let what = match text(&event["outcome"]) {
+                let mut what = match text(&event["outcome"]) {
                     "culling" => "rejected by culling".into(),
                     "scissor" => "rejected by the scissor".into(),
                     "discard" => "rejected by a discard".into(),
@@ -64,6 +64,11 @@ impl Options {
                     }
                     outcome => format!("{} {}", outcome.replace('_', " "), inline(&event["value"])),
                 };
+                // A rejected draw can still change a stencil.
+                let before = events[..position].last().map(|event| &event["value"]);
+                if what.starts_with("rejected") && before.is_some_and(|it| *it != event["value"]) {
+                    what += &format!(", leaving {}", inline(&event["value"]));
+                }
                 let (index, pass) = (number(&event["index"]), label(&event["pass"]));
                 let place = if pass.is_empty() { pass } else { format!(" in {pass}") };
                 let method = text(&event["command"]).rsplit('.').next().unwrap_or_default();

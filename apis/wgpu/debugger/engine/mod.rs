@@ -7,6 +7,8 @@
 mod answers;
 mod follow;
 mod frame;
+// The compiler puts it here, so rustfmt cannot find it.
+#[rustfmt::skip]
 mod query;
 
 use std::rc::Rc;

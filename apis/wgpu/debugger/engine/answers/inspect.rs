@@ -16,6 +16,9 @@ use crate::debugger::follow::*;
 use crate::debugger::frame::{Bench, Variant};
 use crate::debugger::query::At;
 
+/// A part of a buffer.
+type Bytes<'r> = (&'r Resource, Range<u64>);
+
 pub fn inspect(bench: &mut Bench, schema: &Schema, at: At, limit: usize) -> Result<Json> {
     let frame = bench.frame.clone();
     let (pass, item, work) = frame.work(at)?;
@@ -122,9 +125,7 @@ impl Binding<'_> {
     }
 
     /// The type of each buffer's value, and the bytes that hold it.
-    fn wanted(
-        &self,
-    ) -> Option<(Values<'_>, naga::Handle<naga::Type>, Vec<(&Resource, Range<u64>)>)> {
+    fn wanted(&self) -> Option<(Values<'_>, naga::Handle<naga::Type>, Vec<Bytes<'_>>)> {
         let (Bound::Buffers(slices), Some(Variable { module, global, .. })) =
             (&self.entry.bound, self.variable)
         else {

@@ -202,8 +202,12 @@ impl History<'_> {
             }
             let mut value = self.read(&attachment.drawn)?;
             if let Some(depth) = targets.depth.as_ref().filter(|_| outcome == "depth") {
-                value["depth"] =
-                    self.read(&Subject::attached(&depth.view, None)?)?["value"][0].take();
+                // The mean of samples that differ is a depth that none of them has.
+                let mut held = self.read(&Subject::attached(&depth.view, None)?)?;
+                let samples = held["samples"].as_array().into_iter().flatten();
+                let each: Vec<_> = samples.map(|sample| sample[0].clone()).collect();
+                let differ = each.iter().any(|depth| *depth != each[0]);
+                value["depth"] = if differ { each.into() } else { held["value"][0].take() };
             }
             self.add(frame.at(step, Some(number)), outcome, value);
         }

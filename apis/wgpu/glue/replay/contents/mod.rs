@@ -93,13 +93,14 @@ impl Reader {
     pub fn buffer(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Result<Vec<u8>> {
         ensure!(range.start <= range.end && range.end <= buffer.size(), "it is not that long");
         let (start, end) = (range.start / 4 * 4, range.end.next_multiple_of(4));
-        let mut bytes = self.checked(|| match !buffer.usage().contains(BufferUsages::COPY_SRC) {
-            _ if range.is_empty() => Ok(vec![0; 4]),
-            true => Ok(self.map(buffer, 0..end)?.split_off(start as usize)),
-            false => self.fetch(end - start, |encoder, readable| {
-                encoder.copy_buffer_to_buffer(buffer, start, readable, 0, end - start);
-            }),
-        })?;
+        let mut bytes =
+            self.checked(|| match !buffer.usage().contains(BufferUsages::COPY_SRC) {
+                _ if range.is_empty() => Ok(vec![0; 4]),
+                true => Ok(self.map(buffer, 0..end)?.split_off(start as usize)),
+                false => self.fetch(end - start, |encoder, readable| {
+                    encoder.copy_buffer_to_buffer(buffer, start, readable, 0, end - start);
+                }),
+            })?;
         bytes.truncate((range.end - start) as usize);
         bytes.drain(..(range.start - start) as usize);
         Ok(bytes)
