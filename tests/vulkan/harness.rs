@@ -92,6 +92,14 @@ fn threads_with_instances_of_their_own_share_a_trace() {
 }
 
 #[test]
+fn threads_that_work_at_once_give_a_complete_trace() {
+    // Each run interleaves them in another way.
+    for _ in 0..8 {
+        assert_has(&record("race").run("vulkan-trace dump t.trace"), "// thread 2");
+    }
+}
+
+#[test]
 fn the_call_that_crashes_ends_the_trace() {
     let shell = with_program();
     assert_eq!(shell.try_run(&format!("{RECORD} ./program crashes")).status, Some(139));

@@ -69,9 +69,10 @@ int main(int count, char **arguments) {
     int sums[2] = {0};
     VkInstance instance;
     pthread_t thread;
-    int has_thread = !strcmp(arguments[1], "threads");
+    int has_thread = !strcmp(arguments[1], "race");
     if (!strcmp(arguments[1], "crashes")) vkGetBufferMemoryRequirements(open_device(&instance), VK_NULL_HANDLE, NULL);
     if (has_thread) pthread_create(&thread, NULL, copy, &sums[1]);
+    if (!strcmp(arguments[1], "threads")) pthread_create(&thread, NULL, copy, &sums[1]), pthread_join(thread, NULL);
     copy(&sums[0]);
     if (has_thread) pthread_join(thread, NULL);
     printf("%d %d\n", sums[0], sums[1]);

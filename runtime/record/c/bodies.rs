@@ -21,7 +21,11 @@ pub fn rest<S: Any, R: Value, T>(
     finish: impl FnOnce(&mut S, R, &mut Context<'_>) -> Result<T> + 'static,
 ) -> Result<Option<Rest>> {
     Ok(Some(Box::new(|state, result, cx| match state.downcast_mut() {
-        Some(state) => finish(state, Fields::default().read(result), cx).map(drop),
+        Some(state) => {
+            // Other threads' commands may have used the context during the real call.
+            cx.renew_limits();
+            finish(state, Fields::default().read(result), cx).map(drop)
+        }
         None => Ok(()),
     })))
 }

@@ -91,12 +91,18 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn begin(&mut self) {
         self.effects.clear();
-        self.left = self.limits;
-        self.stack_base = 0;
-        self.allocated_before = ALLOCATED.get();
+        self.renew_limits();
         if !self.pinned.is_empty() {
             self.pinned.retain(|_, bytes| !bytes.is_unique());
         }
+    }
+
+    /// Starts counting anew, on the calling thread.
+    #[inline]
+    pub(crate) fn renew_limits(&mut self) {
+        self.left = self.limits;
+        self.stack_base = 0;
+        self.allocated_before = ALLOCATED.get();
     }
 
     /// Counts one round of a loop.

@@ -122,8 +122,8 @@ impl Interposer {
         unsafe {
             let function = self.before(command, bytes_of(&mut args), &mut visit, &mut pending);
             let mut result = args.call(function);
-            if let Some((session, pending, turn)) = pending {
-                drop(turn);
+            // The turn lasts through the outcome, on which the next ordered call may depend.
+            if let Some((session, pending, _turn)) = pending {
                 Self::after((session, pending), bytes_of(&mut args), bytes_of(&mut result));
             }
             result
