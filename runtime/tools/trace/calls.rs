@@ -86,7 +86,7 @@ impl<'a> Call<'a> {
     /// When the call began, from the start of the recording. Calls that can end a frame have this.
     pub fn time(&self) -> Option<Duration> {
         self.payloads.attachments().find_map(|attachment| match attachment {
-            Attachment::Time(microseconds) => Some(Duration::from_micros(microseconds)),
+            Attachment::Time(microseconds @ 1..) => Some(Duration::from_micros(microseconds)),
             _ => None,
         })
     }

@@ -132,9 +132,7 @@ impl<'t> TraceWriter<'t> {
 
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
-        // A frame lasts from the end of the one before, which may not be copied.
-        let is_time = |attachment: &Attachment| matches!(attachment, Attachment::Time(_));
-        for attachment in call.payloads.attachments().filter(|it| !is_time(it)) {
+        for attachment in call.payloads.attachments() {
             payloads.extend(self.copy_attachment(attachment)?.to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();
@@ -159,7 +157,12 @@ impl<'t> TraceWriter<'t> {
     /// Gives the word by which a record refers to it.
     fn copy_attachment(&mut self, attachment: Attachment) -> io::Result<u64> {
         attachment.payload().map(|number| self.copy_payload(number, true)).transpose()?;
-        Ok(attachment.to_word())
+        Ok(match attachment {
+            // A frame lasts from the end of the one before, which may not be copied. The attachment
+            // keeps its place, by which arguments name the others.
+            Attachment::Time(_) => Attachment::Time(0).to_word(),
+            _ => attachment.to_word(),
+        })
     }
 
     fn add_payload(&mut self, bytes: &[u8]) -> io::Result<u64> {
