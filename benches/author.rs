@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use client::{Client, uri};
 use serde_json::json;
-use support::{Cost, SMALL_BYTES, SOUND, apic, generate, measure};
+use support::{Cost, SMALL_BYTES, SOUND, apic, generate, measure, median};
 
 const HEADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/c-header/header.tera");
 
@@ -92,12 +92,6 @@ fn report(name: &str, root: &Path, runs: usize) {
         });
         row(&format!("`lsp`, {method}"), cost);
     }
-}
-
-fn median(costs: impl Iterator<Item = Cost>) -> Cost {
-    let mut costs: Vec<_> = costs.collect();
-    costs.sort_by_key(|cost| cost.time);
-    costs[costs.len() / 2]
 }
 
 /// The peak memory so far of a running process, on Linux.

@@ -6,7 +6,7 @@ mod support;
 
 use std::path::Path;
 
-use support::{SMALL_BYTES, SOUND, apic, generate, measure};
+use support::{SMALL_BYTES, SOUND, apic, generate, growth, measure};
 
 const UNKNOWN_NAMES: &str = "class Record# { Missing# field }
 cmd void call#(Absent# value) { local := undeclared# + Record#().nothing }
@@ -43,12 +43,11 @@ fn main() {
         ("Wrong types", WRONG_TYPES, "check --format json", 1),
         ("Bad syntax", BAD_SYNTAX, "check", 1),
     ] {
-        let [small, large] = [(1, 11), (10, 7)].map(|(scale, runs)| {
+        let costs = [(1, 7), (10, 3)].map(|(scale, runs)| {
             let path = folder.path().join("generated.api");
             generate(&path, piece, scale * SMALL_BYTES);
             measure(apic().args(command.split(' ')).arg(&path), runs, status)
         });
-        let ratio = large.time.div_duration_f64(small.time);
-        println!("| {name} | `{command}` | {small} | {large} | {ratio:.1} |");
+        println!("| {name} | `{command}` | {} |", growth(costs));
     }
 }

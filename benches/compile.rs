@@ -7,7 +7,7 @@ mod support;
 
 use std::path::Path;
 
-use support::{Cost, SMALL_BYTES, SOUND, apic, generate, measure};
+use support::{SMALL_BYTES, SOUND, apic, generate, measure, median};
 
 fn main() {
     println!(
@@ -20,7 +20,7 @@ fn main() {
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("generated.api");
-    for (name, scale, runs) in [("Generated, 1.1 MB", 1, 5), ("Generated, 11 MB", 10, 1)] {
+    for (name, scale, runs) in [("Generated, 1.1 MB", 1, 5), ("Generated, 11 MB", 10, 3)] {
         generate(&path, SOUND, scale * SMALL_BYTES);
         row(name, &path, runs);
     }
@@ -32,8 +32,7 @@ fn row(name: &str, path: &Path, runs: usize) {
         let output = folder.path().join(number.to_string());
         measure(apic().args(["compile", "--target", "model", "-o"]).arg(output).arg(path), runs, 0)
     };
-    let mut fresh: Vec<Cost> = (0..runs).map(|number| compile(number, 1)).collect();
-    fresh.sort_by_key(|cost| cost.time);
+    let fresh = median((0..runs).map(|number| compile(number, 1)));
     let (unchanged, uses) = (compile(0, runs), measure(apic().arg("uses").arg(path), runs, 0));
-    println!("| {name} | {} | {unchanged} | {uses} |", fresh[runs / 2]);
+    println!("| {name} | {fresh} | {unchanged} | {uses} |");
 }

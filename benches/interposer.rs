@@ -6,7 +6,7 @@ mod support;
 
 use std::path::Path;
 
-use support::{Cost, SMALL_BYTES, SOUND, apic, generate, measure};
+use support::{SMALL_BYTES, SOUND, apic, generate, measure, median};
 
 fn main() {
     println!("| Input | `compile --target c` | Peak |\n|---|---|---|");
@@ -29,7 +29,5 @@ fn row(name: &str, path: &Path, runs: usize) {
         let folder = tempfile::tempdir().unwrap();
         measure(apic().args(["compile", "--target", "c", "-o"]).arg(folder.path()).arg(path), 1, 0)
     };
-    let mut costs: Vec<Cost> = (0..runs).map(compile).collect();
-    costs.sort_by_key(|cost| cost.time);
-    println!("| {name} | {} |", costs[runs / 2]);
+    println!("| {name} | {} |", median((0..runs).map(compile)));
 }

@@ -36,3 +36,15 @@ pub fn measure(command: &mut Command, runs: usize, status: i32) -> Cost {
     times.sort();
     Cost { time: times[runs / 2], peak_bytes }
 }
+
+/// The cost in the middle, for work that has to be set up anew before each run.
+pub fn median(costs: impl Iterator<Item = Cost>) -> Cost {
+    let mut costs: Vec<_> = costs.collect();
+    costs.sort_by_key(|cost| cost.time);
+    costs[costs.len() / 2]
+}
+
+/// Five cells: the cost for an input, that for one ten times as large, and the ratio of the times.
+pub fn growth([small, large]: [Cost; 2]) -> String {
+    format!("{small} | {large} | {:.1}", large.time.div_duration_f64(small.time))
+}

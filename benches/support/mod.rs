@@ -1,5 +1,7 @@
 //! What the benchmarks of `apic` share. Each has `mod support;`.
 
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
 mod measure;
 
 use std::fs::File;

@@ -1,14 +1,16 @@
-//! The time that capture adds to each call, beside wgpu's own trace, and the speed of replay.
+//! The time that capture adds to each call, beside wgpu's own trace, and the speed of `wgpu-trace`.
 //!
-//! Usage: `wgpu-benchmarks [cost|flat|replay|tools|sharing] [30|31]`. It needs `wgpu-trace` beside
-//! itself.
+//! Usage: `wgpu-benchmarks TABLE [30|31]`. It needs `wgpu-trace` beside itself.
 
 #![allow(clippy::duplicate_mod, clippy::expect_used, clippy::unwrap_used)]
 
+mod attach;
 #[path = "../../../tests/support/chromium.rs"]
 mod chromium;
+mod debugger;
 #[path = "../../support/measure.rs"]
 mod measure;
+mod picture;
 mod sharing;
 mod tables;
 mod tools;
@@ -36,6 +38,7 @@ mod on_31 {
 }
 
 use std::path::Path;
+use std::process::ExitCode;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,33 +89,36 @@ struct Took {
 /// Runs a job, with its trace in a folder.
 type Run = fn(Job, Recorder, &Path) -> Took;
 
-const TABLES: &[&str] = &["cost", "flat", "replay", "tools", "sharing"];
-
-fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).collect();
-    if let [first, frames, folder] = &wanted[..]
-        && first == tools::RECORD
-    {
-        return tools::record(on_30::workloads::run, frames, folder);
-    }
-    let is_wanted = |name: &str, among: &[&str]| {
-        wanted.iter().any(|it| it == name) || !wanted.iter().any(|it| among.contains(&it.as_str()))
-    };
-    let majors: [(_, Run); 2] = [("30", on_30::workloads::run), ("31", on_31::workloads::run)];
-    let tables: [(_, fn(Run)); 3] =
-        [("cost", tables::cost), ("flat", tables::flat), ("replay", tables::replay)];
-    for (major, run) in majors.into_iter().filter(|(major, _)| is_wanted(major, &["30", "31"])) {
-        for (name, table) in tables.into_iter().filter(|(name, _)| is_wanted(name, TABLES)) {
-            println!("\n### wgpu {major}: {name}\n");
-            table(run);
+fn main() -> ExitCode {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["cost", wanted @ ..] => on_each_major(tables::cost, wanted),
+        ["flat", wanted @ ..] => on_each_major(tables::flat, wanted),
+        ["replay", wanted @ ..] => on_each_major(tables::replay, wanted),
+        ["tools"] => tools::table(),
+        ["sharing"] => sharing::table(),
+        ["debugger"] => debugger::commands(),
+        ["view"] => debugger::view(),
+        ["attach"] => attach::table(),
+        [tools::RECORD, frames] => tools::record(frames.parse().unwrap()),
+        [picture::RECORD, frames, draws] => {
+            picture::record(frames.parse().unwrap(), draws.parse().unwrap());
+        }
+        _ => {
+            eprintln!("name a table: cost, flat, replay, tools, sharing, debugger, view or attach");
+            return ExitCode::from(2);
         }
     }
-    if is_wanted("tools", TABLES) {
-        println!("\n### The trace tools\n");
-        tools::table();
-    }
-    if is_wanted("sharing", TABLES) {
-        println!("\n### Exports and reports\n");
-        sharing::table();
+    ExitCode::SUCCESS
+}
+
+/// Prints a table for each major version of wgpu, or only for those that are `wanted`.
+fn on_each_major(table: fn(Run), wanted: &[&str]) {
+    let majors: [(_, Run); 2] = [("30", on_30::workloads::run), ("31", on_31::workloads::run)];
+    for (major, run) in majors {
+        if wanted.is_empty() || wanted.contains(&major) {
+            println!("\n### wgpu {major}\n");
+            table(run);
+        }
     }
 }

@@ -12,7 +12,8 @@ pub fn table() {
         let (long, short) = (recorded(frames), recorded(frames / 25));
         let page = long.path().join("page.html");
         let reports = ["report trace -o page.html --no-replay", "report trace -o page.html"];
-        let [listed, replayed] = reports.map(|line| measure(&mut tool(&long, line), 3, 0));
+        let runs = if frames > 500 { 1 } else { 3 };
+        let [listed, replayed] = reports.map(|line| measure(&mut tool(&long, line), runs, 0));
         let exported = measure(&mut tool(&short, "export trace -o program"), 1, 0);
         let mut openings = [(); 3].map(|()| {
             let start = Instant::now();

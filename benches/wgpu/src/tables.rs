@@ -118,7 +118,7 @@ pub fn flat(run: Run) {
 pub fn replay(run: Run) {
     println!("| Work, ten times as much | Direct calls | `wgpu-trace replay` | Ratio |");
     println!("|---|--:|--:|--:|");
-    let tool = std::env::current_exe().unwrap().with_file_name("wgpu-trace");
+    let tool = crate::tools::tool_path();
     let best = |work: &dyn Fn()| {
         let timed = |_| {
             let start = Instant::now();

@@ -253,7 +253,7 @@ fn size(len: usize) -> wgpu::BufferSize {
     (len as u64).try_into().unwrap()
 }
 
-fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+pub fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
     device.create_buffer(&wgpu::BufferDescriptor {
         label: None,
         size,
