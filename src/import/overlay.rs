@@ -16,25 +16,37 @@ const INTRODUCTION: &str = "\
 /// Words in the name of a number that counts something.
 const COUNTS: [&str; 9] = ["bytes", "cb", "cnt", "count", "len", "length", "n", "num", "size"];
 
+/// Words in the name of a pointer that tell which way its data goes.
+const INPUTS: [&str; 4] = ["in", "input", "source", "src"];
+const OUTPUTS: [&str; 6] = ["dest", "destination", "dst", "out", "output", "result"];
+
+/// Words in the name of a function that tell whether it takes data or gives some.
+const TAKERS: [&str; 10] =
+    ["add", "append", "bind", "push", "put", "send", "set", "update", "upload", "write"];
+const GIVERS: [&str; 9] =
+    ["enumerate", "fetch", "fill", "gen", "get", "query", "read", "receive", "recv"];
+
 /// The text of an overlay on the file `imported`.
 pub fn first(items: &[Item], imported: &str) -> String {
     let index = Index::new(items);
-    let mut sections = [String::new(), String::new(), String::new()];
+    let [mut handles, mut records, mut functions] = [const { String::new() }; 3];
     for item in items {
-        let members = item.members();
-        let guesses = members.iter().enumerate().filter_map(|(position, member)| {
-            Some(in_a_row(&guess(&index, members, position)?) + &member.name)
+        let guesses = item.members().iter().enumerate().filter_map(|(position, member)| {
+            Some(in_a_row(&guess(&index, item, position)?) + &member.name)
         });
         let (name, guesses) = (&item.name, guesses.collect::<Vec<_>>());
         let (section, line) = match item.kind {
-            _ if item.has(Known::Unsure) => (0, format!("@handle extend {name}")),
+            _ if item.has(Known::Unsure) => (&mut handles, format!("@handle extend {name}")),
             _ if guesses.is_empty() => continue,
-            Kind::Record(_) => (1, format!("extend {name} {{ {} }}", guesses.join("  "))),
-            Kind::Function(_) => (2, format!("extend {name}({})", guesses.join(", "))),
+            Kind::Record(_) => {
+                (&mut records, format!("extend {name} {{ {} }}", guesses.join("  ")))
+            }
+            Kind::Function(_) => (&mut functions, format!("extend {name}({})", guesses.join(", "))),
             _ => continue,
         };
-        sections[section] += &format!("// {line}\n");
+        *section += &format!("// {line}\n");
     }
+    let sections = [handles, records, functions];
     let lists = sections.iter().filter(|it| !it.is_empty()).map(|it| format!("\n{it}"));
     match lists.collect::<String>() {
         lists if lists.is_empty() => format!("import \"{imported}\"\n"),
@@ -43,7 +55,8 @@ pub fn first(items: &[Item], imported: &str) -> String {
 }
 
 /// `None` if nothing is open about the member.
-fn guess<'a>(index: &Index<'a>, members: &'a [Member], position: usize) -> Option<Vec<Mark>> {
+fn guess<'a>(index: &Index<'a>, owner: &'a Item, position: usize) -> Option<Vec<Mark>> {
+    let members = owner.members();
     let member = &members[position];
     let Ty::Pointer { to, is_const } = index.resolve(&member.ty) else { return None };
     if member.marks.iter().any(|mark| OF_POINTERS.contains(&mark.known)) {
@@ -65,6 +78,8 @@ fn guess<'a>(index: &Index<'a>, members: &'a [Member], position: usize) -> Optio
         _ if !is_written => Known::In,
         Some(Kind::Record(_)) => Known::Inout,
         _ if is_count(&member.name) => Known::Inout,
+        // C lets a function leave out `const`, so a buffer without it may still be an input.
+        _ if is_bytes || length.is_some() => direction_by_name(&owner.name, &member.name),
         _ => Known::Out,
     };
     let has_callback = members.iter().any(|it| matches!(kind(&it.ty), Some(Kind::Callback(_))));
@@ -72,7 +87,7 @@ fn guess<'a>(index: &Index<'a>, members: &'a [Member], position: usize) -> Optio
         _ if is_untyped && is_written && has_callback => vec![Known::Userdata.into()],
         Some(length) if is_written => vec![direction.into(), Mark::new(Known::Length, [length])],
         Some(length) => vec![Mark::new(Known::Length, [length])],
-        None if is_untyped || (is_bytes && is_written) => vec![Known::Address.into()],
+        None if is_untyped || (is_bytes && direction != Known::In) => vec![Known::Address.into()],
         None => vec![direction.into()],
     })
 }
@@ -101,6 +116,21 @@ fn length<'a>(
     if is_bytes { after.or(before) } else { before.or(after) }
 }
 
+/// Where the names do not tell, `@inout` loses nothing.
+fn direction_by_name(owner: &str, member: &str) -> Known {
+    match (has_word(owner, &TAKERS), has_word(owner, &GIVERS)) {
+        _ if has_word(member, &OUTPUTS) => Known::Out,
+        _ if has_word(member, &INPUTS) => Known::In,
+        (true, false) => Known::In,
+        (false, true) => Known::Out,
+        _ => Known::Inout,
+    }
+}
+
 fn is_count(name: &str) -> bool {
-    name.to_snake_case().split('_').any(|word| COUNTS.contains(&word))
+    has_word(name, &COUNTS)
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.to_snake_case().split('_').any(|word| words.contains(&word))
 }

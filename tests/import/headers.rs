@@ -69,6 +69,40 @@ fn other_libraries() {
 }
 
 #[test]
+fn names_tell_the_direction_of_a_buffer_without_const() {
+    let shell = shell();
+    let header = "int port_write(void *data, int size);  int port_read(void *data, int size);
+        int port_swap(char *data, int size);  void port_set_name(char *name);
+        int port_pack(char *dst, int dst_size, char *src, int src_size);";
+    fs::write(shell.path("port.h"), header).unwrap();
+    import(&shell, &["port.h"], "", 0);
+    let overlay = shell.run("cat lib-overlay.api");
+    for guess in [
+        "port_write(@in @length(size) data)",
+        "port_read(@out @length(size) data)",
+        "port_swap(@inout @length(size) data)",
+        "port_set_name(@in name)",
+        "port_pack(@out @length(dst_size) dst, @in @length(src_size) src)",
+    ] {
+        assert_has(&overlay, guess);
+    }
+}
+
+#[test]
+fn a_name_for_void_can_be_a_handle() {
+    let shell = shell();
+    let header = "typedef void PORT;  typedef PORT LINE;  typedef PORT *PORT_REF;  typedef void VOID;
+        PORT *port_open(LINE **other);  PORT port_join(const PORT *a, PORT_REF b, const VOID *data);";
+    fs::write(shell.path("port.h"), header).unwrap();
+    let description = import(&shell, &["port.h"], "", 0);
+    assert_has(&description, "cmd PORT port_open(LINE* other)");
+    assert_has(&description, "cmd void port_join(PORT a, PORT_REF b, const VOID* data)");
+    let guessed = shell.run("apic compile guessed.api --target c -o guessed; cat guessed.api");
+    assert_eq!(guessed.matches("@handle").count(), 1, "{guessed}");
+    assert_has(&guessed, "\n@handle extend PORT\n");
+}
+
+#[test]
 fn what_cannot_be_described_is_listed_with_the_reason() {
     let notes = shell().run("apic import $HEADERS/awkward.h -o lib.api 2>&1");
     assert_has(&notes, "a call of `engine_print` will mark the trace: it takes a variable number");

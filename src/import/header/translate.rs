@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use clang::{Entity, EntityKind, Linkage, Type, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::types::{is_function, is_incomplete, scalar, tag_of};
+use super::types::{is_function, is_incomplete, scalar, tag_of, void_typedef};
 use super::{IsChosen, constants};
 use crate::import::declarations::{Enum, Item, Kind, Mark, Measured, Member, Record, Ty, Value};
 use crate::import::names::{Scope, is_name, is_type_name};
@@ -180,6 +180,12 @@ impl<'tu> Translator<'tu> {
         }
         if let Some(flags) = entity.get_type().and_then(|ty| self.flags(&entity.get_name()?, ty)) {
             return Item::new(name, Kind::Enum(flags));
+        }
+        if let Some(opaque) = self.opaque_void(pointee.unwrap_or(target)) {
+            return Item::new(name, Kind::Alias(opaque));
+        }
+        if entity.get_type().and_then(void_typedef).is_some() {
+            return Item::opaque(name, Known::Unsure);
         }
         let ty = self.declared(target, &format!("{name}_target"));
         let behind = canonical.get_pointee_type().filter(|it| !is_incomplete(*it));

@@ -54,10 +54,19 @@ impl<'tu> Translator<'tu> {
         }
     }
 
-    /// The name of an opaque struct or of a function's type stands for the pointer to that.
+    /// The name of an opaque type or of a function's type stands for the pointer to that.
     fn pointer(&mut self, to: Type<'tu>, member: Option<Entity<'tu>>, place: &str) -> Ty {
+        if let Some(opaque) = self.opaque_void(to) {
+            return opaque;
+        }
         let (target, is_const) = (self.member_type(to, member, place), is_const(to));
         if is_incomplete(to) || is_function(to) { target } else { target.pointer(is_const) }
+    }
+
+    /// The type that stands for a pointer to `ty`, if [`void_typedef`] finds one.
+    pub(super) fn opaque_void(&mut self, ty: Type<'tu>) -> Option<Ty> {
+        let typedef = void_typedef(ty)?;
+        Some(self.request(self.type_names.get(&typedef)?.clone(), typedef))
     }
 
     fn named(&mut self, typedef: Entity<'tu>, ty: Type<'tu>, place: &str) -> Ty {
@@ -70,6 +79,7 @@ impl<'tu> Translator<'tu> {
         match (tag, scalar(ty)) {
             (Some(tag), _) if self.type_names.get(&tag) == Some(&name) => self.request(name, tag),
             (_, Some(Builtin::U64)) if own_name == "size_t" => Ty::Builtin(Builtin::Size),
+            _ if void_typedef(ty).is_some() => Ty::VOID,
             // These names say no more than the builtin does.
             (None, Some(builtin))
                 if Ty::standard(&own_name).is_some()
@@ -206,6 +216,15 @@ pub fn tag_of(ty: Type<'_>) -> Option<Entity<'_>> {
 pub fn is_incomplete(ty: Type<'_>) -> bool {
     let ty = ty.get_canonical_type();
     ty.get_kind() == TypeKind::Record && tag_of(ty).is_some_and(|it| it.get_definition().is_none())
+}
+
+/// The declaration of a name for `void` that hides an object, as `typedef void CURL` does. A name
+/// like `GLvoid` hides nothing.
+pub fn void_typedef(ty: Type<'_>) -> Option<Entity<'_>> {
+    let ty = ty.get_elaborated_type().unwrap_or(ty);
+    let typedef = ty.get_declaration().filter(|_| scalar(ty) == Some(Builtin::Void))?;
+    let is_spelt_void = typedef.get_name()?.to_lowercase().contains("void");
+    (!is_spelt_void).then(|| typedef.get_canonical_entity())
 }
 
 pub fn is_function(ty: Type<'_>) -> bool {
