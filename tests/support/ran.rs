@@ -47,8 +47,8 @@ pub fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> T
 
 /// A trial for each function, named by its path.
 macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$({
+    ($($(#[$only:meta])? $test:ident),* $(,)?) => {
+        vec![$($(#[$only])? {
             let name = std::any::type_name_of_val(&$test).split_once("::").unwrap().1;
             $crate::ran::trial(name, $test)
         }),*]

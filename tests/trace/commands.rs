@@ -19,7 +19,9 @@ pub fn all() -> Vec<Trial> {
         diff_ignores_ids_and_polls,
         labels_stay_text,
         a_closed_pipe_ends_quietly,
+        #[cfg(unix)]
         long_work_shows_progress_on_a_terminal,
+        #[cfg(unix)]
         output_never_replaces_the_input,
         every_command_has_an_example,
     ]
@@ -191,6 +193,7 @@ fn a_closed_pipe_ends_quietly() {
     }
 }
 
+#[cfg(unix)]
 fn long_work_shows_progress_on_a_terminal() {
     let folder = Folder::with(long);
     let lines =
@@ -204,6 +207,7 @@ fn long_work_shows_progress_on_a_terminal() {
     }
 }
 
+#[cfg(unix)]
 fn output_never_replaces_the_input() {
     let folder = Folder::with(sample);
     let before = folder.read("a.trace");

@@ -1,5 +1,6 @@
 //! Traces made to harm whoever reads them.
 
+#[cfg(unix)]
 use std::os::unix::process::CommandExt;
 
 use apic_record::format::block::{BlockBuilder, Record};
@@ -33,6 +34,7 @@ const COMMANDS: [&str; 9] = [
 #[track_caller]
 fn bounded(folder: &Folder, line: &str) -> Ran {
     let mut command = folder.command(line);
+    #[cfg(unix)]
     // SAFETY: Setting limits is safe between fork and exec.
     unsafe {
         command.pre_exec(|| {

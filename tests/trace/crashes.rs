@@ -7,13 +7,14 @@ use apic_tools::{Ending, Trace};
 use libtest_mimic::Trial;
 
 use crate::folder::Folder;
-use crate::programs::{counters, data_of};
+use crate::programs::{ABORT, counters, data_of};
 use crate::ran::trials;
 
 pub fn all() -> Vec<Trial> {
     trials![
         a_thousand_kills_lose_no_call,
         a_crashed_trace_is_small_and_replays,
+        #[cfg(unix)]
         a_full_disk_stops_the_recording_and_not_the_program,
         an_unwritable_place_stops_the_recording_and_not_the_program,
         exiting_while_threads_record_finishes_the_trace,
@@ -57,7 +58,12 @@ fn a_thousand_kills_lose_no_call() {
 }
 
 fn a_crashed_trace_is_small_and_replays() {
-    for signal in [libc::SIGABRT, libc::SIGSEGV, libc::SIGKILL] {
+    for signal in [
+        ABORT,
+        libc::SIGSEGV,
+        #[cfg(unix)]
+        libc::SIGKILL,
+    ] {
         let folder = Folder::new();
         let recorded = folder.run(&format!("record -o a.trace -- SELF program crash {signal}"));
         recorded.exits(128 + signal).says("it holds the 3 calls that had begun");
@@ -67,6 +73,7 @@ fn a_crashed_trace_is_small_and_replays() {
     }
 }
 
+#[cfg(unix)]
 fn a_full_disk_stops_the_recording_and_not_the_program() {
     // Too small for a lane, for a second lane, for the large rings, and for the last calls.
     for limit in [20_000, 200_000, 600_000, 4_000_000] {
@@ -86,6 +93,7 @@ fn an_unwritable_place_stops_the_recording_and_not_the_program() {
         let ran = crate::ran::run(folder.command("program short 7").env("APIC_TRACE", path));
         assert_eq!(ran.exits(7).says("not recording: cannot write").stderr.lines().count(), 1);
     }
+    #[cfg(unix)]
     folder.run("program limited 100").exits(0).says("not recording").says("ran to its end");
     folder.run("record -o missing/a.trace -- SELF program short 0").exits(1).says("cannot write");
     assert_eq!(folder.files(), [""; 0]);

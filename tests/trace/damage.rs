@@ -1,6 +1,7 @@
 //! Traces that were cut short or changed on their way.
 
 use std::fs::File;
+#[cfg(unix)]
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -17,8 +18,10 @@ use crate::toy::{LOAD, Library};
 
 pub fn all() -> Vec<Trial> {
     trials![
+        #[cfg(unix)]
         a_cut_at_any_byte_leaves_exactly_the_whole_blocks,
         a_cut_in_a_crashed_trace_leaves_its_first_calls,
+        #[cfg(unix)]
         no_flipped_byte_is_misread,
         what_is_no_trace_gets_a_clear_error,
     ]
@@ -62,6 +65,7 @@ fn edit(path: &Path) -> File {
     File::options().read(true).write(true).open(path).unwrap()
 }
 
+#[cfg(unix)]
 fn a_cut_at_any_byte_leaves_exactly_the_whole_blocks() {
     let folder = Folder::with(program);
     let (path, mut whole) = (&folder.path("a.trace"), Vec::new());
@@ -101,6 +105,7 @@ fn a_cut_in_a_crashed_trace_leaves_its_first_calls() {
     }
 }
 
+#[cfg(unix)]
 fn no_flipped_byte_is_misread() {
     let folder = Folder::with(program);
     let (path, bytes, mut whole) = (&folder.path("a.trace"), folder.read("a.trace"), Vec::new());

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
+#[cfg(unix)]
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,11 +18,15 @@ use crate::toy::{DESCRIPTION, LOAD};
 
 pub fn all() -> Vec<Trial> {
     trials![
+        #[cfg(unix)]
         exit_handlers_and_destructors_are_recorded,
         an_exit_without_handlers_is_a_clean_end,
         a_panic_leaves_its_message,
+        an_exit_from_the_middle_is_a_clean_end,
         a_crash_is_noted_with_the_threads_inside_a_call,
+        #[cfg(unix)]
         the_program_keeps_its_own_files,
+        #[cfg(unix)]
         old_recordings_keep_no_descriptor,
         a_running_trace_reads_as_unfinished,
     ]
@@ -33,6 +38,7 @@ extern "C" fn late_calls() {
     AT_EXIT.get().copied().into_iter().for_each(short);
 }
 
+#[cfg(unix)]
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static DESTRUCTOR: extern "C" fn() = late_calls;
@@ -69,6 +75,11 @@ pub fn run(name: &str) {
             let _turn = (name == "inside").then_some(turn);
             crash(libc::SIGSEGV);
         }
+        "exit" => {
+            short(start());
+            std::process::exit(7);
+        }
+        #[cfg(unix)]
         "closing" => close_everything(start),
         "many" => {
             let open = || std::fs::read_dir("/proc/self/fd").unwrap().count();
@@ -82,6 +93,7 @@ pub fn run(name: &str) {
 }
 
 /// Does as a daemon does, and then puts a file of its own at every number.
+#[cfg(unix)]
 fn close_everything(start: impl FnOnce() -> Recorder) {
     let lowest = File::create("mine").unwrap().as_raw_fd();
     let recorder = start();
@@ -104,6 +116,7 @@ fn ended(name: &str) -> (Folder, Trace) {
     (folder, trace)
 }
 
+#[cfg(unix)]
 fn exit_handlers_and_destructors_are_recorded() {
     let (_, trace) = ended("handlers");
     assert_eq!((trace.call_count(), trace.exit()), (6, Some(Exit::Status(7))));
@@ -111,21 +124,36 @@ fn exit_handlers_and_destructors_are_recorded() {
 }
 
 fn an_exit_without_handlers_is_a_clean_end() {
-    let (folder, before) = ended("quick");
-    conclude(&folder.path("a.trace"), None).unwrap();
-    let after = folder.open("a.trace");
-    assert!(after.size() < before.size() / 2);
-    for trace in [before, after] {
+    let size = |trace: Trace| {
         assert_eq!((trace.call_count(), trace.exit()), (3, Some(Exit::Status(3))));
         assert_eq!(*trace.ending(), Ending::Finished);
-    }
+        trace.size()
+    };
+    let (folder, trace) = ended("quick");
+    let before = size(trace);
+    conclude(&folder.path("a.trace"), None).unwrap();
+    assert!(size(folder.open("a.trace")) < before / 2);
+}
+
+/// How a program ended that `record` started through another, as `cargo run` does on Windows.
+fn recorded_exit(name: &str) -> Option<Exit> {
+    let folder = Folder::new();
+    folder.run(&format!("record -o a.trace -- SELF program through program ending {name}"));
+    let trace = folder.open("a.trace");
+    assert_eq!((trace.call_count(), trace.ending()), (3, &Ending::Finished));
+    assert!(trace.size() < 8 << 10, "it still has its lanes");
+    trace.exit()
+}
+
+fn an_exit_from_the_middle_is_a_clean_end() {
+    assert_eq!(recorded_exit("exit"), Some(Exit::Status(7)));
 }
 
 fn a_panic_leaves_its_message() {
-    let Some(Exit::Panic(panics)) = ended("panic").1.exit() else { panic!("it has no panic") };
+    let Some(Exit::Panic(panics)) = recorded_exit("panic") else { panic!("it has no panic") };
     assert_eq!(panics[0].message, "too\nhot");
     assert!(panics[0].location.contains("endings.rs:") && !panics[0].location.starts_with('/'));
-    assert_eq!(ended("caught").1.exit(), Some(Exit::Status(0)));
+    assert_eq!(recorded_exit("caught"), Some(Exit::Status(0)));
 }
 
 fn a_crash_is_noted_with_the_threads_inside_a_call() {
@@ -144,6 +172,7 @@ fn a_crash_is_noted_with_the_threads_inside_a_call() {
     }
 }
 
+#[cfg(unix)]
 fn the_program_keeps_its_own_files() {
     let folder = Folder::new();
     folder.run("program ending closing").exits(0);
@@ -151,6 +180,7 @@ fn the_program_keeps_its_own_files() {
     folder.run("verify a.trace").exits(0).says("1 call can be read");
 }
 
+#[cfg(unix)]
 fn old_recordings_keep_no_descriptor() {
     let folder = Folder::new();
     folder.run("program ending many").exits(0);

@@ -3,6 +3,9 @@
 //! The binary is also the program that gets recorded, and with `TOY_TRACE` set, the tool.
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+// Tests are only for Unix if they use its calls or its shell, or need a trace that this process
+// recorded to have lost its lanes. Their helpers stay.
+#![cfg_attr(windows, allow(unused))]
 
 mod commands;
 mod crafted;

@@ -24,6 +24,7 @@ pub fn run(name: &str, arguments: &[&str]) -> ExitCode {
             crash(number(0) as i32);
         }
         "count" => count(start().unwrap(), number(0), u64::MAX),
+        #[cfg(unix)]
         "limited" => {
             let limit = libc::rlimit { rlim_cur: number(0), rlim_max: number(0) };
             // SAFETY: The limit is valid for reading.
@@ -39,6 +40,11 @@ pub fn run(name: &str, arguments: &[&str]) -> ExitCode {
             }
         }
         "ending" => crate::endings::run(arguments[0]),
+        "through" => {
+            let child = std::process::Command::new(crate::ran::this()).args(arguments).status();
+            return u8::from(!child.unwrap().success()).into();
+        }
+        #[cfg(unix)]
         "fork" => fork(start().unwrap()),
         _ => panic!("no program is called {name}"),
     }
@@ -53,7 +59,26 @@ pub fn short(recorder: Recorder) {
     library.read(cell);
 }
 
+/// `SIGABRT` as a trace has it.
+pub const ABORT: i32 = 6;
+
+/// How the system words an abort, and an exit with 0.
+pub const ABORTED: &str =
+    if cfg!(windows) { "exit code: 0xc0000409" } else { "signal: 6 (SIGABRT)" };
+pub const EXITED: &str = if cfg!(windows) { "exit code: 0" } else { "exit status: 0" };
+
+/// Dies by the exception that a signal stands for.
+#[cfg(windows)]
+pub fn crash(signal: i32) {
+    if signal == libc::SIGSEGV {
+        // SAFETY: Nothing is mapped there, so the process ends.
+        unsafe { std::ptr::dangling_mut::<u8>().write_volatile(0) };
+    }
+    std::process::abort();
+}
+
 /// Dies by a signal, and leaves no core file.
+#[cfg(unix)]
 pub fn crash(signal: i32) {
     // SAFETY: These calls touch no memory but the limit, which is valid for reading.
     unsafe {
@@ -108,6 +133,7 @@ fn count(recorder: Recorder, threads: u64, calls: u64) {
 }
 
 /// The child uses its parent's recorder and one of its own, and exits in the ordinary way.
+#[cfg(unix)]
 fn fork(recorder: Recorder) {
     short(recorder);
     // SAFETY: The process has one thread.

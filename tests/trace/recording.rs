@@ -1,5 +1,7 @@
 //! Which files a recording takes, what they hold, and in which order.
 
+#[cfg(unix)]
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
 
@@ -14,11 +16,14 @@ use crate::toy::SET;
 pub fn all() -> Vec<Trial> {
     trials![
         no_file_is_ever_overwritten,
+        #[cfg(unix)]
         only_the_owner_can_read_a_trace,
         record_exits_as_its_program_does,
+        #[cfg(unix)]
         a_fork_leaves_its_parents_trace_alone,
         calls_that_threads_order_stay_in_order,
         threads_that_come_and_go_share_a_lane,
+        #[cfg(unix)]
         equal_payloads_are_stored_once,
         a_call_may_be_larger_than_a_lane,
     ]
@@ -27,7 +32,10 @@ pub fn all() -> Vec<Trial> {
 fn no_file_is_ever_overwritten() {
     let folder = Folder::new();
     std::fs::write(folder.path("a.trace"), "precious").unwrap();
+    #[cfg(unix)]
     std::os::unix::fs::symlink("elsewhere", folder.path("a.1.trace")).unwrap();
+    #[cfg(windows)]
+    std::fs::write(folder.path("a.1.trace"), "").unwrap();
     let ran = folder.run("record -o a.trace -- SELF program twice").exits(0);
     assert_eq!(ran.says("3 calls to a.2.trace").says("3 calls to a.3.trace").stdout, "");
     let children: Vec<_> = (0..4)
@@ -42,6 +50,7 @@ fn no_file_is_ever_overwritten() {
     assert_eq!((folder.read("a.trace"), folder.files().len()), (b"precious".into(), 8));
 }
 
+#[cfg(unix)]
 fn only_the_owner_can_read_a_trace() {
     let folder = Folder::new();
     folder.run("program short 0").exits(0);
@@ -62,6 +71,7 @@ fn record_exits_as_its_program_does() {
     folder.run("record -o a.trace").exits(2);
 }
 
+#[cfg(unix)]
 fn a_fork_leaves_its_parents_trace_alone() {
     let folder = Folder::new();
     folder.run("program fork").exits(0).says("inherited through a fork are not recorded");
@@ -113,6 +123,7 @@ fn threads_that_come_and_go_share_a_lane() {
     assert_eq!(folder.open("a.trace").call_count(), 300);
 }
 
+#[cfg(unix)]
 fn equal_payloads_are_stored_once() {
     let mut noise = vec![0; 100_000];
     fastrand::Rng::with_seed(1).fill(&mut noise);

@@ -3,6 +3,7 @@
 use libtest_mimic::Trial;
 
 use crate::folder::Folder;
+use crate::programs::{ABORTED, EXITED};
 use crate::ran::trials;
 use crate::toy::Library;
 
@@ -60,8 +61,8 @@ fn frames_are_saved() {
 
 fn a_library_that_fails_is_caught_in_the_call() {
     let messages = [
-        "the library crashed with signal: 6 (SIGABRT)",
-        "the library ended the process with exit status: 0",
+        &format!("the library crashed with {ABORTED}"),
+        &format!("the library ended the process with {EXITED}"),
         "stopped after 2s",
         "the library panicked: the trap is sprung",
     ];

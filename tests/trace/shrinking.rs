@@ -15,8 +15,11 @@ pub fn all() -> Vec<Trial> {
         an_error_reduces_to_its_causes,
         crashes_and_hangs_reduce,
         a_mismatch_keeps_its_wrong_bytes,
+        #[cfg(unix)]
         a_test_command_decides,
+        #[cfg(unix)]
         a_trace_with_no_fault_is_refused,
+        #[cfg(unix)]
         an_interrupted_reduction_leaves_its_best_trace,
     ]
 }
@@ -154,7 +157,11 @@ fn an_error_reduces_to_its_causes() {
 }
 
 fn crashes_and_hangs_reduce() {
-    let traps = [(0, "Abort", "SIGABRT"), (3, "Panic", "the trap is sprung"), (2, "Hang", "hangs")];
+    let traps = [
+        (0, "Abort", crate::programs::ABORTED),
+        (3, "Panic", "the trap is sprung"),
+        (2, "Hang", "hangs"),
+    ];
     for (how, name, message) in traps {
         let folder = haystack(|library, sum| library.trap(sum, how, 12));
         folder.run("reduce a.trace -o b --timeout 1").exits(0).says(message);
@@ -170,6 +177,7 @@ fn a_mismatch_keeps_its_wrong_bytes() {
     is_needle(&folder, "Cell.read(sum#4");
 }
 
+#[cfg(unix)]
 fn a_test_command_decides() {
     let folder = haystack(|library, sum| library.check(sum, 11));
     let script = "! \"$0\" replay --in-process \"$1\" 2>&1 | grep -q 'over its limit'";
@@ -178,6 +186,7 @@ fn a_test_command_decides() {
     is_needle(&folder, "Cell.check(sum#4, limit: 11)");
 }
 
+#[cfg(unix)]
 fn a_trace_with_no_fault_is_refused() {
     let folder = haystack(|_, _| {});
     folder.run("reduce a.trace -o b").exits(1).says("replays with no error, mismatch or crash");
@@ -186,6 +195,7 @@ fn a_trace_with_no_fault_is_refused() {
     assert_eq!(folder.files(), ["a.trace"]);
 }
 
+#[cfg(unix)]
 fn an_interrupted_reduction_leaves_its_best_trace() {
     let folder = haystack(|_, _| {});
     let mut reduce = folder.command("reduce a.trace -o b -- sh -c");

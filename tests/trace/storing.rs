@@ -16,8 +16,10 @@ pub fn all() -> Vec<Trial> {
         data_is_compressed_in_a_large_file,
         random_edits_come_back_whole_and_trimmed,
         bytes_outside_the_ranges_are_zeros,
+        #[cfg(unix)]
         frames_that_differ_in_their_ids_take_little_room,
         shifting_ids_twice_changes_nothing,
+        #[cfg(unix)]
         a_thousand_threads_leave_a_small_file,
     ]
 }
@@ -113,6 +115,7 @@ fn bytes_outside_the_ranges_are_zeros() {
     assert_eq!(expected.len(), 0);
 }
 
+#[cfg(unix)]
 fn frames_that_differ_in_their_ids_take_little_room() {
     let frames = |library: &mut Library| {
         let total = library.create("total");
@@ -160,6 +163,7 @@ fn shifting_ids_twice_changes_nothing() {
     assert!(changed > 250, "{changed}");
 }
 
+#[cfg(unix)]
 fn a_thousand_threads_leave_a_small_file() {
     let folder = Folder::with(|library| {
         let (recorder, all) = (library.recorder, &std::sync::Barrier::new(1000));

@@ -206,7 +206,7 @@ impl Replayer for Cells {
             CHECK if value.clone()? > args.u64()? => outputs.error("the cell is over its limit"),
             TRAP => match (args.u64()?, args.u64()? == value?) {
                 (_, false) => {}
-                (0, _) => crate::programs::crash(libc::SIGABRT),
+                (0, _) => crate::programs::crash(crate::programs::ABORT),
                 (1, _) => std::process::exit(0),
                 (2, _) => loop {
                     std::thread::park();

@@ -1,5 +1,6 @@
 //! Listeners, traces that lack something, and what a command leaves behind when it is stopped.
 
+#[cfg(unix)]
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
@@ -17,10 +18,12 @@ use crate::toy::{CHECK, COPY, DROP, HANG_IN_EXPORT, Library, SET, Toy};
 pub fn all() -> Vec<Trial> {
     trials![
         listeners_add_skip_and_stop_calls,
+        #[cfg(unix)]
         a_trace_that_lacks_something_needs_best_effort,
         a_crash_inside_a_call_must_recur,
         every_command_names_damage,
         diff_says_where_uploads_differ,
+        #[cfg(unix)]
         nothing_outlives_a_command_that_is_stopped,
     ]
 }
@@ -80,6 +83,7 @@ fn listeners_add_skip_and_stop_calls() {
     assert_eq!(meddler.0, expected);
 }
 
+#[cfg(unix)]
 fn a_trace_that_lacks_something_needs_best_effort() {
     let folder = Folder::with(|library| {
         frames(library);
@@ -104,7 +108,7 @@ fn a_crash_inside_a_call_must_recur() {
     let replayed = folder.run("replay crashed").exits(1);
     replayed.says("call 1 (Cell.copy): the program ended inside").says("did not recur");
     folder.run("replay crashed --best-effort").exits(0);
-    for (signal, status) in [(libc::SIGSEGV, 1), (libc::SIGTERM, 0), (libc::SIGKILL, 0)] {
+    for (signal, status) in [(libc::SIGSEGV, 1), (libc::SIGTERM, 0), (9, 0)] {
         std::fs::copy(folder.path("crashed"), folder.path("b")).unwrap();
         apic_tools::conclude(&folder.path("b"), Some(apic_tools::Exit::Signal(signal))).unwrap();
         folder.run("replay b").exits(status);
@@ -175,6 +179,7 @@ fn wait_until(is_so: impl Fn() -> bool) {
     panic!("it never happened");
 }
 
+#[cfg(unix)]
 fn nothing_outlives_a_command_that_is_stopped() {
     let folder = Folder::with(|library| {
         let cell = library.create("cell");

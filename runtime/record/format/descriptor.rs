@@ -22,7 +22,7 @@ impl Descriptor {
 
     /// A file that is checked before each use, and opened again if it has gone.
     pub fn guarded(file: File, path: PathBuf) -> io::Result<Self> {
-        let id = os::file_id(&file.metadata()?);
+        let id = os::file_id(&file)?;
         Ok(Self { file: Some(os::hold(file)), home: Some((path, id)) })
     }
 
@@ -32,7 +32,7 @@ impl Descriptor {
             (Some(file), _) => file,
             (None, Some((path, id))) => {
                 let file = File::options().read(true).write(true).open(path)?;
-                if os::file_id(&file.metadata()?) != *id {
+                if os::file_id(&file)? != *id {
                     return Err(io::Error::other("another file has taken the trace's name"));
                 }
                 os::hold(file)
@@ -50,7 +50,7 @@ impl Descriptor {
 
     fn forget_if_taken(&mut self) {
         let Some((_, id)) = &self.home else { return };
-        let is_ours = |file: &File| file.metadata().is_ok_and(|it| os::file_id(&it) == *id);
+        let is_ours = |file: &File| os::file_id(file).is_ok_and(|it| it == *id);
         // Closing it would close the program's file.
         std::mem::forget(self.file.take_if(|file| !is_ours(file)));
     }

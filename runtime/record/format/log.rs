@@ -37,6 +37,18 @@ impl Log {
         Ok(Self { descriptor: Descriptor::own(file), end })
     }
 
+    /// Puts one more segment before the end of a finished trace.
+    pub fn add_to_finished(path: &std::path::Path, packed: &Packed) -> io::Result<()> {
+        let file = File::options().read(true).write(true).open(path)?;
+        let len = file.metadata()?.len();
+        let last =
+            Segment::read(&file, len.saturating_sub(super::segment::FIXED_HEADER as u64), len)?;
+        let end = last.filter(|it| it.header.kind == Kind::END).ok_or(io::ErrorKind::NotFound)?;
+        let mut log = Self::resume(file, end.offset)?;
+        log.append(packed)?;
+        log.finish()
+    }
+
     /// Starts a trace whose first segment is still to come.
     pub(super) fn begin(descriptor: Descriptor) -> io::Result<Self> {
         let mut log = Self { descriptor, end: FIRST_SEGMENT };

@@ -38,6 +38,8 @@ pub const HIDDEN: &str = "hidden";
 
 /// The key of the note that says how the program ended: `status N`, `signal N` or `unknown`.
 pub const EXIT: &str = "exit";
+/// The key of a note that the program exited on a system that does not tell it its own status.
+pub const EXITED: &str = "exited";
 
 /// The key of the notes that each hold a panic: its place, and on the next lines its message.
 pub const PANIC: &str = "panic";

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::FIRST_SEGMENT;
 use super::descriptor::Descriptor;
@@ -15,12 +15,32 @@ const SMALL_FILE: u64 = 8 << 20;
 
 /// Rewrites the file at `path` without its lanes, if it is small or they are an eighth of it.
 /// Otherwise it turns them into padding, if nothing writes to them any more.
-pub fn remove_lanes(log: &mut Log, path: &Path, lanes: &[Segment], are_idle: bool) {
+pub fn remove_lanes(mut log: Log, path: &Path, lanes: &[Segment], are_idle: bool) {
     let waste: u64 = lanes.iter().map(|lane| lane.header.stored_len).sum();
-    // The trace is whole already, so either step may fail.
-    if !(log.end() <= SMALL_FILE.max(waste * 8) && repack(log, path).is_ok()) && are_idle {
-        let _ = lanes.iter().try_for_each(|lane| blank(log, lane));
+    // The trace is whole already, so any step may fail.
+    if log.end() <= SMALL_FILE.max(waste * 8)
+        && let Ok(repacked) = repack(&mut log, path)
+    {
+        // Windows may refuse to replace a file that is open.
+        drop(log);
+        let _ = fs::rename(&repacked, path).or_else(|_| fs::remove_file(&repacked));
+    } else if are_idle {
+        let _ = lanes.iter().try_for_each(|lane| blank(&mut log, lane));
     }
+}
+
+/// Removes the lanes that a process had to leave in a trace that it finished. It must have ended.
+pub fn remove_left_lanes(path: &Path) -> io::Result<()> {
+    let file = fs::File::options().read(true).write(true).open(path)?;
+    let (len, mut offset, mut lanes) = (file.metadata()?.len(), FIRST_SEGMENT, Vec::new());
+    while let Some(segment) = Segment::read(&file, offset, len)? {
+        offset = segment.end();
+        lanes.extend((segment.header.kind == Kind::LANE).then_some(segment));
+    }
+    if !lanes.is_empty() {
+        remove_lanes(Log::resume(file, len)?, path, &lanes, true);
+    }
+    Ok(())
 }
 
 /// Turns a lane into padding, which a checksum covers.
@@ -30,17 +50,19 @@ fn blank(log: &mut Log, lane: &Segment) -> io::Result<()> {
     log.write_at(lane.offset, padding.header.encode(lane.offset), &[])
 }
 
-fn repack(log: &mut Log, path: &Path) -> io::Result<()> {
+/// Writes a copy without lanes beside the trace, and gives its path.
+fn repack(log: &mut Log, path: &Path) -> io::Result<PathBuf> {
     let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
     let file = create_private(&temporary)?;
-    let replace = || {
+    let write = || {
         copy(log, &mut Log::begin(Descriptor::own(file))?)?;
-        if os::file_id(&log.file()?.metadata()?) != os::file_id(&fs::symlink_metadata(path)?) {
+        if os::file_id(log.file()?)? != os::path_id(path)? {
             return Err(io::Error::other("another file has taken the trace's name"));
         }
-        fs::rename(&temporary, path)
+        Ok(())
     };
-    replace().inspect_err(|_| drop(fs::remove_file(&temporary)))
+    write().inspect_err(|_| drop(fs::remove_file(&temporary)))?;
+    Ok(temporary)
 }
 
 fn copy(from: &mut Log, to: &mut Log) -> io::Result<()> {

@@ -1,6 +1,5 @@
 //! Finishing a trace. At every step the file is a readable trace of all calls.
 
-use std::fs::File;
 use std::io;
 use std::sync::{Mutex, TryLockError};
 use std::time::{Duration, Instant};
@@ -9,8 +8,8 @@ use super::ring::Consumer;
 use super::session::{Session, State, lock};
 use super::warn;
 use crate::format::log::Log;
-use crate::format::segment::{FIXED_HEADER, Kind, Packed, Segment};
-use crate::format::{EXIT, INCOMPLETE, tidy};
+use crate::format::segment::Packed;
+use crate::format::{EXIT, EXITED, INCOMPLETE, tidy};
 
 /// How long an exiting process waits for a thread that is writing.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -20,7 +19,7 @@ pub(super) fn finish_at_exit(session: &Session, status: Option<i32>) {
     fn comes_free<T>(mutex: &Mutex<T>) -> bool {
         let start = Instant::now();
         while matches!(mutex.try_lock(), Err(TryLockError::WouldBlock)) {
-            if start.elapsed() > EXIT_PATIENCE {
+            if start.elapsed() > EXIT_PATIENCE || crate::os::has_lost_its_threads() {
                 return false;
             }
             std::thread::sleep(Duration::from_millis(1));
@@ -32,7 +31,8 @@ pub(super) fn finish_at_exit(session: &Session, status: Option<i32>) {
         && comes_free(&session.log)
         && comes_free(&session.known_payloads)
     {
-        close(session, status);
+        let note = |status| Packed::note(EXIT, &format!("status {}", status as u8));
+        close(session, Some(status.map_or_else(|| Packed::note(EXITED, ""), note)));
     }
 }
 
@@ -42,12 +42,11 @@ pub(super) fn finish(session: &Session) {
     }
 }
 
-fn close(session: &Session, status: Option<i32>) {
+fn close(session: &Session, exit: Option<Packed>) {
     let mut merger = lock(&session.merger);
     let drained = merger.drain(session);
     let Some(mut log) = lock(&session.log).take() else { return };
     let finished = drained.and_then(|()| {
-        let exit = status.map(|status| Packed::note(EXIT, &format!("status {}", status as u8)));
         exit.iter().try_for_each(|note| log.append(note).map(drop))?;
         log.finish()
     });
@@ -58,19 +57,14 @@ fn close(session: &Session, status: Option<i32>) {
     let are_idle = merger.lanes.iter_mut().all(Consumer::detach);
     let lanes: Vec<_> = merger.lanes.iter().map(|lane| lane.segment.clone()).collect();
     *lock(&session.known_payloads) = Default::default();
-    // Windows does not let a file be replaced while it is mapped.
+    // Windows does not let a file be replaced while it is mapped, so there `record` does this.
     if !cfg!(windows) {
-        tidy::remove_lanes(&mut log, &session.path, &lanes, are_idle);
+        tidy::remove_lanes(log, &session.path, &lanes, are_idle);
     }
 }
 
 /// Says in a trace that was finished at exit that its program made another call after all.
 pub(super) fn note_late_call(session: &Session) -> io::Result<()> {
-    let file = File::options().read(true).write(true).open(&session.path)?;
-    let len = file.metadata()?.len();
-    let last = Segment::read(&file, len.saturating_sub(FIXED_HEADER as u64), len)?;
-    let end = last.filter(|last| last.header.kind == Kind::END).ok_or(io::ErrorKind::NotFound)?;
-    let mut log = Log::resume(file, end.offset)?;
-    log.append(&Packed::note(INCOMPLETE, "the program made calls after its last exit handler"))?;
-    log.finish()
+    let note = Packed::note(INCOMPLETE, "the program made calls after its last exit handler");
+    Log::add_to_finished(&session.path, &note)
 }

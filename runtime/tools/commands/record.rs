@@ -137,8 +137,9 @@ impl<'a> Run<'a> {
             }
             let status = trace.note(PROCESS).and_then(|id| launcher.status_of(id.parse().ok()?));
             let exit = status.and_then(|status| {
-                status.code().map(Exit::Status).or(signal_of(status).map(Exit::Signal))
+                signal_of(status).map(Exit::Signal).or(status.code().map(Exit::Status))
             });
+            drop(trace);
             if let Err(error) = crate::conclude(path, exit) {
                 say(format_args!("warning: {error:#}"));
             }

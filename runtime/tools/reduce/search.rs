@@ -136,10 +136,13 @@ impl<'a> Search<'a> {
         self.progress.set_message(format!("{calls} calls left, run {}", self.runs));
         let path = self.judge.folder.join("candidate.trace");
         selection.write(&self.best, &path)?;
-        let fault = self.judge.fault_of(&Trace::open_as_recorded(&path)?)?;
+        let candidate = Trace::open_as_recorded(&path)?;
+        let fault = self.judge.fault_of(&candidate)?;
         let Some(fault) = fault.filter(|fault| fault.repeats(&self.fault)) else {
             return Ok(false);
         };
+        // This closes the output, which Windows may refuse to replace while it is open.
+        self.best = candidate;
         std::fs::rename(&path, self.output).with_context(|| unwritable(self.output))?;
         let candidate = Trace::open_as_recorded(self.output)?;
         self.graph = graph(&candidate, self.model, &fault)?;

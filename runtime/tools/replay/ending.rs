@@ -4,22 +4,9 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::{Finding, Kind, Replayer};
+use crate::launch::CRASHES;
 use crate::schema::Role;
 use crate::{Ending, Exit, Trace};
-
-/// The signals that a process brings on itself. Any other came from outside.
-#[cfg(unix)]
-const CRASHES: &[i32] = &[
-    libc::SIGABRT,
-    libc::SIGBUS,
-    libc::SIGFPE,
-    libc::SIGILL,
-    libc::SIGSEGV,
-    libc::SIGSYS,
-    libc::SIGTRAP,
-];
-#[cfg(not(unix))]
-const CRASHES: &[i32] = &[];
 
 /// How sure it is that a program which died inside a call was not killed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -65,7 +65,7 @@ impl Child {
     /// Says how it ended before it had finished. With no status, it was stopped at the timeout.
     pub fn ending(&self, status: Option<ExitStatus>, timeout: Duration) -> String {
         match status {
-            Some(status) if status.code().is_none() => {
+            Some(status) if crate::launch::signal_of(status).is_some() => {
                 format!("the library crashed with {status}{}", self.last_words())
             }
             Some(status) => {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use apic_record::format::log::Log;
 use apic_record::format::segment::{MAX_BODY, Packed};
-use apic_record::format::{EXIT, INSIDE, PANIC, VERSION, tidy};
+use apic_record::format::{EXIT, EXITED, INSIDE, PANIC, VERSION, tidy};
 
 use super::scan::{Records, Unsealed};
 use super::{Ending, Trace};
@@ -24,6 +24,7 @@ const MAX_PANICS: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Exit {
     Status(i32),
+    /// It has the number that it has on Linux, whichever system the program ran on.
     Signal(i32),
     /// Its last panics, in order. One thread's panic often causes another's.
     Panic(Vec<Panic>),
@@ -86,11 +87,22 @@ impl Trace {
 }
 
 /// Finishes the trace of a process that ended without doing so, which makes the file smaller and
-/// notes how it ended. Any other trace is left as it is.
+/// notes how it ended. A process that could not see its own status gets that noted too. Any other
+/// trace is left as it is.
 ///
 /// Give `exit` only if you saw that very process end.
 pub fn conclude(path: &Path, exit: Option<Exit>) -> Result<()> {
     let trace = Trace::open_as_recorded(path)?;
+    if let (Some(_), None, Some(exit)) = (trace.note(EXITED), trace.note(EXIT), &exit)
+        && *trace.ending() == Ending::Finished
+    {
+        let note = Packed::note(EXIT, &exit.to_string());
+        drop(trace);
+        let noted = Log::add_to_finished(path, &note);
+        return noted
+            .and_then(|()| tidy::remove_left_lanes(path))
+            .with_context(|| unwritable(path));
+    }
     let contents = &trace.contents;
     let Some(Unsealed { end, lanes, status }) = &contents.unsealed else { return Ok(()) };
     if contents.version != VERSION || (exit.is_none() && status.is_none() && trace.is_live()) {
@@ -114,8 +126,11 @@ pub fn conclude(path: &Path, exit: Option<Exit>) -> Result<()> {
             log.file()?.set_len(*end)?;
             return Err(error);
         }
-        tidy::remove_lanes(&mut log, path, lanes, !trace.is_live());
-        std::io::Result::Ok(())
+        std::io::Result::Ok(log)
     };
-    finish().with_context(|| unwritable(path))
+    let log = finish().with_context(|| unwritable(path))?;
+    let (lanes, are_idle) = (lanes.clone(), !trace.is_live());
+    drop(trace);
+    tidy::remove_lanes(log, path, &lanes, are_idle);
+    Ok(())
 }

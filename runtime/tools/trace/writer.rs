@@ -9,7 +9,7 @@ use apic_record::format::block::{BlockBuilder, Counts, Record};
 use apic_record::format::log::Log;
 use apic_record::format::payload::{PayloadInfo, Recipe};
 use apic_record::format::segment::{Codec, Kind, MAX_BODY, Packed};
-use apic_record::format::{EXIT, INCOMPLETE, INSIDE, LIBRARY, PANIC, PROCESS, RUN, words};
+use apic_record::format::{EXIT, EXITED, INCOMPLETE, INSIDE, LIBRARY, PANIC, PROCESS, RUN, words};
 use foldhash::HashSet;
 
 use super::{Call, Ending, Trace, frame_marks};
@@ -27,7 +27,7 @@ const PAYLOADS_FROM: usize = 1 << 10;
 const FIRST_ADDED: u64 = 1 << 60;
 
 /// The notes on how the program ended, which hold only for a trace that has its last call.
-const ENDING_NOTES: [&str; 3] = [EXIT, PANIC, INSIDE];
+const ENDING_NOTES: [&str; 4] = [EXIT, EXITED, PANIC, INSIDE];
 
 /// A new trace, made of calls that are copied from another with their ids and notes.
 ///
