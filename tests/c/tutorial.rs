@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::manual::blocks;
+use crate::manual::{blocks, script};
 use crate::project::builder;
 use crate::support::checked;
 
@@ -38,4 +38,13 @@ fn the_example_of_glue_works() {
     );
     assert_eq!(printed.matches("shown").count(), 1, "{printed}");
     assert!(printed.contains("replayed 1 call"), "{printed}");
+}
+
+#[test]
+fn the_example_of_opengl_works() {
+    let (shell, _turn) = builder();
+    let page = fs::read_to_string("docs/describing-behaviour.md").unwrap();
+    shell.run("ln -s \"$ROOT/examples\" .; mkdir gles; cp \"$ROOT/Cargo.lock\" gles");
+    let printed = shell.with("LIBGL_ALWAYS_SOFTWARE", "1").run(&script(&page).join("\n"));
+    assert!(printed.contains(" matched"), "{printed}");
 }

@@ -12,6 +12,7 @@ mod gcc;
 mod headers;
 #[path = "../support/manual.rs"]
 mod manual;
+mod pages;
 mod registry;
 #[allow(dead_code)]
 #[path = "../c/shell.rs"]

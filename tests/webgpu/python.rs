@@ -115,4 +115,7 @@ fn the_manual_works() {
     shell.run("cp $PROGRAMS/scene.py .");
     shell.follow(&Path::new(ROOT).join("docs/capturing-c.md"));
     assert_eq!(shell.run("ls frames").lines().count(), 5);
+    shell.run("rm -r frames");
+    shell.run(&crate::manual::script(include_str!("../../docs/capturing-c.md")).join("\n"));
+    assert_eq!(shell.run("ls frames rust-repro/src/main.rs | grep -c 'png\\|rs'"), "6\n");
 }

@@ -4,6 +4,7 @@ use std::fs;
 
 use libtest_mimic::Trial;
 
+use crate::manual::script;
 use crate::tool::{Ran, Recorded, TOOL, command, run};
 use crate::trials;
 
@@ -71,10 +72,17 @@ fn built(name: &str) -> String {
 
 fn unmodified_programs_record_and_replay() {
     let project = Project::new(EFRAME);
+    let manifest = project.state().0.replacen("\n", "\ndefault-run = \"strict\"\n", 1);
+    project.write("Cargo.toml", &manifest);
+    let [attach, record, detach] = script(include_str!("../../docs/capturing-wgpu.md"))[..] else {
+        panic!("the manual has other steps")
+    };
+    let typed =
+        |line: &str| project.run(&[&[TOOL], &line.split(' ').collect::<Vec<_>>()[1..]].concat());
     project.write("src/bin/window.rs", include_str!("attached/window.rs"));
     project.write("src/bin/strict.rs", include_str!("attached/strict.rs"));
     let before = project.state();
-    project.run(&[TOOL, "attach"]).exits(0).says("attached to wgpu 30.").says("Cargo.toml");
+    typed(attach).exits(0).says("attached to wgpu 30.").says("Cargo.toml");
     project.builds_quietly("build");
 
     let window = built("debug/window");
@@ -84,16 +92,14 @@ fn unmodified_programs_record_and_replay() {
     assert_eq!(size, [200, 100]);
     assert!(pixels.chunks(4).any(|pixel| pixel != &pixels[..4]));
 
-    let strict = ["cargo", "run", "--quiet", "--bin", "strict"];
-    let unrecorded = project.run(&strict).exits(0).says("STRICT_WEBGPU_COMPLIANCE");
-    let line = [&[TOOL, "record", "-o", "app.trace", "--"], &strict[..]].concat();
-    assert_eq!(project.run(&line).exits(0).stdout, unrecorded.stdout);
+    let unrecorded = project.run(&["cargo", "run"]).exits(0).says("STRICT_WEBGPU_COMPLIANCE");
+    assert_eq!(typed(record).exits(0).stdout, unrecorded.stdout);
     project.0.replay(&["--trust"]).exits(0).says("2 errors raised, 2 recorded");
     project.0.tool(&["export", "app.trace", "--trust", "-o", "repro"]).exits(0);
     let exported = fs::read_to_string(project.0.path("repro/src/main.rs")).unwrap();
     assert!(exported.contains("| InstanceFlags::STRICT_WEBGPU_COMPLIANCE"), "{exported}");
 
-    project.run(&[TOOL, "detach", "src"]).exits(0);
+    typed(detach).exits(0);
     assert_eq!(project.state(), before);
 }
 
@@ -109,7 +115,7 @@ fn the_newest_version_is_patched_and_later_edits_are_kept() {
     project.builds_quietly("check");
     let rename = |text: &str| text.replace("\"game\"", "\"toy\"");
     project.write("Cargo.toml", &rename(&project.state().0));
-    project.run(&[TOOL, "detach"]).exits(0);
+    project.run(&[TOOL, "detach", "src"]).exits(0);
     assert_eq!(project.state(), (rename(&manifest), Some(LOCK.to_owned()), false));
     project.run(&[TOOL, "detach"]).exits(1).says("is not attached");
 }
