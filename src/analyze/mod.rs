@@ -1,6 +1,7 @@
 //! What can be worked out from a resolved model.
 
 mod annotations;
+mod built_in;
 mod effects;
 mod fence;
 mod followed;
@@ -12,3 +13,5 @@ pub use annotations::{check_annotations, misused};
 pub use fence::place_fences;
 pub use followed::Followed;
 pub use memory::Memory;
+
+pub use built_in::{is_effect, is_live_effect};

@@ -46,6 +46,9 @@ pub struct CommandFacts<'a> {
     pub is_synthetic: bool,
     pub is_inert: bool,
     pub is_ordered: bool,
+    pub blocks: bool,
+    /// What holds after such a call if what it waits for has happened.
+    pub done: Option<&'a Expr>,
     pub needs_trust: bool,
     pub varies: bool,
     pub retains: bool,
@@ -74,6 +77,8 @@ impl<'a> CommandFacts<'a> {
             is_synthetic: has(Known::Synthetic),
             is_inert: has(Known::Inert),
             is_ordered: has(Known::Ordered),
+            blocks: has(Known::Blocks),
+            done: annotations.get(Known::Blocks).and_then(|it| it.args.first()),
             needs_trust: has(Known::Trusted),
             varies: has(Known::Varies),
             retains: has(Known::Retain),

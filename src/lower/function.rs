@@ -6,10 +6,9 @@ use super::Program;
 use super::body::{Body, Surroundings};
 use super::code::Code;
 use super::fence::Timing;
+use crate::analyze::is_effect;
 use crate::analyze::uses::{components, globals_read};
-use crate::model::{
-    Builtin, Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Known, Node, TypeId,
-};
+use crate::model::{Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Node, TypeId};
 use crate::rust::text::string_literal;
 
 /// What a method takes after the description's parameters and before the context, in this order.
@@ -240,20 +239,4 @@ impl<'a> Body<'a> {
             origin,
         }
     }
-}
-
-/// Whether this is one of the externs of `apis/effects.api`, which `rt::Effects` implements.
-fn is_effect(function: &Function) -> bool {
-    let params = match function.decl.name.as_str() {
-        "reads" | "writes" | "overwrites" | "invalidates" | "opens" | "within" | "closes" => 1,
-        "on_behalf_of" | "catches" | "stops_catching" => 1,
-        "overwrites_part" | "reads_back" => 2,
-        "reads_range" | "overwrites_range" | "fills_varying" => 3,
-        "reads_image" => 4,
-        "fills_steady" | "fills_from" => 5,
-        _ => return false,
-    };
-    function.decl.annotations.has(Known::Effect)
-        && function.result == TypeId::VOID
-        && function.params.iter().map(|it| it.ty).eq(vec![Builtin::U64.id(); params])
 }

@@ -14,6 +14,7 @@ pub fn all() -> Vec<Trial> {
     trials![
         a_few_changed_bytes_take_little_room,
         data_is_compressed_in_a_large_file,
+        pictures_of_any_length_shrink_as_planes,
         random_edits_come_back_whole_and_trimmed,
         bytes_outside_the_ranges_are_zeros,
         #[cfg(unix)]
@@ -64,6 +65,25 @@ fn data_is_compressed_in_a_large_file() {
     let mut sizes = Vec::new();
     each_upload(&folder.open("a.trace"), |bytes| sizes.push((bytes.len(), bytes[1000])));
     assert_eq!(sizes, [(70 << 20, 7), (1 << 20, 247)]);
+}
+
+fn pictures_of_any_length_shrink_as_planes() {
+    let random = &mut Rng::with_seed(5);
+    // Each pixel is near the one before, so few bytes repeat.
+    let mut picture = |len| {
+        let mut bytes = noise(4, random);
+        (4..len).for_each(|at| bytes.push(bytes[at - 4].wrapping_add(random.u8(..4))));
+        bytes
+    };
+    let pictures = [100_000, 100_001, 100_002, 1_100_003].map(&mut picture);
+    let folder = Folder::with(|library| {
+        library.recorder.favour_size();
+        pictures.iter().for_each(|it| library.recorder.call(LOAD, 1, |out| out.bytes(it)));
+    });
+    let (trace, mut read) = (folder.open("a.trace"), Vec::new());
+    each_upload(&trace, |bytes| read.push(bytes.to_vec()));
+    assert!(read == pictures);
+    assert!(trace.size() < 1_400_000 / 2, "{}", trace.size());
 }
 
 fn random_edits_come_back_whole_and_trimmed() {

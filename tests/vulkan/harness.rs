@@ -19,9 +19,21 @@ fn shell() -> Shell {
     Shell::new(&[tool]).with("ROOT", ROOT).with("NODEVICE_SELECT", "1")
 }
 
+/// Gives the variables with which a command sees a device that is unlike lavapipe.
+fn other_device(shell: &Shell) -> &'static str {
+    shell.run(
+        "cp $ROOT/tests/vulkan/other_device.* .; cc -shared -o other_device.so other_device.c",
+    );
+    "VK_LAYER_PATH=$PWD VK_INSTANCE_LAYERS=VK_LAYER_TEST_other_device"
+}
+
 fn with_program() -> Shell {
     let shell = shell();
-    shell.run("cc -o program $ROOT/tests/vulkan/program.c -lvulkan -pthread");
+    shell.run(
+        "cp $ROOT/tests/vulkan/* .
+        glslangValidator --quiet -V --vn add -o add.h add.comp
+        cc -o program program.c -lvulkan -pthread",
+    );
     shell
 }
 
@@ -34,13 +46,40 @@ fn replay(shell: &Shell, arguments: &str) -> String {
     printed
 }
 
-fn record(case: &str) -> Shell {
-    let shell = with_program();
-    let recorded = shell.try_run(&format!("{RECORD} ./program {case}"));
-    let plain = shell.run(&format!("./program {case}"));
-    assert_eq!((recorded.status, recorded.stdout), (Some(0), plain), "{}", recorded.stderr);
+/// Records a case of the program, which must print this.
+fn record_with(shell: &Shell, variables: &str, case: &str, printed: u32) {
+    let recorded = shell.try_run(&format!("rm -f t.trace; {variables} {RECORD} ./program {case}"));
+    let wanted = (Some(0), format!("{printed}\n"));
+    assert_eq!((recorded.status, recorded.stdout), wanted, "{}", recorded.stderr);
     assert!(!recorded.stderr.contains("incomplete"), "{}", recorded.stderr);
+}
+
+fn record(case: &str, printed: u32) -> Shell {
+    let shell = with_program();
+    assert_eq!(shell.run(&format!("./program {case}")), format!("{printed}\n"));
+    record_with(&shell, "", case, printed);
     shell
+}
+
+/// The first byte and the size of each record of mapped memory, counted from the first buffer.
+fn ranges(shell: &Shell, command: &str) -> Vec<[u64; 2]> {
+    let dump =
+        |name| shell.json(&format!("vulkan-trace dump t.trace --command {name} --format json"));
+    let first = dump("vkMapMemory")[0]["args"]["offset"].as_u64().unwrap();
+    let range = |call: &serde_json::Value| {
+        let number = |name| call["args"][name].as_u64().unwrap();
+        [number("offset") - first, number("size")]
+    };
+    dump(command).iter().map(range).collect()
+}
+
+const BUFFER: u64 = 1 << 16;
+const EXPORT: &str =
+    "vulkan-trace export t.trace -o out; make -s -C out run CFLAGS='-Wall -Werror' 2>&1";
+
+#[test]
+fn the_manual_can_be_followed() {
+    shell().follow(&Path::new(ROOT).join("docs/capturing-vulkan.md"));
 }
 
 #[test]
@@ -68,35 +107,88 @@ fn vkcube_replays_without_a_display() {
     shell.run("vulkan-trace trim t.trace --frames 4 -o part.trace");
     replay(&shell, "part.trace --png part");
     shell.run("cmp frames/frame-00004.png $(ls part/* | tail -1)");
-    let export =
-        "vulkan-trace export t.trace -o out; make -s -C out run CFLAGS='-Wall -Werror' 2>&1";
-    assert_has(&shell.run(export), "checks passed");
+    assert_has(&shell.run(EXPORT), "checks passed");
+    shell.run(&format!("{} vulkan-trace replay t.trace --png other", other_device(&shell)));
+    shell.run("diff -r frames other");
 }
 
 #[test]
 fn a_lasting_mapping_is_recorded_as_what_changed_and_compared() {
-    let shell = record("copies");
-    let writes = shell.json("vulkan-trace dump t.trace --command Memory.written --format json");
-    let offsets: Vec<_> = writes.iter().map(|it| it["args"]["offset"].as_u64().unwrap()).collect();
-    assert_eq!(offsets, [0, 1000, 2000]);
-    assert_has(&replay(&shell, "t.trace"), "4 readbacks matched");
+    let shell = record("copies", 6);
+    assert_eq!(ranges(&shell, "writeMemory"), [[0, 1], [1000, 1], [2000, 1]]);
+    assert_eq!(ranges(&shell, "readMemory"), [[BUFFER, BUFFER]; 3]);
+    assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
 
-    shell.run("vulkan-trace export t.trace -o out; make -s -C out run");
+    assert_has(&shell.run(EXPORT), "checks passed");
     shell.run("sed -i /vkCmdCopyBuffer/s/vkCmdCopyBuffer/\\(void\\)/ out/main.c");
     assert_has(&shell.try_run("make -s -C out run").stderr, "not what was recorded");
 }
 
 #[test]
-fn threads_with_instances_of_their_own_share_a_trace() {
-    assert_has(&replay(&record("threads"), "t.trace"), " matched");
+fn what_a_shader_writes_is_told_from_what_the_program_writes_meanwhile() {
+    let shell = record("adds", 19);
+    assert_eq!(ranges(&shell, "readMemory"), [[BUFFER, BUFFER]; 3]);
+    let resets = ranges(&shell, "writeMemory").into_iter().filter(|it| *it == [BUFFER, 1]);
+    assert_eq!(resets.count(), 2);
+    assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
 }
 
 #[test]
-fn threads_that_work_at_once_give_a_complete_trace() {
-    // Each run interleaves them in another way.
-    for _ in 0..8 {
-        assert_has(&record("race").run("vulkan-trace dump t.trace"), "// thread 2");
+fn times_are_not_compared_wherever_they_are_copied() {
+    let shell = record("times", 8);
+    assert_eq!(ranges(&shell, "readMemory"), [[BUFFER + 8, 4]]);
+    assert_has(&replay(&shell, "t.trace"), "1 readback matched");
+    assert_has(&shell.run(EXPORT), "checks passed");
+}
+
+#[test]
+fn a_wait_for_work_that_another_thread_submits_later_ends() {
+    for case in ["waits", "polls"] {
+        let shell = record(case, 9);
+        assert_has(&replay(&shell, "t.trace --timeout 20"), "1 readback matched");
+        assert_has(&shell.run(EXPORT), "checks passed");
     }
+}
+
+#[test]
+fn system_calls_signal_handlers_and_short_mappings_work() {
+    let shell = record("reads", u32::from_le_bytes(*b"\x7fELF"));
+    assert_eq!(ranges(&shell, "writeMemory"), [[0, 4]]);
+    assert_has(&replay(&shell, "t.trace"), "1 readback matched");
+}
+
+#[test]
+fn threads_that_work_at_once_replay() {
+    let shell = with_program();
+    // Each run interleaves them in another way.
+    for _ in 0..6 {
+        record_with(&shell, "", "races", 12);
+        assert_has(&shell.run("vulkan-trace dump t.trace"), "// thread 2");
+        assert_has(&shell.run("vulkan-trace replay t.trace 2>&1"), "6 readbacks matched");
+    }
+}
+
+#[test]
+fn memory_types_and_queue_families_are_mapped_both_ways() {
+    let shell = with_program();
+    let other = other_device(&shell);
+    for (case, printed) in [("adds", 19), ("relays", 34)] {
+        record_with(&shell, other, case, printed);
+        assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
+        record_with(&shell, "", case, printed);
+        let replayed = shell.run(&format!("{other} vulkan-trace replay t.trace 2>&1"));
+        assert_has(&replayed, "3 readbacks matched");
+    }
+    let lacking = shell.run(&format!("NO_TIMELINES=1 {other} vulkan-trace replay t.trace 2>&1"));
+    assert_has(&lacking, "features that it lacks (timelineSemaphore)");
+}
+
+#[test]
+fn a_program_that_is_killed_in_a_wait_leaves_that_as_its_last_call() {
+    let shell = with_program();
+    assert_ne!(shell.try_run(&format!("{RECORD} ./program hangs")).status, Some(0));
+    assert_has(&shell.run("vulkan-trace dump t.trace | tail -1"), "vkWaitForFences(");
+    assert_has(&shell.fail("vulkan-trace replay t.trace --timeout 1"), "vkWaitForFences");
 }
 
 #[test]

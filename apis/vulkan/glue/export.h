@@ -1,5 +1,9 @@
-// Stands in for a window with plain images, and starts mappable memory as zeros, as replay does.
+// Stands in for a window with plain images, and writes and reads mapped memory, as replay does.
 #pragma once
+
+// An extension's function, which the loader need not export.
+#define LOADED(name) ((__typeof__(name) *)vkGetInstanceProcAddr(last_instance, #name))
+static VkInstance last_instance;
 
 enum { MOST_DEVICES = 16, MOST_SWAPCHAINS = 256, MOST_IMAGES = 64 };
 
@@ -11,6 +15,14 @@ static inline struct gpu *gpu_of(VkDevice device) {
     while (gpu->device != device && gpu < gpus + MOST_DEVICES - 1) gpu++;
     return gpu;
 }
+
+static inline VkResult create_instance(const VkInstanceCreateInfo *info, const void *unused, VkInstance *instance) {
+    VkResult result = vkCreateInstance(info, NULL, instance);
+    last_instance = *instance;
+    return result;
+}
+
+static inline void describeDevice(VkPhysicalDevice physical, const void *properties, const void *memory, uint32_t count, const void *families) {}
 
 static inline VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info, const void *unused, VkDevice *device) {
     VkResult result = vkCreateDevice(physical, info, NULL, device);
@@ -27,6 +39,17 @@ static inline void destroy_device(VkDevice device, const void *unused) {
     vkDestroyDevice(device, NULL);
 }
 
+// All memory that can be mapped, newest first. It starts as zeros, and stays mapped.
+static struct mapping { VkDevice device; VkDeviceMemory memory; char *start; struct mapping *older; } *mappings;
+
+static inline struct mapping *mapping_of(VkDeviceMemory memory) {
+    struct mapping *mapping = mappings;
+    while (mapping->memory != memory) mapping = mapping->older;
+    return mapping;
+}
+
+#define WHOLE(memory) 1, &(VkMappedMemoryRange){VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, NULL, memory, 0, UINT64_MAX}
+
 static inline VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info, const void *unused, VkDeviceMemory *memory) {
     enum { HOST_VISIBLE = 2 };
     VkResult result = vkAllocateMemory(device, info, NULL, memory);
@@ -34,10 +57,24 @@ static inline VkResult allocate_memory(VkDevice device, const VkMemoryAllocateIn
     if (result == VK_SUCCESS && gpu_of(device)->memory.memoryTypes[info->memoryTypeIndex].propertyFlags & HOST_VISIBLE &&
         vkMapMemory(device, *memory, 0, UINT64_MAX, 0, &start) == VK_SUCCESS) {
         __builtin_memset(start, 0, info->allocationSize);
-        vkFlushMappedMemoryRanges(device, 1, &(VkMappedMemoryRange){VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, NULL, *memory, 0, UINT64_MAX});
-        vkUnmapMemory(device, *memory);
+        vkFlushMappedMemoryRanges(device, WHOLE(*memory));
+        struct mapping *mapping = __builtin_malloc(sizeof *mapping);
+        *mapping = (struct mapping){device, *memory, start, mappings};
+        mappings = mapping;
     }
     return result;
+}
+
+static inline void writeMemory(VkDeviceMemory memory, uint64_t offset, uint64_t size, const void *data) {
+    struct mapping *mapping = mapping_of(memory);
+    __builtin_memcpy(mapping->start + offset, data, size);
+    vkFlushMappedMemoryRanges(mapping->device, WHOLE(memory));
+}
+
+static inline void readMemory(VkDeviceMemory memory, uint64_t offset, uint64_t size, void *data) {
+    struct mapping *mapping = mapping_of(memory);
+    vkInvalidateMappedMemoryRanges(mapping->device, WHOLE(memory));
+    __builtin_memcpy(data, mapping->start + offset, size);
 }
 
 static inline VkResult create_surface(VkInstance instance, const void *info, const void *unused, VkSurfaceKHR *surface) {
@@ -106,6 +143,7 @@ static inline VkResult present(VkQueue queue, const VkPresentInfoKHR *info) {
     return vkQueueSubmit(queue, 1, &work, 0);
 }
 
+#define vkCreateInstance create_instance
 #define vkCreateDevice create_device
 #define vkDestroyDevice destroy_device
 #define vkAllocateMemory allocate_memory

@@ -1,4 +1,4 @@
-//! What capture and replay both do to a device.
+//! What capture and replay both need.
 
 use apic_record::c::Library;
 use ash::vk;
@@ -8,34 +8,42 @@ pub fn check(_: &Library) -> Result<(), String> {
     Ok(())
 }
 
-/// One bit for each type of memory that can be mapped.
-pub fn mappable_types(properties: &vk::PhysicalDeviceMemoryProperties) -> u32 {
-    let types = properties.memory_types_as_slice().iter().enumerate();
-    let mappable =
-        types.filter(|(_, it)| it.property_flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE));
-    mappable.map(|(index, _)| 1 << index).sum()
+/// By command, what `choose` gives for its name. A promoted command counts without its suffix.
+pub fn by_command<T>(choose: impl Fn(&str) -> T) -> Vec<T> {
+    let commands = super::LIBRARY.interface().commands.iter();
+    commands.map(|command| choose(command.name().trim_end_matches("KHR"))).collect()
 }
 
-/// Fills new memory with zeros, if it can be mapped. Vulkan leaves its contents undefined, so a
-/// trace would otherwise hold, and compare, whatever was there before.
+/// The elements behind a pointer, or none if it is null.
 ///
 /// # Safety
-/// `memory` must just have been allocated on `device`, with `info`.
-pub unsafe fn clear(
-    (device, mappable): (&ash::Device, u32),
-    info: &vk::MemoryAllocateInfo,
-    memory: vk::DeviceMemory,
-) {
-    if mappable.checked_shr(info.memory_type_index).unwrap_or(0) & 1 == 0 {
-        return;
-    }
+/// It must be null, or lead to that many.
+pub unsafe fn list<'c, T>(start: *const T, count: impl Into<u64>) -> &'c [T] {
+    let count = count.into() as usize;
+    // SAFETY: The caller vouches for them.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
+}
+
+/// The properties of one type of memory.
+pub fn memory_flags(
+    all: &vk::PhysicalDeviceMemoryProperties,
+    index: u32,
+) -> vk::MemoryPropertyFlags {
+    all.memory_types.get(index as usize).map(|it| it.property_flags).unwrap_or_default()
+}
+
+/// Fills new memory with zeros. Vulkan leaves its contents undefined, so a trace would otherwise
+/// hold, and compare, whatever was there before.
+///
+/// # Safety
+/// `memory` must just have been allocated on `device`, with this size and a mappable type.
+pub unsafe fn clear(device: &ash::Device, memory: vk::DeviceMemory, size: u64) {
     // SAFETY: Nothing else uses the memory yet, and the mapping covers all of it.
     unsafe {
         let Ok(start) = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) else {
             return;
         };
-        let bytes =
-            std::slice::from_raw_parts_mut(start.cast::<u8>(), info.allocation_size as usize);
+        let bytes = std::slice::from_raw_parts_mut(start.cast::<u8>(), size as usize);
         // A page that was never touched is zero, and takes no memory until it is written.
         const ZEROS: [u8; 4096] = [0; 4096];
         for page in bytes.chunks_mut(ZEROS.len()).filter(|page| **page != ZEROS[..page.len()]) {

@@ -63,6 +63,7 @@ impl Interface {
     }
 
     /// The bits of a call's first arguments, each a number or a pointer. Any beyond its last are 0.
+    #[inline]
     pub fn words<const N: usize>(&self, index: u16, args: &[u8]) -> [u64; N] {
         let params = self.command(index).params;
         let word = |it: &Member| super::load_bits(&args[it.offset as usize..], self.ty(it.ty).0);
@@ -273,9 +274,14 @@ pub struct Command {
     /// It records what the program could read from, or wrote to, memory that outlasts a call.
     pub reads_late: bool,
     pub writes_late: bool,
+    /// The same for memory that is shared with a device.
+    pub records_read: bool,
+    pub records_written: bool,
     pub is_inert: bool,
     /// It puts work on a queue, so threads must be recorded in the order in which they do that.
     pub is_ordered: bool,
+    /// It may wait for other threads, so replay makes it where it returned.
+    pub blocks: bool,
     pub needs_trust: bool,
     pub has_capture_glue: bool,
     pub has_replay_glue: bool,
@@ -283,6 +289,8 @@ pub struct Command {
     pub drops: bool,
     /// What holds after a call that has made, ended and written what it is declared to.
     pub success: Option<Formula>,
+    /// For one that blocks, what holds of its result unless it has run out of time.
+    pub done: Option<Formula>,
     /// What is recorded in place of a drop that leaves other references.
     pub shared_drop: Option<u16>,
     /// The event that must have happened to the receiver first.
@@ -319,14 +327,18 @@ impl Command {
         is_poll: false,
         reads_late: false,
         writes_late: false,
+        records_read: false,
+        records_written: false,
         is_inert: false,
         is_ordered: false,
+        blocks: false,
         needs_trust: false,
         has_capture_glue: false,
         has_replay_glue: false,
         retains: false,
         drops: false,
         success: None,
+        done: None,
         shared_drop: None,
         awaits: None,
         undescribed: None,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::{Bodies, Interface, Rest};
-use crate::state::{self, Context, Fault, Memory, Region};
+use crate::state::{self, Context, DeviceEvent, Fault, Memory, Region};
 
 /// Memory that a body touched through one pointer.
 pub(super) struct Seen {
@@ -88,6 +88,8 @@ pub struct Observed {
     pub(super) touched: Vec<u64>,
     /// The width, height, stride and format of the image that the call writes.
     pub image: Option<[u64; 4]>,
+    /// What the part of the body that ran last has told.
+    pub device: Vec<DeviceEvent>,
     rest: Option<Rest>,
 }
 
@@ -217,6 +219,7 @@ impl Observer {
         let began = self.bodies.begin(command, args, &mut self.cx);
         let mut observed = std::mem::take(&mut self.log.borrow_mut().observed);
         observed.image = self.cx.effects.image.take();
+        observed.device = std::mem::take(&mut self.cx.effects.device);
         match began {
             Ok(rest) => observed.rest = rest,
             Err(error) => observed.failure = Some(error),
@@ -238,6 +241,7 @@ impl Observer {
         *observed = std::mem::take(&mut self.log.borrow_mut().observed);
         observed.failure = finished.err();
         observed.image = self.cx.effects.image.take().or(observed.image);
+        observed.device = std::mem::take(&mut self.cx.effects.device);
         observed.writes.sort();
     }
 }

@@ -8,6 +8,7 @@ mod descriptor;
 pub mod lane;
 pub mod log;
 pub mod payload;
+pub(crate) mod planes;
 pub mod segment;
 pub mod shift;
 pub mod tidy;

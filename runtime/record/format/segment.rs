@@ -6,13 +6,16 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{content_hash, damaged, first_words};
+use super::{content_hash, damaged, first_words, planes};
 
 /// The most that a compressed body may expand to, and the largest body but for a payload's.
 pub const MAX_BODY: u64 = 64 << 20;
 
 /// The size of a header without its kind's own fields.
 pub const FIXED_HEADER: usize = 32;
+
+/// It is as quick as level 1, and its files are smaller.
+const LEVEL: i32 = 2;
 
 /// How a body is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +24,8 @@ pub enum Codec {
     Lz4 = 1,
     /// Slower than LZ4, but it finds a repeat from further back, such as that of a whole frame.
     Zstd = 2,
+    /// Zstandard over [planes](super::planes), which suits pictures.
+    Planes = 3,
 }
 
 /// What a segment holds.
@@ -95,7 +100,8 @@ impl<'a> Packed<'a> {
             _ if body.len() as u64 > MAX_BODY => None,
             Codec::Plain => None,
             Codec::Lz4 => Some(lz4_flex::block::compress(body)),
-            Codec::Zstd => zrip::compress(body, 1).ok(),
+            Codec::Zstd => zrip::compress(body, LEVEL).ok(),
+            Codec::Planes => zrip::compress(&planes::split(body), LEVEL).ok(),
         };
         let Some(smaller) = smaller.filter(|smaller| smaller.len() < body.len()) else {
             return Self::plain(kind, body);
@@ -140,7 +146,8 @@ impl Segment {
         if xxh3_64_with_seed(&bytes[4..], offset) as u32 != lead as u32 {
             return Err(damaged(offset, "a header fails its checksum"));
         }
-        let codec = [Codec::Plain, Codec::Lz4, Codec::Zstd].get(usize::from(codec)).copied();
+        let codecs = [Codec::Plain, Codec::Lz4, Codec::Zstd, Codec::Planes];
+        let codec = codecs.get(usize::from(codec)).copied();
         let is_possible = match codec {
             None => false,
             Some(Codec::Plain) => {
@@ -188,6 +195,12 @@ impl Segment {
         out.resize(start + len, 0);
         let written = match self.header.codec {
             Codec::Zstd => zrip::decompress_to_slice(&stored, &mut out[start..]).ok(),
+            Codec::Planes => {
+                let mut split = vec![0; len];
+                let written = zrip::decompress_to_slice(&stored, &mut split).ok();
+                planes::join(&split, &mut out[start..]);
+                written
+            }
             _ => lz4_flex::block::decompress_into(&stored, &mut out[start..]).ok(),
         };
         if written != Some(len) {

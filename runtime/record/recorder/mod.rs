@@ -200,6 +200,11 @@ impl Recorder {
         }
     }
 
+    /// Has data take about half the space from now on, for half as much time again.
+    pub fn favour_size(&self) {
+        self.0.favours_size.store(true, Relaxed);
+    }
+
     /// Whether readbacks keep their bytes, in which case presented frames should be read too.
     #[inline]
     pub fn keeps_results(&self) -> bool {

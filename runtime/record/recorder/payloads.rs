@@ -82,6 +82,14 @@ fn may_shrink(bytes: &[u8]) -> bool {
     bytes.len() < 8 * SAMPLE || [bytes.len() / 4, bytes.len() / 4 * 3].into_iter().any(shrinks)
 }
 
+/// Judges by a piece from the middle. Planes must win clearly, as they are slower to read.
+fn smallest_codec(bytes: &[u8]) -> Codec {
+    let middle = &bytes[bytes.len() / 8 * 4..];
+    let sample = &middle[..middle.len().min((bytes.len() / 32).max(4096))];
+    let size = |codec| Packed::compressed(Kind::PAYLOAD, codec, sample).body.len();
+    if size(Codec::Planes) * 10 < size(Codec::Zstd) * 9 { Codec::Planes } else { Codec::Zstd }
+}
+
 fn to_bytes(words: &[u64]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
@@ -172,8 +180,12 @@ impl Session {
     }
 
     fn add_known(&self, hash: u128, recipe: Recipe, body: &[u8]) -> io::Result<u64> {
-        // The calling thread waits for this, and LZ4 is the quickest to give up on noise.
-        let codec = if may_shrink(body) { Codec::Lz4 } else { Codec::Plain };
+        let codec = match self.favours_size.load(Relaxed) {
+            true => smallest_codec(body),
+            // The calling thread waits for this, and LZ4 is the quickest.
+            false if may_shrink(body) => Codec::Lz4,
+            false => Codec::Plain,
+        };
         let number = self.add(recipe, Packed::compressed(Kind::PAYLOAD, codec, body))?;
         lock(&self.known_payloads).stored.insert(hash, number, 1);
         Ok(number)

@@ -65,6 +65,7 @@ pub(super) struct Session {
     pub clock: Apart<AtomicU64>,
     pub next_id: Apart<AtomicU64>,
     pub next_payload: AtomicU64,
+    pub favours_size: AtomicBool,
     /// Queues share these by their keys.
     pub gates: [Apart<Gate>; 7],
     pub merger: Apart<Mutex<Merger>>,
@@ -103,6 +104,7 @@ impl Session {
             clock: Apart(AtomicU64::new(0)),
             next_id: Apart(AtomicU64::new(1)),
             next_payload: AtomicU64::new(0),
+            favours_size: AtomicBool::new(false),
             gates: std::array::from_fn(|_| Apart(Gate::default())),
             merger: Apart(Mutex::new(Merger::new(marks))),
             log: Mutex::new(Some(log)),

@@ -34,6 +34,7 @@ pub struct Effects {
     variations: Vec<(u64, Variation)>,
     /// The arguments of the last `reads_image`, until they are taken.
     pub image: Option<[u64; 4]>,
+    pub device: Vec<super::DeviceEvent>,
 }
 
 macro_rules! externs {
@@ -97,5 +98,6 @@ impl Effects {
     pub fn clear(&mut self) {
         self.effects.clear();
         self.variations.clear();
+        self.device.clear();
     }
 }

@@ -20,6 +20,10 @@ pub trait Glue: Default + 'static {
     /// [`Self::library_places`] for an exported program, as a list of files in a makefile.
     const MAKE_PLACES: &'static str = "";
 
+    /// How the names of the functions end that the library may not export. An exported program
+    /// calls those through the macro `LOADED`, unless its glue has a macro of their own name.
+    const LOADED_SUFFIXES: &'static [&'static str] = &[];
+
     /// Whether [`Self::report`] passes on each error that an `@inert` `@error` event would record.
     const REPORTS_ERRORS: bool = false;
 
@@ -105,6 +109,11 @@ impl Rebuilt {
     /// The call as the generated `calls::Call`.
     pub fn typed<T: Glued>(&self) -> Option<T> {
         T::read(self.command, &self.args)
+    }
+
+    /// The position of its command in the interface.
+    pub fn command(&self) -> u16 {
+        self.command
     }
 
     pub fn name(&self) -> &'static str {

@@ -119,7 +119,21 @@ pub(super) struct Blocks {
     old_rooms: VecDeque<Block>,
 }
 
+/// The blocks of a call that will be made later.
+pub(super) struct Held(Vec<Block>, Vec<Block>);
+
 impl Blocks {
+    /// Takes the current call's blocks, so that other calls can be made first.
+    pub fn hold(&mut self) -> Held {
+        Held(std::mem::take(&mut self.tight), std::mem::take(&mut self.roomy))
+    }
+
+    /// Makes those the current call's blocks again.
+    pub fn resume(&mut self, Held(tight, roomy): Held) {
+        self.tight.extend(tight);
+        self.roomy.extend(roomy);
+    }
+
     /// Stores `bytes` right before a guard page, and gives their address.
     pub fn tight(&mut self, bytes: &[u8], is_retained: bool) -> Result<u64> {
         let size = bytes.len().next_power_of_two().max(PAGE);

@@ -1,6 +1,7 @@
 //! The trace tools for a C library, from the tables that `--target c` generates.
 
 mod answers;
+mod blocking;
 mod compare;
 mod events;
 mod export;
@@ -112,7 +113,12 @@ impl<D: Described> Api for Tool<D> {
         let macros = options.export_macros(trace)?;
         let glue = D::EXPORT_GLUE.map(|glue| macros + glue);
         let varying = Varying::new(trace, Self::model);
-        export::write(D::interface(), trace, (glue.as_deref(), options.trust), varying, project)?;
+        let setup = export::Setup {
+            glue: glue.as_deref(),
+            loaded_suffixes: <D::Glue as Glue>::LOADED_SUFFIXES,
+            is_trusted: options.trust,
+        };
+        export::write(D::interface(), trace, setup, varying, project)?;
         let places = (<D::Glue as Glue>::MAKE_PLACES, &*chosen);
         export::write_makefile(&setup::names(D::interface(), trace, is_own), places, project)
     }

@@ -7,9 +7,10 @@ use apic_record::Encoder;
 use apic_record::c::{Command, Inputs, Interface, Library, Observed, Writer, load_bits};
 use foldhash::HashMap;
 
+use super::blocking::{repeat, was_done};
 use super::compare::{Raw, compare};
 use super::events::Events;
-use super::guarded::{Block, Blocks, ROOM};
+use super::guarded::{Block, Blocks, Held, ROOM};
 use super::lasting::Lasting;
 use super::reader::{Reader, Request, Space};
 use super::threads::Threads;
@@ -30,6 +31,19 @@ pub(super) struct CReplayer<G> {
     kinds: Vec<Option<u16>>,
     /// By call, what it gave back, until its outcome is read.
     returned: HashMap<u64, (Encoder, Option<ImageLayout>)>,
+    /// By call, those that block, until their outcomes are read.
+    delayed: HashMap<u64, (Ready, Held)>,
+    /// The index of the latest call.
+    latest: u64,
+}
+
+/// A call whose arguments are in memory, and whose body has run up to its fence.
+struct Ready {
+    rebuilt: Rebuilt,
+    inputs: Inputs,
+    observed: Observed,
+    receiver: u64,
+    thread: u32,
 }
 
 /// The memory and the objects of this process.
@@ -82,10 +96,12 @@ impl<G: Glue> CReplayer<G> {
             remaining: has_end.then(|| trace.call_count()),
             kinds: schema.types.iter().map(kind).collect(),
             returned: HashMap::default(),
+            delayed: HashMap::default(),
+            latest: 0,
         })
     }
 
-    fn make(&mut self, call: &Call, command: &Command, outputs: &mut Outputs) -> Result<()> {
+    fn prepare(&mut self, call: &Call, command: &Command) -> Result<Ready> {
         let Self { library, is_trusted, .. } = *self;
         ensure!(
             is_trusted || !command.needs_trust,
@@ -95,7 +111,7 @@ impl<G: Glue> CReplayer<G> {
             self.process.events.settle((event, call.receiver), || self.glue.poll(library))?;
         }
         let (args, inputs) = self.process.rebuild(call, command)?;
-        let mut observed = self.process.check(call, command, &args)?;
+        let observed = self.process.check(call, command, &args)?;
         self.process.lasting.before(&observed);
         let is_bound = library.interface().is_thread_bound;
         let worker = if is_bound { self.threads.worker(call.thread)? } else { None };
@@ -104,7 +120,7 @@ impl<G: Glue> CReplayer<G> {
         if command.has_replay_glue {
             memory.extend(self.process.placed.iter().copied().chain(self.process.blocks.rooms()));
         }
-        let mut rebuilt = Rebuilt {
+        let rebuilt = Rebuilt {
             library,
             is_trusted,
             image: None,
@@ -114,14 +130,25 @@ impl<G: Glue> CReplayer<G> {
             index: call.index,
             worker,
         };
-        let result = match command.has_replay_glue {
+        Ok(Ready { rebuilt, inputs, observed, receiver: call.receiver, thread: call.thread })
+    }
+
+    /// With `until_done`, the call is repeated until the condition of its `@blocks` holds.
+    fn make(&mut self, ready: Ready, until_done: bool, outputs: &mut Outputs) -> Result<()> {
+        let Ready { mut rebuilt, inputs, mut observed, receiver, thread } = ready;
+        let command = self.process.interface.command(rebuilt.command);
+        let mut once = || match command.has_replay_glue {
             true => self.glue.call(&mut rebuilt, outputs),
             false => rebuilt.forward(),
         };
-        self.process.events.observer().finish(&mut observed, result.as_deref().unwrap_or_default());
+        let result = if until_done { repeat(command, once) } else { once() };
+        if observed.is_waiting() {
+            let result = result.as_deref().unwrap_or_default();
+            self.process.events.observer().finish(&mut observed, result);
+        }
         let mut result = result?;
-        self.process.lasting.after(call.thread, &observed.writes);
-        self.take_loaded(call.command, &rebuilt.args, &result);
+        self.process.lasting.after(thread, &observed.writes);
+        self.take_loaded(rebuilt.command, &rebuilt.args, &result);
         if command.has_outcome {
             let interface = self.process.interface;
             result.resize(command.result.map_or(0, |ty| interface.ty(ty).0 as usize), 0);
@@ -129,12 +156,12 @@ impl<G: Glue> CReplayer<G> {
             let writer = Writer::new(interface, &mut out, Raw, &observed);
             writer.outcome(command, (&rebuilt.args, &result), &inputs);
             self.returned.insert(
-                call.index,
+                rebuilt.index,
                 (out, rebuilt.image.or(observed.image.and_then(images::layout))),
             );
         }
         if command.drops {
-            self.process.objects.forget(call.receiver);
+            self.process.objects.forget(receiver);
         }
         self.glue.report(outputs);
         self.process.blocks.release(|at| observed.writes.extent(at).max(observed.reads.extent(at)))
@@ -196,10 +223,20 @@ impl<G: Glue> Replayer for CReplayer<G> {
     fn call(&mut self, call: &Call, outputs: &mut Outputs) -> Result<()> {
         let command = self.process.interface.command(call.command);
         if call.is_outcome {
+            if command.blocks
+                && let Some((ready, held)) = self.delayed.remove(&call.index)
+            {
+                self.process.blocks.resume(held);
+                if !was_done(self.process.interface, call)? {
+                    return self.process.blocks.release(|_| 0);
+                }
+                self.make(ready, true, outputs)?;
+            }
             let Some((given, image)) = self.returned.remove(&call.index) else { return Ok(()) };
             return self.take(call, &given, image, outputs);
         }
         self.remaining = self.remaining.map(|count| count.saturating_sub(1));
+        self.latest = call.index;
         match command {
             _ if command.reads_late || command.writes_late => self.late(call, command, outputs),
             Command { is_event: true, is_inert: true, .. } => {
@@ -215,11 +252,23 @@ impl<G: Glue> Replayer for CReplayer<G> {
                 let given = self.process.events.next((call.command, call.receiver), poll)?;
                 self.take(call, &given, None, outputs)
             }
-            _ => self.make(call, command, outputs),
+            Command { blocks: true, .. } => {
+                let ready = self.prepare(call, command)?;
+                self.delayed.insert(call.index, (ready, self.process.blocks.hold()));
+                Ok(())
+            }
+            _ => self.prepare(call, command).and_then(|ready| self.make(ready, false, outputs)),
         }
     }
 
     fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {
+        // The program may have died in this one. Others that never returned would only hang.
+        if let Some((ready, held)) = self.delayed.remove(&self.latest)
+            && self.remaining.is_none()
+        {
+            self.process.blocks.resume(held);
+            self.make(ready, false, outputs)?;
+        }
         let extra = self.process.events.extra().filter(|_| self.remaining == Some(0));
         extra.into_iter().for_each(|message| outputs.compared(Err(message)));
         Ok(())

@@ -59,10 +59,11 @@ fn record<A: Api>(
     let (status, has_survivors) = (code_of(status), launcher.has_survivors());
 
     let (mut calls, mut hidden) = (0, BTreeSet::new());
-    for path in run.conclude(launcher) {
-        match Trace::open_as_recorded(&path).map(with_caveats) {
+    for trace in run.conclude(launcher) {
+        match trace.map(with_caveats) {
             Ok(trace) => {
-                A::note_own(&path);
+                let path = trace.path();
+                A::note_own(path);
                 calls += trace.call_count();
                 let lists = trace.notes().filter(|note| note.0 == HIDDEN);
                 hidden.extend(lists.flat_map(|note| note.1.split(' ').map(str::to_owned)));
@@ -83,7 +84,7 @@ fn record<A: Api>(
             output.display()
         ));
         launcher.outlast(status)?;
-        run.conclude(launcher);
+        run.conclude(launcher).for_each(drop);
     } else if calls == 0 {
         say(format_args!(
             "error: nothing was recorded: {} made no call through a capture layer. \
@@ -127,26 +128,28 @@ impl<'a> Run<'a> {
         Self { output, token, earlier }
     }
 
-    /// Finishes the traces whose processes could not, and gives the paths of all.
-    fn conclude(&self, launcher: &Launcher) -> Vec<PathBuf> {
-        let is_own = |path: &PathBuf| {
-            // Reporting it says what is wrong with it.
-            let Ok(trace) = Trace::open_as_recorded(path) else { return true };
-            if trace.note(RUN).is_some_and(|token| token != self.token) {
-                return false;
+    /// Finishes the traces whose processes could not, and opens all.
+    fn conclude(&self, launcher: &Launcher) -> impl Iterator<Item = Result<Trace>> {
+        let paths: Vec<_> = trace_paths(self.output).take_while(|it| exists(it)).collect();
+        let opened =
+            paths.into_iter().filter(|it| !self.earlier.contains(it)).map(Trace::open_as_recorded);
+        let is_others = |trace: &Trace| trace.note(RUN).is_some_and(|token| token != self.token);
+        opened.filter(move |trace| !trace.as_ref().is_ok_and(is_others)).map(|trace| {
+            let trace = trace?;
+            if trace.is_sealed() {
+                return Ok(trace);
             }
             let status = trace.note(PROCESS).and_then(|id| launcher.status_of(id.parse().ok()?));
             let exit = status.and_then(|status| {
                 signal_of(status).map(Exit::Signal).or(status.code().map(Exit::Status))
             });
+            let path = trace.path().to_owned();
             drop(trace);
-            if let Err(error) = crate::conclude(path, exit) {
+            if let Err(error) = crate::conclude(&path, exit) {
                 say(format_args!("warning: {error:#}"));
             }
-            true
-        };
-        let paths = trace_paths(self.output).take_while(|it| exists(it));
-        paths.filter(|path| !self.earlier.contains(path)).filter(is_own).collect()
+            Trace::open_as_recorded(path)
+        })
     }
 }
 

@@ -78,6 +78,11 @@ impl Trace {
         if panics.is_empty() { exit } else { Some(Exit::Panic(panics)) }
     }
 
+    /// Whether [`conclude`] would find nothing to do.
+    pub(crate) fn is_sealed(&self) -> bool {
+        self.contents.unsealed.is_none()
+    }
+
     /// The threads that were inside their last call when the program died. Calls that only add to
     /// a pass do not count, and a trace of format 1 names no thread.
     pub fn threads_in_a_call(&self) -> impl Iterator<Item = u32> {

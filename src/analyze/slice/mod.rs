@@ -9,9 +9,10 @@ mod needs;
 mod prune;
 
 use super::uses::globals_read;
+use crate::analyze::is_live_effect;
 use crate::graph::Graph;
 use crate::model::{
-    Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Known, Node, Stmt,
+    Api, Builtin, Container, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
     StmtKind, Type, TypeId,
 };
 
@@ -126,9 +127,9 @@ fn leads_to_memory(api: &Api, ty: TypeId) -> bool {
     api.scalar(ty).is_none() && !matches!(api[ty], Type::Pseudonym(id) if api[id].is_handle())
 }
 
-/// Whether this is the extern of `apis/images.api`, whose arguments replay needs.
-pub fn describes_image(function: &Function) -> bool {
-    function.decl.name == "reads_image" && function.decl.annotations.has(Known::Effect)
+/// Whether code from outside the description runs there.
+fn is_foreign(function: &Function) -> bool {
+    function.kind == FunctionKind::Extern && !is_live_effect(function)
 }
 
 /// Whether a node could behave differently before the real call.
@@ -136,7 +137,7 @@ fn waits_for_call(api: &Api, node: Node<'_>) -> bool {
     match node {
         Node::Expr(Expr { kind: ExprKind::Unknown(_) | ExprKind::Result, .. }) => true,
         Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
-            api[*function].kind == FunctionKind::Extern && !describes_image(&api[*function])
+            is_foreign(&api[*function])
         }
         Node::Expr(expr) => loaded(api, expr).is_some(),
         Node::Stmt(Stmt { kind, .. }) => {
@@ -150,7 +151,7 @@ fn uses_state(api: &Api, node: Node<'_>) -> bool {
     let Node::Expr(expr) = node else { return false };
     match expr.kind {
         ExprKind::Global(_) => true,
-        ExprKind::Call { function, .. } => api[function].kind == FunctionKind::Extern,
+        ExprKind::Call { function, .. } => is_foreign(&api[function]),
         ExprKind::Class { .. } => !globals_read(api, expr).is_empty(),
         _ => false,
     }

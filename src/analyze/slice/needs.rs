@@ -327,7 +327,7 @@ impl<'a> Walk<'a> {
             let is_external =
                 |arg: &Expr| is_memory(self.api, arg.ty) && !self.memory.is_internal(arg);
             let observes = callee.result == TypeId::VOID && args.iter().any(is_external);
-            if observes || super::describes_image(callee) {
+            if observes || crate::analyze::is_live_effect(callee) {
                 self.changes(self.observes, evaluated);
             }
             for arg in args {

@@ -18,7 +18,8 @@ pub(super) use signatures::adapt;
 use super::model::{self, Selection};
 use super::runtime::Runtime;
 use super::{Error, Host, Job, Output};
-use crate::analyze::slice::{Observers, describes_image};
+use crate::analyze::is_live_effect;
+use crate::analyze::slice::Observers;
 use crate::analyze::uses::find_commands;
 use crate::interface::Schema;
 use crate::interface::tables::{Form, Shape, Tables};
@@ -83,7 +84,8 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
         context.insert("calls", &calls::calls(job.api, &program, commands, &tables));
         job.emit("c/calls.rs.tera", &format!("{SHARED}/calls.rs"), &context)?;
     }
-    let externs = glue.and_then(|glue| std::fs::read_to_string(glue.join("externs.rs")).ok());
+    let read_glue = |file: &str| std::fs::read_to_string(glue?.join(file)).ok();
+    let externs = read_glue("externs.rs");
     note_missing_externs(
         &mut job.output,
         (&program, &selection),
@@ -102,6 +104,7 @@ fn recording(job: &mut Job<'_>, commands: &[FunctionId], glue: Option<&Path>) ->
     );
     context.insert("glue", &modules);
     context.insert("has_calls", &has_calls);
+    context.insert("glue_dependencies", &read_glue("dependencies.toml").unwrap_or_default());
     context.insert("has_export_glue", &glue.is_some_and(|it| it.join("export.h").is_file()));
     context.insert("tables", &tables);
     context.insert("abi", &exports::Abi::new(job.api, &program.symbols, &tables)?);
@@ -163,7 +166,7 @@ fn note_missing_externs(output: &mut Output, (program, selection): model::Part<'
         let method = format!("fn {}(", program.symbols.function(id));
         let function = &program.api[id];
         function.kind == FunctionKind::Extern
-            && !describes_image(function)
+            && !is_live_effect(function)
             && !glue.contains(&method)
     };
     let missing = selection.functions.iter().filter(is_missing);

@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::wire::{self, Role};
+use crate::analyze::is_live_effect;
 use crate::graph::Graph;
 use crate::interface::observed::Site;
 use crate::interface::tables::{self, Flags};
@@ -19,6 +20,7 @@ impl<'a> Builder<'a> {
             self.undescribed(index, &api[id])?;
             self.loader(index, &api[id])?;
             self.context(index, &api[id])?;
+            self.shared_memory(index, &api[id])?;
             if !has_all_effects && !states_effects[id.index()] {
                 self.wire.commands[index].roles.push(Role::Opaque);
             }
@@ -42,7 +44,9 @@ impl<'a> Builder<'a> {
             });
         }
         let externs = functions.iter().filter(|(_, it)| {
-            it.decl.annotations.has(Known::Effect) && !ABOUT_RESULTS.contains(&&*it.decl.name)
+            it.decl.annotations.has(Known::Effect)
+                && !is_live_effect(it)
+                && !ABOUT_RESULTS.contains(&&*it.decl.name)
         });
         Graph::new(functions.len(), calls).reachable(externs.map(|(id, _)| id.index()))
     }
@@ -92,6 +96,24 @@ impl<'a> Builder<'a> {
         self.tables.is_thread_bound |= current.is_some();
         let row = &mut self.tables.commands[index];
         (row.current, row.shares) = (current, shares);
+        Ok(())
+    }
+
+    fn shared_memory(&mut self, index: usize, command: &Function) -> Result<()> {
+        let Some(mark) = command.decl.annotations.get(Known::Records) else { return Ok(()) };
+        let (api, row) = (self.api, &self.tables.commands[index]);
+        let fits = matches!(&command.params[..], [_, _, _, data] if pointee(api, data.ty).is_some())
+            && row.params.iter().map(|param| param.offset).eq([0, 8, 16, 24])
+            && row.flags.has_receiver
+            && row.function.is_none();
+        if !fits {
+            let message = "`@records` marks a `@synthetic` command that takes a handle of 64 bits, \
+                an offset and a size as `u64`, and a pointer to that many bytes";
+            return self.refuse(&command.decl, message);
+        }
+        let (flags, is_read) =
+            (&mut self.tables.commands[index].flags, mark.string(0) == Some("read"));
+        (flags.records_read, flags.records_written) = (is_read, !is_read);
         Ok(())
     }
 
@@ -166,8 +188,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The externs that say what a result holds, and nothing about dependencies.
-const ABOUT_RESULTS: [&str; 5] =
-    ["fills_varying", "fills_steady", "fills_from", "reads_back", "reads_image"];
+const ABOUT_RESULTS: [&str; 4] = ["fills_varying", "fills_steady", "fills_from", "reads_back"];
 
 /// The position of the parameter that has an annotation.
 fn marked(command: &Function, known: Known) -> Option<usize> {

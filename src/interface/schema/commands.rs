@@ -9,7 +9,7 @@ use crate::analyze::slice::{Observer, has_work};
 use crate::interface::layout::Position;
 use crate::interface::observed::{Phase, Site, holds_buffer, uses_written_bytes};
 use crate::interface::shapes::ShapeFacts;
-use crate::interface::tables::{self, Flags};
+use crate::interface::tables::{self, Flags, Step};
 use crate::interface::{CommandFacts, MemberFacts, Result};
 use crate::interface::{handle_name, has_receiver, pointee};
 use crate::model::{Decl, Function, FunctionId, Param, TypeId};
@@ -108,13 +108,19 @@ impl<'a> Builder<'a> {
         let scope = Scope { members: &placed, is_after: true };
         let success = facts.success.filter(|_| self.memory.is_some());
         let success = success.map(|condition| self.formula(condition, scope)).transpose()?;
+        let done = facts.done.filter(|_| self.memory.is_some());
+        let done = done.map(|condition| self.formula(condition, scope)).transpose()?;
+        if done.iter().flatten().any(|step| matches!(step, Step::Member(_))) {
+            let message = "the condition of `@blocks` can use only `result`";
+            return self.refuse(&command.decl, message);
+        }
 
         // Where the pointers are declared, what a body does with them changes nothing here.
         let is_declared = |it: &Param| ShapeFacts::of(api, &it.decl, it.ty).is_declared();
         let writes = !outputs.rows.is_empty()
             || has_nested
             || (observer.writes && !command.params.iter().any(is_declared));
-        let has_outcome = self.memory.is_some() && (result.is_some() || writes);
+        let has_outcome = self.memory.is_some() && (result.is_some() || writes || facts.blocks);
         let is_unreplayable = facts.is_synthetic && facts.reports.is_none() && !facts.glue.replay;
         let flags = Flags {
             has_receiver: receiver.is_some(),
@@ -130,6 +136,7 @@ impl<'a> Builder<'a> {
             is_poll: facts.is(Role::Poll),
             is_inert: facts.is_inert || facts.retains || is_unreplayable,
             is_ordered: facts.is_ordered,
+            blocks: facts.blocks,
             needs_trust: facts.needs_trust,
             has_capture_glue: facts.glue.capture,
             has_replay_glue: facts.glue.replay,
@@ -145,6 +152,7 @@ impl<'a> Builder<'a> {
             result: result_row,
             outputs: outputs.rows,
             success,
+            done,
             awaits: facts.awaits.and_then(|event| self.ids.binary_search(&event).ok()),
             flags,
             ..Default::default()

@@ -170,6 +170,7 @@ pub struct Command {
     pub result: Option<usize>,
     pub outputs: Vec<Member>,
     pub success: Option<Formula>,
+    pub done: Option<Formula>,
     pub shared_drop: Option<usize>,
     pub awaits: Option<usize>,
     pub loader: Option<usize>,
@@ -195,8 +196,11 @@ pub struct Flags {
     pub is_poll: bool,
     pub reads_late: bool,
     pub writes_late: bool,
+    pub records_read: bool,
+    pub records_written: bool,
     pub is_inert: bool,
     pub is_ordered: bool,
+    pub blocks: bool,
     pub needs_trust: bool,
     pub has_capture_glue: bool,
     pub has_replay_glue: bool,
@@ -205,13 +209,13 @@ pub struct Flags {
 }
 
 impl Command {
-    /// Whether recording it takes nothing but writing its arguments.
+    /// Whether recording it takes nothing but writing its arguments, and running its glue.
     pub fn is_plain(&self) -> bool {
-        let Flags { is_observed, has_outcome, has_capture_glue, is_ordered, .. } = self.flags;
+        let Flags { is_observed, has_outcome, is_ordered, .. } = self.flags;
         let counts = self.flags.retains
             || self.flags.drops
             || self.current.is_some()
             || self.params.iter().any(|param| param.drops || param.drops_children);
-        !(is_observed || has_outcome || has_capture_glue || is_ordered || counts)
+        !(is_observed || has_outcome || is_ordered || counts)
     }
 }

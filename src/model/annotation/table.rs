@@ -84,7 +84,9 @@ annotations! {
     PostFence "post_fence" () on Subroutine | Extern | Command => Checker;
     /// It is expanded at each call.
     Inline "inline" () on Subroutine => Model;
-    /// It is one of [`effects.api`](../apis/effects.api), which tell `trim` what a call touches.
+    /// The run-time library implements it. Those of [`effects.api`](../apis/effects.api) tell
+    /// `trim` what a call touches, and those of [`device.api`](../apis/device.api) tell the
+    /// recorder what a device does.
     Effect "effect" () on Extern => Model;
     /// These [lints](lints.md) say nothing about it.
     Allow "allow" (lint many: Text) on Anything, repeatedly => Lints;
@@ -117,6 +119,10 @@ annotations! {
     Trusted "trusted" () on Command | Parameter | Field | Variant => C, Wgpu;
     /// It puts work on a queue, so threads that call it are recorded in the queue's order.
     Ordered "ordered" () on Command => C, Wgpu;
+    /// It waits for other threads or for a device, or asks whether those are done. Replay makes it
+    /// at the point where it returned. The condition says which results mean "done". Replay leaves
+    /// out a call that gave another, and repeats the rest until they are done.
+    Blocks "blocks" (done optional: Condition) on Command => C;
     /// The call ends this handle, or releases one reference to it. On a command, it means the
     /// method's object or the only handle that the command takes. In C it may also stand on a
     /// declared pointer to handles.
@@ -184,6 +190,10 @@ annotations! {
     /// Unless this holds after the call, the call has made no handle, ended none, and written
     /// nothing through its declared pointers.
     Success "success" (condition: Condition) on Command => C;
+    /// The recorder uses this command for memory that is
+    /// [shared with a device](describing-devices.md): for the bytes that the program has written,
+    /// or for those that it could read.
+    Records "records" (bytes: OneOf(&["written", "read"])) on Command => C;
     /// This text becomes the label of that handle, by which the tools then show and find it.
     Label "label" (handle: Sibling) on Parameter | Field => C;
 }

@@ -2,10 +2,13 @@
 
 use std::ffi::c_char;
 
+use apic_record::ADAPTER;
+use apic_record::c::capture::Live;
 use ash::vk::{self, Handle};
 
 use super::layer::next;
-use crate::shared::library::clear;
+use super::{Capture, Hook};
+use crate::shared::calls::DescribeDevice;
 
 /// The device extensions that are described, and that need nothing that a trace cannot hold.
 const EXTENSIONS: &str = include_str!("../extensions.txt");
@@ -13,13 +16,29 @@ const EXTENSIONS: &str = include_str!("../extensions.txt");
 /// The last version that is described.
 const VERSION: u32 = vk::make_api_version(0, 1, 3, 239);
 
-/// # Safety
-/// The physical device must be alive.
-pub unsafe fn name(physical: vk::PhysicalDevice) -> Option<String> {
-    // SAFETY: The caller vouches for it.
-    let properties =
-        unsafe { next(physical.as_raw())?.instance.get_physical_device_properties(physical) };
-    Some(properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned())
+pub fn before(name: &str) -> Option<Hook> {
+    if name.starts_with("vkGetBufferDeviceAddress") {
+        return Some(|_, call| {
+            call.recorder().mark_incomplete("the program takes the device address of a buffer");
+        });
+    }
+    (name == "vkCreateDevice").then_some(describe)
+}
+
+unsafe fn describe(_: &Capture, call: &Live) {
+    let [handle] = call.words();
+    // SAFETY: The program is passing this physical device to the driver.
+    unsafe {
+        let (Some(next), physical) = (next(handle), Handle::from_raw(handle)) else { return };
+        let properties = next.instance.get_physical_device_properties(physical);
+        let memory = next.instance.get_physical_device_memory_properties(physical);
+        let families = next.instance.get_physical_device_queue_family_properties(physical);
+        let name = properties.device_name_as_c_str().unwrap_or_default();
+        call.recorder().note(ADAPTER, &name.to_string_lossy());
+        let [properties, memory] = [&raw const properties as u64, &raw const memory as u64];
+        let words = [handle, properties, memory, families.len() as u64, families.as_ptr() as u64];
+        call.record_words::<DescribeDevice>(&words);
+    }
 }
 
 pub unsafe extern "system" fn properties(
@@ -92,25 +111,5 @@ pub unsafe extern "system" fn list_extensions(
 fn note_hidden(names: Vec<String>) {
     if !names.is_empty() {
         crate::INTERPOSER.note(apic_record::format::HIDDEN, &names.join(" "));
-    }
-}
-
-pub unsafe extern "system" fn allocate_memory(
-    device: vk::Device,
-    info: &vk::MemoryAllocateInfo,
-    allocator: *const vk::AllocationCallbacks,
-    memory: *mut vk::DeviceMemory,
-) -> vk::Result {
-    // SAFETY: These are the program's arguments.
-    unsafe {
-        let next = next(device.as_raw());
-        let Some((below, mappable)) = next.as_ref().and_then(|next| next.device.as_ref()) else {
-            return vk::Result::ERROR_UNKNOWN;
-        };
-        let result = (below.fp_v1_0().allocate_memory)(device, info, allocator, memory);
-        if result == vk::Result::SUCCESS {
-            clear((below, *mappable), info, *memory);
-        }
-        result
     }
 }

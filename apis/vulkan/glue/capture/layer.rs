@@ -10,9 +10,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use apic_record::c::{Command, Shape};
 use ash::vk::{self, Handle};
 
-use super::device;
+use super::{device, memory};
 use crate::shared::LIBRARY;
-use crate::shared::library::mappable_types;
 
 /// `vkGetInstanceProcAddr` or `vkGetDeviceProcAddr`.
 type Find = unsafe extern "system" fn(u64, *const c_char) -> usize;
@@ -24,8 +23,7 @@ pub struct Next {
     /// By command, its function or 0.
     functions: Vec<usize>,
     pub instance: ash::Instance,
-    /// With the types of memory that can be mapped.
-    pub device: Option<(ash::Device, u32)>,
+    device: Option<(ash::Device, vk::PhysicalDeviceMemoryProperties)>,
 }
 
 /// By the loader's table, to which an instance's or a device's objects all start with a pointer.
@@ -37,6 +35,18 @@ pub unsafe fn next(handle: u64) -> Option<Arc<Next>> {
     // SAFETY: The caller vouches for it.
     let table = unsafe { (handle as *const usize).as_ref() }?;
     NEXT.read().unwrap_or_else(PoisonError::into_inner).get(table).cloned()
+}
+
+/// Gives `work` the next layer's functions for a device, and that device's types of memory.
+///
+/// # Safety
+/// As for [`next`].
+pub unsafe fn below<T>(
+    device: u64,
+    work: impl FnOnce(&ash::Device, vk::PhysicalDeviceMemoryProperties) -> T,
+) -> Option<T> {
+    // SAFETY: The caller vouches for it.
+    unsafe { next(device) }?.device.as_ref().map(|(functions, types)| work(functions, *types))
 }
 
 impl Next {
@@ -58,7 +68,10 @@ fn irregular(name: &CStr) -> Option<usize> {
         b"vkDestroyInstance" => destroy::<true> as *const (),
         b"vkCreateDevice" => create_device as *const (),
         b"vkDestroyDevice" => destroy::<false> as *const (),
-        b"vkAllocateMemory" => device::allocate_memory as *const (),
+        b"vkAllocateMemory" => memory::allocate as *const (),
+        b"vkFreeMemory" => memory::free as *const (),
+        b"vkMapMemory" => memory::map as *const (),
+        b"vkUnmapMemory" => memory::unmap as *const (),
         b"vkEnumerateDeviceExtensionProperties" => device::list_extensions as *const (),
         b"vkGetPhysicalDeviceProperties" => device::properties as *const (),
         b"vkGetPhysicalDeviceProperties2" | b"vkGetPhysicalDeviceProperties2KHR" => {
@@ -221,10 +234,8 @@ unsafe extern "system" fn create_device(
                 }
                 function => function,
             };
-            let mappable =
-                mappable_types(&owner.instance.get_physical_device_memory_properties(physical));
-            let device =
-                Some((ash::Device::load_with(|name| function(name) as _, *device), mappable));
+            let types = owner.instance.get_physical_device_memory_properties(physical);
+            let device = Some((ash::Device::load_with(|name| function(name) as _, *device), types));
             let instance = owner.instance.clone();
             add(Next { handle, find, functions: Vec::new(), instance, device }, function);
         }

@@ -1,10 +1,13 @@
 //! Recording an update through a descriptor template as the writes that it stands for.
 
-use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 
-use apic_record::c::capture::Live;
 use ash::vk::{self, DescriptorType as Type, Handle};
+use foldhash::HashMap;
+
+use super::{Hook, behind, lock};
+use crate::shared::calls::{VkCmdPushDescriptorSetKhr, VkUpdateDescriptorSets};
+use crate::shared::library::list;
 
 struct Template {
     entries: Vec<vk::DescriptorUpdateTemplateEntry>,
@@ -12,49 +15,54 @@ struct Template {
 }
 
 #[derive(Default)]
-pub struct Templates(RwLock<HashMap<u64, Arc<Template>>>);
+pub struct Templates(Mutex<HashMap<u64, Arc<Template>>>);
+
+pub fn before(name: &str) -> Option<Hook> {
+    // SAFETY: The template says how the data is laid out, and each write outlives its record.
+    Some(unsafe {
+        match name {
+            "vkUpdateDescriptorSetWithTemplate" => |capture, call| {
+                let [device, set, template, data] = call.words();
+                let Some(template) = capture.templates.find(template) else { return };
+                template.with_writes(set, data, |count, writes| {
+                    call.record_words::<VkUpdateDescriptorSets>(&[device, count, writes, 0, 0]);
+                });
+            },
+            "vkCmdPushDescriptorSetWithTemplate" => |capture, call| {
+                let [commands, template, layout, set, data] = call.words();
+                let Some(template) = capture.templates.find(template) else { return };
+                let point = template.bind_point.as_raw() as u64;
+                template.with_writes(0, data, |count, writes| {
+                    let words = [commands, point, layout, set, count, writes];
+                    call.record_words::<VkCmdPushDescriptorSetKhr>(&words);
+                });
+            },
+            "vkDestroyDescriptorUpdateTemplate" => |capture, call| {
+                lock(&capture.templates.0).remove(&call.words::<2>()[1]);
+            },
+            _ => return None,
+        }
+    })
+}
+
+pub fn after(name: &str) -> Option<Hook> {
+    (name == "vkCreateDescriptorUpdateTemplate").then_some(|capture, call| {
+        let [_, info, _, made] = call.words();
+        // SAFETY: The driver has just read the one and written the other.
+        unsafe {
+            let info = behind::<vk::DescriptorUpdateTemplateCreateInfo>(info);
+            let entries =
+                list(info.p_descriptor_update_entries, info.descriptor_update_entry_count);
+            let template =
+                Template { entries: entries.to_vec(), bind_point: info.pipeline_bind_point };
+            lock(&capture.templates.0).insert(*behind(made), Arc::new(template));
+        }
+    })
+}
 
 impl Templates {
-    /// # Safety
-    /// The call must have created a template.
-    pub unsafe fn add(&self, call: &Live) {
-        let [_, info, _, created] = call.words::<4>();
-        // SAFETY: The driver has just read the one and written the other.
-        let (created, template) = unsafe {
-            let info = &*(info as *const vk::DescriptorUpdateTemplateCreateInfo);
-            let entry = |at| *info.p_descriptor_update_entries.add(at as usize);
-            let entries = (0..info.descriptor_update_entry_count).map(entry).collect();
-            (*(created as *const u64), Template { entries, bind_point: info.pipeline_bind_point })
-        };
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(created, Arc::new(template));
-    }
-
-    /// # Safety
-    /// The call's arguments must be valid.
-    pub unsafe fn before(&self, call: &Live) {
-        let find = |id| self.0.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
-        let name = call.name();
-        // SAFETY: The template says how the data is laid out, and each write outlives its record.
-        unsafe {
-            if name.starts_with("vkUpdateDescriptorSetWithTemplate") {
-                let [device, set, template, data] = call.words::<4>();
-                let Some(template) = find(template) else { return };
-                template.with_writes(set, data, |count, writes| {
-                    call.record_words("vkUpdateDescriptorSets", &[device, count, writes, 0, 0]);
-                });
-            } else if name == "vkCmdPushDescriptorSetWithTemplateKHR" {
-                let [commands, template, layout, set, data] = call.words::<5>();
-                let Some(template) = find(template) else { return };
-                template.with_writes(0, data, |count, writes| {
-                    let arguments =
-                        [commands, template.bind_point.as_raw() as u64, layout, set, count, writes];
-                    call.record_words("vkCmdPushDescriptorSetKHR", &arguments);
-                });
-            } else if name.starts_with("vkDestroyDescriptorUpdateTemplate") {
-                let [_, template] = call.words::<2>();
-                self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&template);
-            }
-        }
+    fn find(&self, handle: u64) -> Option<Arc<Template>> {
+        lock(&self.0).get(&handle).cloned()
     }
 }
 

@@ -4,105 +4,103 @@ use apic_tools::anyhow::{Context, Result};
 use apic_tools::c::Rebuilt;
 use apic_tools::{ImageLayout, Outputs, PixelFormat};
 use ash::vk::{self, Handle};
+use foldhash::HashMap;
 
-use super::{Gpu, Replay, behind, bytes, list};
+use super::devices::Gpu;
+use super::{Hook, Replay, behind, items};
+use crate::shared::library::list;
 
 /// No swapchain has more images.
 const MAX_IMAGES: u32 = 64;
 
-pub struct Swapchain {
+#[derive(Default)]
+pub struct Windows {
+    swapchains: HashMap<u64, Swapchain>,
+    /// How many surfaces and swapchains have been made up.
+    made_up: u64,
+}
+
+struct Swapchain {
     device: u64,
     info: vk::ImageCreateInfo<'static>,
     images: Vec<(vk::Image, vk::DeviceMemory)>,
 }
 
-impl Replay {
-    /// # Safety
-    /// The call must be one of those that `windows.api` gives to glue.
-    pub(super) unsafe fn window(&mut self, call: &Rebuilt) -> Result<Vec<u8>> {
-        let [owner, second, third, out] = call.words::<4>();
-        // SAFETY: Each arm takes the arguments of the command that it names.
-        unsafe {
-            match call.name() {
-                "vkDestroySwapchainKHR" => {
-                    let images = self.swapchains.remove(&second).map(|it| it.images);
-                    let device = &self.gpu(owner)?.device;
-                    // A present's work may still use them, which a real swapchain waits for too.
-                    device.device_wait_idle()?;
-                    for (image, memory) in images.into_iter().flatten() {
-                        device.destroy_image(image, None);
-                        device.free_memory(memory, None);
-                    }
-                }
-                "vkGetSwapchainImagesKHR" => {
-                    self.list_images(call, second, behind(call, third)?, out)?
-                }
-                name => {
-                    self.made_up += 1;
-                    *behind::<u64>(call, out)? = self.made_up;
-                    if name == "vkCreateSwapchainKHR" {
-                        let info = image_info(behind::<vk::SwapchainCreateInfoKHR>(call, second)?);
-                        let swapchain = Swapchain { device: owner, info, images: Vec::new() };
-                        self.swapchains.insert(self.made_up, swapchain);
-                    }
-                }
+pub fn hook(name: &str) -> Option<Hook> {
+    // SAFETY: Each hook takes the arguments of the command that it is for.
+    Some(unsafe {
+        match name {
+            _ if name.starts_with("vkCreate") && name.contains("Surface") => {
+                |replay, call, _| replay.make_up(call).map(|_| vk::Result::SUCCESS)
             }
+            "vkCreateSwapchain" => |replay, call, _| {
+                let [device, info] = call.words();
+                let (info, handle) = (image_info(behind(call, info)?), replay.make_up(call)?);
+                let swapchain = Swapchain { device, info, images: Vec::new() };
+                replay.windows.swapchains.insert(handle, swapchain);
+                Ok(vk::Result::SUCCESS)
+            },
+            "vkDestroySwapchain" => |replay, call, _| {
+                let [device, swapchain] = call.words();
+                let images = replay.windows.swapchains.remove(&swapchain).map(|it| it.images);
+                let device = &replay.gpu(device)?.device;
+                // A present's work may still use them, which a real swapchain waits for too.
+                device.device_wait_idle()?;
+                for (image, memory) in images.into_iter().flatten() {
+                    device.destroy_image(image, None);
+                    device.free_memory(memory, None);
+                }
+                Ok(vk::Result::SUCCESS)
+            },
+            "vkGetSwapchainImages" => |replay, call, _| replay.list_images(call),
+            "vkAcquireNextImage" => |replay, call, _| {
+                let [device, _, _, semaphore, fence] = call.words();
+                replay.gpu(device)?.signal(Handle::from_raw(semaphore), Handle::from_raw(fence))
+            },
+            "vkAcquireNextImage2" => |replay, call, _| {
+                let [device, info] = call.words();
+                let info = behind::<vk::AcquireNextImageInfoKHR>(call, info)?;
+                replay.gpu(device)?.signal(info.semaphore, info.fence)
+            },
+            "vkQueuePresent" => |replay, call, outputs| replay.present(call, outputs),
+            _ => return None,
         }
-        Ok(bytes(vk::Result::SUCCESS))
+    })
+}
+
+impl Replay {
+    /// Gives a call that makes a surface or a swapchain a handle that no driver will see.
+    unsafe fn make_up(&mut self, call: &Rebuilt) -> Result<u64> {
+        self.windows.made_up += 1;
+        // SAFETY: Each such command has the place for it last.
+        *unsafe { behind(call, call.words::<4>()[3]) }? = self.windows.made_up;
+        Ok(self.windows.made_up)
     }
 
-    unsafe fn list_images(
-        &mut self,
-        call: &Rebuilt,
-        id: u64,
-        count: &mut u32,
-        out: u64,
-    ) -> Result<()> {
-        let swapchain = self.swapchains.get_mut(&id).context(NO_SWAPCHAIN)?;
+    /// Gives as many images as the program had room for.
+    unsafe fn list_images(&mut self, call: &Rebuilt) -> Result<vk::Result> {
+        let [_, id, count, out] = call.words();
+        let swapchain = self.windows.swapchains.get_mut(&id).context(NO_SWAPCHAIN)?;
         let gpu = self.gpus.get(&swapchain.device).context(NO_SWAPCHAIN)?;
-        let recorded = self.recorded.number(call.index).unwrap_or(0);
-        *count = recorded.min(MAX_IMAGES.into()) as u32;
-        for position in (0..*count as usize).filter(|_| out != 0) {
-            // SAFETY: The device is alive, and `behind` checks the room.
-            unsafe {
+        // SAFETY: The device is alive, and replay has made that much room.
+        unsafe {
+            let count = behind::<u32>(call, count)?;
+            *count = MAX_IMAGES.min(*count);
+            for (position, slot) in items(out as *const vk::Image, *count).iter_mut().enumerate() {
                 if position == swapchain.images.len() {
                     let image = gpu.device.create_image(&swapchain.info, None)?;
                     let needs = gpu.device.get_image_memory_requirements(image);
-                    let memory = gpu.allocate(needs, vk::MemoryPropertyFlags::empty())?;
+                    let memory = gpu.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
                     gpu.device.bind_image_memory(image, memory, 0)?;
                     swapchain.images.push((image, memory));
                 }
-                *behind::<vk::Image>(call, out + 8 * position as u64)? =
-                    swapchain.images[position].0;
+                *slot = swapchain.images[position].0;
             }
         }
-        Ok(())
+        Ok(vk::Result::SUCCESS)
     }
 
-    /// Later calls name the recorded image, so all that is left is to signal that it is ready.
-    pub(super) unsafe fn acquire(&self, call: &Rebuilt, recorded: vk::Result) -> Result<Vec<u8>> {
-        if ![vk::Result::SUCCESS, vk::Result::SUBOPTIMAL_KHR].contains(&recorded) {
-            return Ok(bytes(recorded));
-        }
-        let [device, info, _, semaphore, fence] = call.words::<5>();
-        let gpu = self.gpu(device)?;
-        // SAFETY: These are the parameters of each.
-        unsafe {
-            let (semaphore, fence) = match call.name() {
-                "vkAcquireNextImageKHR" => (Handle::from_raw(semaphore), Handle::from_raw(fence)),
-                _ => behind::<vk::AcquireNextImageInfoKHR>(call, info)
-                    .map(|it| (it.semaphore, it.fence))?,
-            };
-            let signalled = Vec::from_iter(Some(semaphore).filter(|it| !it.is_null()));
-            let (queue, _) =
-                *gpu.queues.first().context("the program has asked for no queue yet")?;
-            let work = vk::SubmitInfo::default().signal_semaphores(&signalled);
-            gpu.device.queue_submit(queue, &[work], fence)?;
-        }
-        Ok(bytes(recorded))
-    }
-
-    pub(super) unsafe fn present(&self, call: &Rebuilt, outputs: &mut Outputs) -> Result<Vec<u8>> {
+    unsafe fn present(&self, call: &Rebuilt, outputs: &mut Outputs) -> Result<vk::Result> {
         let [queue, info] = call.words::<2>();
         let mut queues =
             self.gpus.values().flat_map(|gpu| gpu.queues.iter().map(move |it| (gpu, *it)));
@@ -120,7 +118,8 @@ impl Replay {
             let shown =
                 list(info.p_swapchains, count).iter().zip(list(info.p_image_indices, count));
             for (swapchain, &index) in shown.take(usize::from(outputs.wants_frames())) {
-                let swapchain = self.swapchains.get(&swapchain.as_raw()).context(NO_SWAPCHAIN)?;
+                let swapchain =
+                    self.windows.swapchains.get(&swapchain.as_raw()).context(NO_SWAPCHAIN)?;
                 let (image, _) =
                     swapchain.images.get(index as usize).context("it has no such image")?;
                 if let Some(layout) = layout(&swapchain.info) {
@@ -128,7 +127,7 @@ impl Replay {
                 }
             }
         }
-        Ok(bytes(vk::Result::SUCCESS))
+        Ok(vk::Result::SUCCESS)
     }
 }
 
@@ -164,20 +163,14 @@ fn layout(info: &vk::ImageCreateInfo) -> Option<ImageLayout> {
 }
 
 impl Gpu {
-    unsafe fn allocate(
-        &self,
-        needs: vk::MemoryRequirements,
-        flags: vk::MemoryPropertyFlags,
-    ) -> Result<vk::DeviceMemory> {
-        let mut types = (0..).zip(self.memory.memory_types_as_slice());
-        let fitting = types.find(|(at, it)| {
-            needs.memory_type_bits >> at & 1 == 1 && it.property_flags.contains(flags)
-        });
-        let (index, _) = fitting.context("this device has no memory for a window's image")?;
-        let info =
-            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
-        // SAFETY: The device is alive.
-        Ok(unsafe { self.device.allocate_memory(&info, None) }?)
+    /// Later calls name the recorded image, so to acquire one is only to signal that it is ready.
+    unsafe fn signal(&self, semaphore: vk::Semaphore, fence: vk::Fence) -> Result<vk::Result> {
+        let signalled = Vec::from_iter(Some(semaphore).filter(|it| !it.is_null()));
+        let (queue, _) = *self.queues.first().context("the program has asked for no queue yet")?;
+        let work = vk::SubmitInfo::default().signal_semaphores(&signalled);
+        // SAFETY: The caller vouches for both.
+        unsafe { self.device.queue_submit(queue, &[work], fence) }?;
+        Ok(vk::Result::SUCCESS)
     }
 
     /// The pixels of an image that is being presented.

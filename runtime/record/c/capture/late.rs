@@ -8,15 +8,13 @@ use std::sync::Mutex;
 
 use hashbrown::HashMap;
 
+use super::changes::copy_changes;
 use super::session::Session;
 use crate::Encoder;
 use crate::c::{
     Command, Ids, Inputs, Interface, Observed, Origin, Regions, Shape, Writer, load_bits,
 };
 use crate::recorder::lock;
-
-/// Changes that lie closer together than this share a record.
-const GAP: usize = 64;
 
 /// How many bytes of copies are kept of mappings that were seen once, and of those seen again.
 const MOST_COPIED: [usize; 2] = [64 << 20, 2 << 30];
@@ -177,7 +175,7 @@ impl Copies {
     /// Reads a span once, and shows `record` the offset and bytes of each part that has changed.
     fn update(&mut self, span: &Span, record: impl Fn(usize, &[u8])) {
         if let Some(known) = self.all.get_mut(&span.root).and_then(|copy| copy.part(span)) {
-            for change in copy_changes(span.memory(), known) {
+            for change in copy_changes(span.memory(), known, false) {
                 record(span.range.start + change.start, &known[change]);
             }
             return;
@@ -208,26 +206,4 @@ impl Copies {
                 .copy_from_slice(&bytes[start - offset..end - offset]);
         }
     }
-}
-
-/// Makes `known` equal to `memory`, and gives the ranges in which it was not.
-fn copy_changes(memory: &[u8], known: &mut [u8]) -> Vec<Range<usize>> {
-    const PIECE: usize = 4096;
-    let (mut changes, mut piece) = (Vec::<Range<usize>>::new(), [0; PIECE]);
-    for (number, (memory, known)) in memory.chunks(PIECE).zip(known.chunks_mut(PIECE)).enumerate() {
-        let piece = &mut piece[..memory.len()];
-        piece.copy_from_slice(memory);
-        if piece == known {
-            continue;
-        }
-        for at in (0..piece.len()).filter(|at| piece[*at] != known[*at]) {
-            let at = number * PIECE + at;
-            match changes.last_mut() {
-                Some(last) if at - last.end < GAP => last.end = at + 1,
-                _ => changes.push(at..at + 1),
-            }
-        }
-        known.copy_from_slice(piece);
-    }
-    changes
 }

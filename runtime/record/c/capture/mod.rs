@@ -4,7 +4,9 @@
 //! the library themselves get those exports from its `dlsym`.
 
 mod behaviour;
+mod changes;
 mod contexts;
+mod device;
 mod endings;
 mod late;
 mod loader;
@@ -27,6 +29,7 @@ use super::abi::{Arguments, bytes_of, load_bits};
 pub use super::linker::take_error;
 use super::{Glued, LIBRARY_VARIABLE, Library, Signature};
 use crate::recorder::warn;
+use crate::state::DeviceEvent;
 use crate::{Encoder, Recorder, Turn};
 
 /// Hand-written capture for the commands marked `@glue`.
@@ -34,7 +37,7 @@ pub trait Glue: Send + Sync {
     /// Runs before the call is recorded.
     fn before(&self, _call: &Live) {}
 
-    /// Runs as the call returns, and may change what it gives the program.
+    /// Runs as a call that gives the program something returns, and may change that.
     fn amend(&self, _call: &Live, _result: &mut [u8]) {}
 
     /// Runs after the call's outcome is recorded.
@@ -56,6 +59,12 @@ impl Live<'_> {
         T::read(self.command, self.args)
     }
 
+    /// The position of its command in the interface.
+    #[inline]
+    pub fn command(&self) -> u16 {
+        self.command
+    }
+
     pub fn name(&self) -> &'static str {
         self.library().interface().command(self.command).name()
     }
@@ -65,16 +74,27 @@ impl Live<'_> {
         self.library().interface().words(self.command, self.args)
     }
 
-    /// Like [`Self::record`], for such glue.
+    /// Like [`Self::record`], for such glue. A command that has a result is recorded with 0.
     ///
     /// # Safety
-    /// The words must be valid arguments of the command, which must have no result.
-    pub unsafe fn record_words(&self, name: &str, words: &[u64]) {
-        let interface = self.library().interface();
-        let Some(index) = interface.find(name.as_bytes()) else { return };
-        let mut args = interface.frame(index, words);
-        let pending = self.session.before(index, &mut args);
-        self.session.after(pending, &args, &mut []);
+    /// The words must be valid arguments of the command.
+    pub unsafe fn record_words<S: Signature>(&self, words: &[u64]) {
+        // SAFETY: The caller vouches for them.
+        unsafe { self.session.record_words(S::COMMAND, words) }
+    }
+
+    /// Does what the extern of `apis/device.api` would, where a body cannot or is too slow.
+    ///
+    /// # Safety
+    /// Any address in it must be as that extern says.
+    #[inline]
+    pub unsafe fn tell(&self, event: DeviceEvent) {
+        self.session.tell_one(event);
+    }
+
+    /// Whether the program does not know yet of some work that has raised a timeline to `value`.
+    pub fn is_news(&self, semaphore: u64, value: u64) -> bool {
+        self.session.device.is_news(semaphore, value)
     }
 
     pub fn library(&self) -> &'static Library {
@@ -130,26 +150,37 @@ impl Interposer {
         }
     }
 
-    /// Like [`Self::forward`], for a command that takes only numbers and handles, gives nothing back
-    /// and has no work to do. Most calls are such, so generated code writes their arguments.
+    /// Like [`Self::forward`], for a command that gives nothing back and has no body to run. Most
+    /// calls are such, so generated code writes their arguments.
     ///
     /// # Safety
     /// `A` must be the command's parameters, and `args` valid for the library.
     #[inline(always)]
-    pub unsafe fn forward_plain<A: Arguments>(
+    pub unsafe fn forward_plain<const HAS_GLUE: bool, A: Arguments>(
         &'static self,
         command: u16,
         args: A,
         receiver: impl FnOnce(&Objects) -> u64,
         write: impl FnOnce(&mut Encoder, &Objects),
     ) {
-        let mut visit = Side::RECORDER.enter();
+        let (mut visit, mut copy, mut live) = (Side::RECORDER.enter(), args, None);
+        // SAFETY: A signature is made of numbers.
+        let bytes = if HAS_GLUE { unsafe { &*bytes_of(&mut copy) } } else { &[] };
         let function = self.prepare((command, || args.first()), &mut visit, |session| {
+            if HAS_GLUE {
+                session.glue.before(live.insert(Live { session, command, args: bytes }));
+            }
             let objects = &session.objects;
             session.plain(command, receiver(objects), |out| write(out, objects));
         });
         // SAFETY: It is the function that the program meant to call with these arguments.
-        unsafe { args.call(function) }
+        unsafe { args.call::<()>(function) }
+        if let Some(live) = live {
+            visit.go_to_recorder();
+            if keeping_errno(|| live.session.glue.after(&live, &[])).is_none() {
+                live.session.recorder.mark_incomplete(PANICKED);
+            }
+        }
     }
 
     /// Gives the real function. A call that is recorded goes to `pending`.

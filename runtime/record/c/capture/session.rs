@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, OnceLock};
 
 use super::behaviour::note_library;
+use super::device::Device;
 use super::endings::{Families, Released};
 use super::late::Late;
 use super::objects::Objects;
@@ -27,7 +28,8 @@ pub(super) struct Session {
     observer: Mutex<Observer>,
     hooks: Hooks,
     pub late: Late,
-    glue: Box<dyn Glue>,
+    pub device: Device,
+    pub glue: Box<dyn Glue>,
     /// Shared by all calls, which keeps them in order and cheap while one thread makes them.
     affinity: Affinity,
     /// In the child of a fork, its own session.
@@ -51,6 +53,8 @@ impl Session {
         let (library, interface) = (interposer.library, interposer.library.interface());
         let recorder = Recorder::from_env(&interface.description)?;
         note_library(recorder, library);
+        // C libraries take whole textures and models, which would be most of the trace.
+        recorder.favour_size();
         let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
         Some(Self {
             interface,
@@ -61,6 +65,7 @@ impl Session {
             observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
             hooks: Hooks::new(interface),
             late: Late::new(interface),
+            device: Device::new(interface),
             glue: (interposer.glue)(),
             affinity: Affinity::default(),
             successor: OnceLock::new(),
@@ -107,6 +112,16 @@ impl Session {
         pending
     }
 
+    /// Records a call that the program has not made. One that has a result is recorded with 0.
+    ///
+    /// # Safety
+    /// The words must be valid arguments of the command.
+    pub unsafe fn record_words(&'static self, index: u16, words: &[u64]) {
+        let mut args = self.interface.frame(index, words);
+        let pending = self.before(index, &mut args);
+        self.after(pending, &args, &mut [0; 8]);
+    }
+
     /// Lets go of the children of a receiver that is being dropped.
     fn end_family(&self, handle: Handle) -> Vec<Released> {
         let kind = &self.interface.kinds[usize::from(handle.kind)];
@@ -129,6 +144,7 @@ impl Session {
     fn record(&'static self, index: u16, receiver: u64, args: &mut [u8]) -> Pending {
         let command = self.interface.command(index);
         let mut observed = self.observe(index, command, args);
+        self.tell(&std::mem::take(&mut observed.device));
         let description = &self.interface.description;
         if description.presents.contains(&index) || description.readbacks.contains(&index) {
             self.recorder.attach_time();
@@ -193,6 +209,7 @@ impl Session {
             self.families.adopt(self.interface, &made, &pending.inputs.handles);
         }
         record_late_outputs.into_iter().for_each(|record| record());
+        self.tell(&observed.device);
         // SAFETY: The call has only just returned.
         let has_succeeded = unsafe { command.has_succeeded(args, result) };
         self.settle(&pending.released, has_succeeded);

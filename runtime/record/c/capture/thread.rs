@@ -42,6 +42,13 @@ impl Visit {
         // SAFETY: As for `drop`.
         unsafe { (*self.side).set(side) }
     }
+
+    /// Comes back from the real function.
+    #[inline]
+    pub fn go_to_recorder(&self) {
+        // SAFETY: As for `drop`.
+        unsafe { (*self.side).set(Side::RECORDER) }
+    }
 }
 
 impl Drop for Visit {

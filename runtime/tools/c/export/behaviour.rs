@@ -8,7 +8,7 @@ use apic_record::c::{Command, Shape};
 use foldhash::HashMap;
 
 use super::header::identifier;
-use super::{Program, Statement};
+use super::{Program, Setup, Statement};
 use crate::{Call, Value};
 
 #[derive(Default)]
@@ -48,8 +48,13 @@ impl Program<'_, '_> {
     }
 
     /// What to call for a command.
-    pub(super) fn function(&self, command: &Command) -> &str {
-        self.behaviour.loaded.get(command.name()).map_or(command.name(), String::as_str)
+    pub(super) fn function(&self, command: &Command) -> String {
+        let (name, Setup { glue, loaded_suffixes, .. }) = (command.name(), self.setup);
+        let has_macro = || glue.is_some_and(|glue| glue.contains(&format!("#define {name} ")));
+        if loaded_suffixes.iter().any(|suffix| name.ends_with(suffix)) && !has_macro() {
+            return format!("LOADED({name})");
+        }
+        self.behaviour.loaded.get(name).map_or(name, String::as_str).to_owned()
     }
 
     pub(super) fn note_loaded_name(&mut self, call: &Call, command: &Command) -> Result<()> {

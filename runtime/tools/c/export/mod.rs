@@ -19,6 +19,7 @@ use header::{Header, KEYWORDS, identifier, is_aggregate, is_pointer};
 pub(super) use makefile::write_makefile;
 use values::group;
 
+use super::blocking::was_done;
 use super::events::UNASKED;
 use super::reader::positions;
 use crate::export::{self, Identifiers, Project};
@@ -38,21 +39,30 @@ const SUPPORT: &str = "arrive chain check depart finish hash ignore is_same kept
     link_at load main on_thread put \
     result room spare";
 
+/// What the API and the user add to a trace.
+#[derive(Clone, Copy)]
+pub(super) struct Setup<'a> {
+    /// The text of `glue.h`.
+    pub glue: Option<&'a str>,
+    pub loaded_suffixes: &'static [&'static str],
+    pub is_trusted: bool,
+}
+
 pub(super) fn write(
     interface: &'static Interface,
     trace: &Trace,
-    (glue, is_trusted): (Option<&str>, bool),
+    setup: Setup,
     varying: Varying,
     project: &mut Project,
 ) -> Result<()> {
-    let header = Header::new(interface, trace.schema());
+    let (header, glue) = (Header::new(interface, trace.schema()), setup.glue);
     let words = [KEYWORDS, SUPPORT].into_iter().flat_map(str::split_whitespace);
     let identifiers = Identifiers::reserving(words.chain(header.names()));
     let mut program = Program {
         header,
         project,
         varying,
-        is_trusted,
+        setup,
         identifiers,
         objects: Default::default(),
         variables: Default::default(),
@@ -77,7 +87,7 @@ struct Program<'a, 't> {
     header: Header<'a>,
     project: &'a mut Project,
     varying: Varying<'t>,
-    is_trusted: bool,
+    setup: Setup<'a>,
     identifiers: Identifiers,
     /// The variable of each live object and address.
     objects: HashMap<u64, String>,
@@ -135,7 +145,14 @@ impl Program<'_, '_> {
         let command = self.header.interface.command(call.command);
         if call.is_outcome {
             let Some((position, statement)) = self.open.remove(&call.index) else { return Ok(()) };
-            self.statements[position].1 = self.outcome(statement, call, names)?;
+            if !command.blocks {
+                self.statements[position].1 = self.outcome(statement, call, names)?;
+            } else if was_done(self.header.interface, call)? {
+                let text = self.outcome(statement, call, names)?;
+                self.push(call, text);
+            } else {
+                self.release_locals(&statement);
+            }
         } else if command.reads_late || command.writes_late {
             let text = self.late(call, command)?;
             self.push(call, text);
@@ -145,7 +162,7 @@ impl Program<'_, '_> {
             self.take_answer(call)?;
         } else {
             ensure!(
-                self.is_trusted || !command.needs_trust,
+                self.setup.is_trusted || !command.needs_trust,
                 "it bypasses safety checks; pass --trust to export it"
             );
             let label = if call.receiver == 0 { None } else { names.label(call.receiver)? };
@@ -173,9 +190,13 @@ impl Program<'_, '_> {
                 return Ok(());
             }
             self.note_loaded_name(call, command)?;
-            self.push(call, text);
+            let position = self.statements.len();
+            // One that blocks is written where it returned.
+            if !command.blocks {
+                self.push(call, text);
+            }
             if command.has_outcome {
-                self.open.insert(call.index, (self.statements.len() - 1, statement));
+                self.open.insert(call.index, (position, statement));
             } else {
                 self.release_locals(&statement);
             }
@@ -396,6 +417,13 @@ impl Program<'_, '_> {
         let is_direct =
             |line: &String| line.ends_with(" = result;") || line.starts_with("CHECK(result == ");
         match (command.result, &after[..]) {
+            (Some(_), [first, rest @ ..])
+                if command.done.is_some()
+                    && let Some(recorded) = first.strip_prefix("CHECK(result == ") =>
+            {
+                lines.push(format!("while ({call} != {}) {{}}", recorded.trim_end_matches(");")));
+                lines.extend_from_slice(rest);
+            }
             (Some(_), [first, rest @ ..]) if is_direct(first) => {
                 let position =
                     if first.starts_with("CHECK(") { 6 } else { first.len() - "result;".len() };
@@ -422,7 +450,7 @@ impl Program<'_, '_> {
         let mut text = "// Makes the calls of a trace, and checks what they give back.\n#include \
              \"api.h\"\n#include \"support.h\"\n"
             .to_owned();
-        text += if has_glue && self.is_trusted { "#define TRUSTED\n" } else { "" };
+        text += if has_glue && self.setup.is_trusted { "#define TRUSTED\n" } else { "" };
         text += if has_glue { "#include \"glue.h\"\n\n" } else { "\n" };
         text += &self.answer_tables();
         text.extend(self.handlers.values().map(|(_, definition)| &**definition));
