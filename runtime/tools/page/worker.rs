@@ -269,9 +269,5 @@ fn pack(texels: &Texels) -> (Json, Vec<u8>) {
         "number": format!("{:?}", texels.number),
         "meaning": format!("{:?}", texels.meaning),
     });
-    let mut words = Vec::with_capacity(texels.words.len() * texels.channels);
-    for texel in &texels.words {
-        words.extend(texel.iter().take(texels.channels).map(|word| word.to_le_bytes()));
-    }
-    (shape, words.into_flattened())
+    (shape, Vec::from_iter(texels.words.iter().map(|word| word.to_le_bytes())).into_flattened())
 }

@@ -34,7 +34,7 @@ impl Texels {
         // Version 1, with 118 bytes of header, which puts the data at a multiple of 64.
         file.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
         writeln!(file, "{header:<117}")?;
-        for word in self.words.iter().flat_map(|texel| texel.iter().take(self.channels)) {
+        for word in &self.words {
             file.write_all(&word.to_le_bytes())?;
         }
         Ok(file.flush()?)
@@ -69,9 +69,10 @@ impl Texels {
         for y in 0..u64::from(self.height) {
             file.write_all(&(first_row + y * (8 + u64::from(row_size))).to_le_bytes())?;
         }
-        for (y, row) in (0..).zip(self.words.chunks(self.width.max(1) as usize)) {
+        let channels = names.len().max(1);
+        for (y, row) in (0..).zip(self.words.chunks(self.width.max(1) as usize * channels)) {
             file.write_all(&words(&[y, row_size]))?;
-            for word in (0..names.len()).rev().flat_map(|at| row.iter().map(move |it| it[at])) {
+            for &word in (0..channels).rev().flat_map(|at| row.iter().skip(at).step_by(channels)) {
                 let is_signed = self.number == Number::Sint;
                 let word = if is_signed { (word as i32 as f32).to_bits() } else { word };
                 file.write_all(&word.to_le_bytes())?;

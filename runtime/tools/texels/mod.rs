@@ -16,12 +16,12 @@ const MAGENTA: [u8; 4] = [255, 0, 255, 255];
 pub struct Texels {
     pub width: u32,
     pub height: u32,
-    /// From 1 to 4. The other words of a texel mean nothing.
+    /// From 1 to 4.
     pub channels: usize,
     pub number: Number,
     pub meaning: Meaning,
     /// The bits of each texel's channels, row by row from the top.
-    pub words: Vec<[u32; 4]>,
+    pub words: Vec<u32>,
 }
 
 /// How to read a word.
@@ -90,38 +90,47 @@ pub fn float_json(value: f64) -> Json {
 impl Texels {
     /// The red, green, blue and alpha of an image that fits its bytes.
     pub(crate) fn of(image: ImageLayout, bytes: &[u8]) -> Self {
-        let words = image.colours(bytes).map(|it| it.map(|it| (it / 255.0).to_bits())).collect();
+        let words = image.colours(bytes).flatten().map(|it| (it / 255.0).to_bits()).collect();
         let (width, height) = (image.width, image.height);
         Self { width, height, channels: 4, number: Number::Float, meaning: Meaning::Colour, words }
     }
 
     /// One texel's channels.
     pub fn json(&self, position: usize) -> Json {
-        let texel = self.words.get(position).into_iter().flatten();
-        texel.take(self.channels).map(|word| self.number.json(*word)).collect()
+        let texel = self.each().nth(position).unwrap_or_default();
+        texel.iter().map(|word| self.number.json(*word)).collect()
+    }
+
+    /// Each texel's words.
+    pub fn each(&self) -> std::slice::ChunksExact<'_, u32> {
+        self.words.chunks_exact(self.channels.max(1))
+    }
+
+    /// Each texel's words, with zeros for the channels that it lacks.
+    pub fn padded(&self) -> impl Iterator<Item = [u32; 4]> {
+        self.each().map(|texel| std::array::from_fn(|at| texel.get(at).copied().unwrap_or(0)))
     }
 
     /// Over all channels.
     pub fn extremes(&self) -> Extremes {
-        let (mut extremes, mut ends) = (Extremes::default(), None::<[(f64, u32); 2]>);
-        for (position, texel) in (0u32..).zip(&self.words) {
-            for &word in texel.iter().take(self.channels) {
-                let value = self.number.exact(word);
-                if !value.is_finite() {
-                    extremes.not_finite += 1;
-                    let place = [position % self.width.max(1), position / self.width.max(1)];
-                    extremes.first_not_finite.get_or_insert(place);
-                    continue;
-                }
-                let [least, greatest] = ends.get_or_insert([(value, word); 2]);
-                if value < least.0 {
-                    *least = (value, word);
-                } else if value > greatest.0 {
-                    *greatest = (value, word);
-                }
+        let (mut extremes, mut ends) = (Extremes::default(), [(f64::MAX, 0), (f64::MIN, 0)]);
+        for (position, &word) in self.words.iter().enumerate() {
+            let value = self.number.exact(word);
+            if !value.is_finite() {
+                let (texel, width) = ((position / self.channels.max(1)) as u32, self.width.max(1));
+                extremes.not_finite += 1;
+                extremes.first_not_finite.get_or_insert([texel % width, texel / width]);
+                continue;
+            }
+            if value < ends[0].0 {
+                ends[0] = (value, word);
+            }
+            if value > ends[1].0 {
+                ends[1] = (value, word);
             }
         }
-        Extremes { range: ends.map(|ends| ends.map(|end| self.number.value(end.1))), ..extremes }
+        let range = (ends[0].0 <= ends[1].0).then(|| ends.map(|end| self.number.value(end.1)));
+        Extremes { range, ..extremes }
     }
 
     /// The mean of an image's samples. Integers have none, so they give the first sample.
@@ -130,8 +139,8 @@ impl Texels {
         let mut mean = samples.pop()?;
         if mean.number == Number::Float && !others.is_empty() {
             let count = others.len() as f64 + 1.0;
-            for (position, word) in mean.words.as_flattened_mut().iter_mut().enumerate() {
-                let rest = others.iter().filter_map(|it| it.words.as_flattened().get(position));
+            for (position, word) in mean.words.iter_mut().enumerate() {
+                let rest = others.iter().filter_map(|it| it.words.get(position));
                 let sum: f64 = rest.chain([&*word]).map(|it| Number::Float.exact(*it)).sum();
                 *word = ((sum / count) as f32).to_bits();
             }
@@ -155,7 +164,7 @@ impl Texels {
             value => byte(1.055 * value.powf(1.0 / 2.4) - 0.055),
         };
         let opaque = if self.number == Number::Float { 1.0 } else { 255.0 };
-        let colour = |texel: &[u32; 4]| {
+        let colour = |texel: [u32; 4]| {
             let values = texel.map(|word| self.number.exact(word));
             match values[..self.channels.min(4)] {
                 ref values if values.iter().any(|value| !value.is_finite()) => MAGENTA,
@@ -165,7 +174,7 @@ impl Texels {
                 _ => [shade(values[0]), shade(values[0]), shade(values[0]), 255],
             }
         };
-        self.words.iter().map(colour).collect()
+        self.padded().map(colour).collect()
     }
 }
 

@@ -68,8 +68,8 @@ impl<'t> Session<'t> {
                     self.look(at.frame, |bench| answers::picture(bench, at, object, &image, fit))?;
                 return Ok((json, Some(texels)));
             }
-            Query::Coverage { at } => {
-                let texels = self.look(at.frame, |bench| answers::coverage(bench, at))?;
+            Query::Coverage { at, fit } => {
+                let texels = self.look(at.frame, |bench| answers::coverage(bench, at, fit))?;
                 return Ok((Json::Null, Some(texels)));
             }
             Query::Pixel { at, object, image, pixel } => {

@@ -33,7 +33,8 @@ pub enum Query {
     /// its vertices, and the first `limit` of those `vertices`.
     Vertices { at: At, limit: usize },
     /// The values of a texture or a view, or else of the pass's first target, as texels. The JSON
-    /// describes the texture. With `fit`, texels are skipped until no side is longer.
+    /// describes the texture. With `fit`, texels are skipped until no side is longer, though one
+    /// that is not finite is never lost. Its `range` and `not_finite` are of the texels given.
     Picture {
         at: At,
         object: Option<u64>,
@@ -42,7 +43,8 @@ pub enum Query {
         fit: Option<u32>,
     },
     /// Texels of the size of the draw's target, which are 1 where it has a triangle, seen or not.
-    Coverage { at: At },
+    /// With `fit`, each stands for several as in a picture, and is 1 if any of those is.
+    Coverage { at: At, fit: Option<u32> },
     /// A list of `{at, index, command, pass, outcome, value}` for what has reached a pixel so far.
     Pixel {
         at: At,

@@ -100,6 +100,9 @@ function pictureQuery(at, slice) {
   return { ask: "picture", at, object: slice?.texture.id, image };
 }
 
+/** The longest side that a picture is first asked at. The details have no room for more. */
+const viewFit = () => Math.max(256, byId("details").clientWidth);
+
 const hasTargets = (/** @type {Entry} */ entry) => !!entry.targets?.length;
 
 const nameOf = (/** @type {Name} */ { id, type, label }) => `${label ?? type}#${id}`;

@@ -29,7 +29,7 @@ async function lastPicture(frame, signal) {
   const entries = await outlineOf(frame, signal);
   const last = entries.findLast((it) => hasTargets(it) && it.refused_at === undefined);
   if (!last) return remark("This frame draws nothing.");
-  const { json, texels } = await ask(pictureQuery(last.at), signal);
+  const { json, texels } = await ask({ ...pictureQuery(last.at), fit: viewFit() }, signal);
   const canvas = element("canvas", {});
   if (texels) paint(canvas, texels, usualLook(json, texels));
   if (texels && Object.keys(data.kept ?? {}).length === 0) addStandIn(frame, canvas);

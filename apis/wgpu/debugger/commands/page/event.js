@@ -53,46 +53,56 @@ function chosenPicture({ at, kind, targets }, state) {
   return bound ? pictureQuery(at, bound) : null;
 }
 
+/** How many milliseconds the user stays at a reduced picture before every texel is asked for. */
+const PAUSE = 200;
+
+/**
+ * @param {Query} query
+ * @param {At | null} draw The one to highlight.
+ * @param {number | null} fit
+ * @param {AbortSignal} signal
+ * @returns {Promise<Sight>}
+ */
+async function sightOf(query, draw, fit, signal) {
+  const { json, texels } = await ask({ ...query, fit }, signal);
+  const covered = draw && (await ask({ ask: "coverage", at: draw, fit }, signal).catch(() => null));
+  return { picture: json, texels: /** @type {Texels} */ (texels), coverage: covered?.texels };
+}
+
 /** @type {(entry: Entry, state: State | null, signal: AbortSignal) => Promise<Child>} */
 async function pictureView(entry, state, signal) {
   const query = chosenPicture(entry, state);
   if (!query) return remark("It uses no texture.");
-  const first = hasTargets(entry) && ask(pictureQuery(entry.at), signal).catch(() => null);
+  const fit = address.has("zoom") || address.has("pixel") ? null : viewFit();
+  const first =
+    hasTargets(entry) && ask({ ...pictureQuery(entry.at), fit }, signal).catch(() => null);
   const usual = first ? (await first)?.json : undefined;
-  /** @type {Answer} */
-  let answer;
-  try {
-    answer = await ask(query, signal);
-  } catch (error) {
-    return box("viewer", box("", explain(error)), imageColumn(entry, state, { usual }, signal));
-  }
-  const viewer = new TextureViewer(
-    entry.at,
-    answer.json,
-    /** @type {Texels} */ (answer.texels),
-    signal,
-  );
   const isTarget = imagesAt(entry, state).some(
     ([role, { texture }]) => role === "Targets" && texture.id === numberIn("texture"),
   );
-  let note = null;
-  if (entry.kind === "draw" && (isTarget || !address.has("texture"))) {
-    const covered = await ask({ ask: "coverage", at: entry.at }, signal).catch(() => null);
-    viewer.coverage = covered?.texels;
-    const mesh = link(() => toEvent(entry.at, { view: "mesh" }), "See its mesh.");
-    const isEmpty = viewer.coverage?.values.every((value) => value === 0);
-    note = isEmpty && box("needs", "This draw covers no pixel. ", mesh);
+  const draw = entry.kind === "draw" && (isTarget || !address.has("texture")) ? entry.at : null;
+  /** @type {Sight} */
+  let sight;
+  try {
+    sight = await sightOf(query, draw, fit, signal);
+  } catch (error) {
+    return box("viewer", box("", explain(error)), imageColumn(entry, state, { usual }, signal));
   }
-  const status = box("status", viewer.readout, viewer.facts());
+  const viewer = new TextureViewer(entry.at, sight, signal);
+  const refine = () =>
+    sightOf(query, draw, null, signal).then(
+      (whole) => viewer.show(whole),
+      (error) => signal.aborted || fill(viewer.facts, span("rejected", `Only some texels came: ${error.message}`)),
+    );
+  if (sight.picture.step > 1 && !data.file) setTimeout(refine, PAUSE);
+  const mesh = link(() => toEvent(entry.at, { view: "mesh" }), "See its mesh.");
+  const isEmpty = sight.coverage?.values.every((value) => value === 0);
+  const images = imageColumn(entry, state, { shown: sight.picture, usual }, signal);
   return [
-    note,
+    isEmpty && box("needs", "This draw covers no pixel. ", mesh),
     viewer.tools,
-    box(
-      "viewer",
-      viewer.stage,
-      imageColumn(entry, state, { shown: viewer.picture, usual }, signal),
-    ),
-    status,
+    box("viewer", viewer.stage, images),
+    box("status", viewer.readout, viewer.facts),
     historyPanel(viewer, signal),
   ];
 }

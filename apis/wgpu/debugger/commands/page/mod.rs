@@ -61,8 +61,9 @@ fn bake(frames: RangeInclusive<u64>, keep: Keep<'_>) {
 
 fn bake_work(state: &Json, keep: Keep<'_>) {
     let at = &state["at"];
+    let mut first = Json::Null;
     if !state["attachments"].is_null() {
-        keep(json!({ "ask": "picture", "at": at }));
+        first = keep(json!({ "ask": "picture", "at": at })).unwrap_or_default();
         keep(json!({ "ask": "coverage", "at": at }));
         keep(json!({ "ask": "vertices", "at": at, "limit": VERTICES }));
     }
@@ -70,7 +71,9 @@ fn bake_work(state: &Json, keep: Keep<'_>) {
     let used = items(&state["bindings"]).filter(|it| it["is_used"] == true);
     for (view, fit) in targets.chain(used.map(|it| (&it["value"], Some(SIDE)))) {
         let image = json!({ "mip": view["mip"], "layer": view["layer"] });
-        if let Some(id) = view["texture"]["id"].as_u64() {
+        // The page shows the first target by the query above.
+        let is_first = fit.is_none() && view["texture"] == first["texture"];
+        if let Some(id) = view["texture"]["id"].as_u64().filter(|_| !is_first) {
             keep(json!({ "ask": "picture", "at": at, "object": id, "image": image, "fit": fit }));
         }
     }

@@ -104,8 +104,7 @@ function smallPicture(query, signal, fit = 128) {
     frame.classList.toggle("marked", json.not_finite > 0);
     if (json.not_finite > 0) frame.title = "It has values that are not finite";
   };
-  // Every texel counts in the search for NaN, so those of a small texture are all read.
-  ask({ ...query, fit: Math.max(fit, 512) }, signal, false).then(put, (error) => {
+  ask({ ...query, fit }, signal, false).then(put, (error) => {
     frame.title = error instanceof NeedsView ? `It needs ${data.tool} view` : error.message;
     frame.classList.add("lacking");
   });

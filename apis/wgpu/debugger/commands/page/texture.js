@@ -1,5 +1,7 @@
 // The texture viewer. Its settings are in the address.
 
+/** @typedef {{picture: Picture, texels: Texels, coverage?: Texels}} Sight */
+
 const ZOOMS = [0.125, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64];
 
 for (const part of ["channels", "range", "zoom", "pixel", "plain", "unmarked"])
@@ -22,24 +24,24 @@ class TextureViewer {
   stage = box("stage", this.sheet);
   tools = box("tools");
   readout = element("output", { id: "readout" });
+  facts = span("facts");
   /** What the canvas and the tools were last made from. */
   painted = "";
   scale = 1;
   /** @type {[number, number] | null} */
   hovered = null;
-  /** @type {Texels | undefined} */
-  coverage;
 
   /**
    * @param {At} at
-   * @param {Picture} picture
-   * @param {Texels} texels
+   * @param {Sight} sight
    * @param {AbortSignal} signal
    */
-  constructor(at, picture, texels, signal) {
+  constructor(at, { picture, texels, coverage }, signal) {
     this.at = at;
     this.picture = picture;
     this.texels = texels;
+    this.coverage = coverage;
+    this.describe();
     Object.assign(this.stage, { id: "stage", tabIndex: 0, role: "application" });
     this.stage.ariaLabel = "Texture. The arrow keys choose a pixel, and + and - zoom.";
     this.canvas.onpointermove = (event) => this.hover(this.pixelUnder(event));
@@ -55,6 +57,13 @@ class TextureViewer {
     const observer = new ResizeObserver(() => this.update());
     observer.observe(this.stage);
     signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  /** Puts every texel in the place of some. */
+  show(/** @type {Sight} */ sight) {
+    Object.assign(this, sight, { painted: "" });
+    this.describe();
+    this.update();
   }
 
   /** @returns {Look} */
@@ -123,7 +132,8 @@ class TextureViewer {
     const { width, channels, values } = this.texels;
     const [x, y] = pixel.map((it) => Math.floor(it / this.picture.step));
     const texel = [...values.subarray((y * width + x) * channels, (y * width + x + 1) * channels)];
-    const place = `${x * this.picture.step}, ${y * this.picture.step}: `;
+    const near = this.picture.step > 1 && !texel.every(Number.isFinite) ? "near " : "";
+    const place = `${near}${x * this.picture.step}, ${y * this.picture.step}: `;
     fill(
       this.readout,
       span("margin", place),
@@ -245,20 +255,19 @@ class TextureViewer {
   }
 
   /** The texture's name and measures, and a way to the first value that is not finite. */
-  facts() {
+  describe() {
     const { texture, format, width, height, samples, not_finite, step } = this.picture;
     const { values, channels } = this.texels;
     const first = not_finite > 0 ? values.findIndex((it) => !Number.isFinite(it)) : 0;
     const at = Math.floor(first / channels);
-    const pixel = [at % this.texels.width, Math.floor(at / this.texels.width)].map(
-      (it) => it * step,
-    );
-    const marked = link(() => ({ pixel: pixel.join() }), span("odd", `${not_finite} not finite`));
+    const pixel = [at % width, Math.floor(at / width)];
+    const count = span("odd", `${not_finite}${step > 1 ? " or more" : ""} not finite`);
+    const marked = step > 1 ? count : link(() => ({ pixel: pixel.join() }), count);
     const which = this.texels.number === "Float" ? "mean" : "first";
     const size = `${width} × ${height}${samples > 1 ? `, ${which} of ${samples} samples` : ""}`;
-    const reduced = step > 1 && needsView(" Its full size");
-    return span(
-      "facts",
+    const reduced = step > 1 && (data.file ? needsView(" Its full size") : ", reduced…");
+    fill(
+      this.facts,
       not_finite > 0 && [marked, " "],
       nameLink(texture),
       ` ${format} ${size}`,

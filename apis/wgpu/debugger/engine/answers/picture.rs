@@ -98,8 +98,7 @@ pub fn picture(
     };
     bench.show(&subject.part, at)?;
     let [width, height] = subject.size()?;
-    let step = fit.map_or(1, |fit| width.max(height).div_ceil(fit.max(1)));
-    let region = Region { origin: [0; 2], size: [width, height].map(|it| it.div_ceil(step)), step };
+    let region = Region::fitted([width, height], fit);
     let texels = Texels::mean(subject.read(bench, region)?).context("it has no sample")?;
     let extremes = texels.extremes();
     let more = json!({
@@ -107,21 +106,32 @@ pub fn picture(
         "layer": subject.image.layer,
         "width": width,
         "height": height,
-        "step": step,
+        "step": region.step,
         "range": extremes.range.map(|ends| ends.map(float_json)),
         "not_finite": extremes.not_finite,
     });
     Ok((joined(describe_texture(&subject.part.resource), more), texels))
 }
 
-pub fn coverage(bench: &mut Bench, at: At) -> Result<Texels> {
+pub fn coverage(bench: &mut Bench, at: At, fit: Option<u32>) -> Result<Texels> {
     let frame = bench.frame.clone();
     let (_, item, work) = frame.work(at)?;
-    let [width, height] = first_target(bench, at)?.size()?;
+    let size = first_target(bench, at)?.size()?;
+    let Region { size: [width, height], step, .. } = Region::fitted(size, fit);
     bench.seek_inputs(at.step, item)?;
-    let gpu = &work.pipeline.gpu;
-    let words =
-        gpu.render_words([width, height], |pass| bench.draw(pass, work, Variant::Mask, None))?;
+    // It is drawn at full size, since a smaller target would miss small triangles.
+    let (mut words, mut y) = (vec![0; width as usize * height as usize], 0);
+    let take = |row: &[u8]| {
+        if row.iter().fold(0, |any, texel| any | texel) != 0 {
+            let reduced = &mut words[(y / step) as usize * width as usize..];
+            for (word, texels) in reduced.iter_mut().zip(row.chunks(step as usize)) {
+                *word |= u32::from(texels.contains(&1));
+            }
+        }
+        y += 1;
+    };
+    let draw = |pass: &mut wgpu::RenderPass<'_>| bench.draw(pass, work, Variant::Mask, None);
+    work.pipeline.gpu.render(Variant::MASK_FORMAT, size, draw, take)?;
     bench.spoil_stores(at.step);
     Ok(Texels { width, height, channels: 1, number: Number::Uint, meaning: Meaning::Level, words })
 }

@@ -122,12 +122,14 @@ impl Mesh<'_> {
         let (tap, batch) = (Tap { side, per_instance, draw }, side * side / per_instance);
         for start in instances.clone().step_by(batch as usize) {
             let instances = start..instances.end.min(start.saturating_add(batch));
-            let words = self.work.pipeline.gpu.render_words([side; 2], |pass| {
-                bench.bind(pass, self.work, Variant::Tap(tap))?;
-                pass.draw(first..last + 1, instances.clone());
-                Ok(())
-            })?;
-            instances.for_each(|it| self.count(it, |vertex| words[tap.texel(vertex, it)]));
+            let words =
+                self.work.pipeline.gpu.render_words(Variant::TAP_FORMAT, [side; 2], |pass| {
+                    bench.bind(pass, self.work, Variant::Tap(tap))?;
+                    pass.draw(first..last + 1, instances.clone());
+                    Ok(())
+                })?;
+            instances
+                .for_each(|it| self.count(it, |vertex| words.as_chunks().0[tap.texel(vertex, it)]));
         }
         Ok(())
     }

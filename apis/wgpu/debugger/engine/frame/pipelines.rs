@@ -23,10 +23,15 @@ pub enum Variant {
     Shaded,
     /// Also tests stencil.
     Stencilled,
-    /// Writes 1 to a target of words wherever a primitive lies that is not culled.
+    /// Writes 1 wherever a primitive lies that is not culled.
     Mask,
     /// Writes each vertex's position to a target of words.
     Tap(Tap),
+}
+
+impl Variant {
+    pub const MASK_FORMAT: TextureFormat = TextureFormat::R8Uint;
+    pub const TAP_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 }
 
 /// A pipeline, with what binding for it takes.
@@ -112,7 +117,9 @@ impl Pipelines {
         };
         if matches!(variant, Variant::Mask | Variant::Tap(_)) {
             let (buffers, primitive) = (std::mem::take(&mut raster.buffers), raster.primitive);
-            let targets = vec![Some(TextureFormat::Rgba32Uint.into())];
+            let is_mask = variant == Variant::Mask;
+            let format = if is_mask { Variant::MASK_FORMAT } else { Variant::TAP_FORMAT };
+            let targets = vec![Some(format.into())];
             *raster = Raster { buffers, primitive, targets, ..Raster::default() };
         }
         if let Some(source) = fragment {

@@ -61,8 +61,8 @@ pub fn plain_texture(
 pub struct Reader {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// By their shaders.
-    pipelines: RefCell<HashMap<String, wgpu::RenderPipeline>>,
+    /// By their shaders and targets.
+    pipelines: RefCell<HashMap<(String, wgpu::TextureFormat), wgpu::RenderPipeline>>,
 }
 
 impl Reader {
@@ -96,7 +96,7 @@ impl Reader {
         let mut bytes =
             self.checked(|| match !buffer.usage().contains(BufferUsages::COPY_SRC) {
                 _ if range.is_empty() => Ok(vec![0; 4]),
-                true => Ok(self.map(buffer, 0..end)?.split_off(start as usize)),
+                true => self.map(buffer, end, |bytes| bytes[start as usize..].to_vec()),
                 false => self.fetch(end - start, |encoder, readable| {
                     encoder.copy_buffer_to_buffer(buffer, start, readable, 0, end - start);
                 }),
@@ -109,15 +109,26 @@ impl Reader {
     /// An image's bytes as a copy gives them, with no padding between rows of blocks. wgpu copies
     /// neither several samples nor 24-bit depth, so those give `None`; see [`Self::texels`].
     pub fn bytes(&self, texture: &wgpu::Texture, image: Image) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        Ok(self.rows(texture, image, |row| bytes.extend_from_slice(row))?.then_some(bytes))
+    }
+
+    /// Gives `take` those bytes a row of blocks at a time, and says whether wgpu can copy them.
+    fn rows(
+        &self,
+        texture: &wgpu::Texture,
+        image: Image,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<bool> {
         let (format, aspect) = (texture.format(), image.aspect_in(texture)?);
         let block = format.block_copy_size(Some(aspect)).filter(|_| texture.sample_count() == 1);
-        let Some(block) = block else { return Ok(None) };
+        let Some(block) = block else { return Ok(false) };
         let size = image.size_in(texture)?.physical_size(format);
         let (block_width, block_height) = format.block_dimensions();
         let row = (size.width / block_width * block) as usize;
         let pitch = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
         let most_rows = (self.device.limits().max_buffer_size / pitch as u64).clamp(1, 1 << 16);
-        let (mut bytes, band) = (Vec::new(), most_rows as u32 * block_height);
+        let band = most_rows as u32 * block_height;
         for y in (0..size.height).step_by(band as usize) {
             let size = wgpu::Extent3d { height: band.min(size.height - y), ..size };
             let origin = wgpu::Origin3d { x: 0, y, z: image.layer };
@@ -127,15 +138,16 @@ impl Reader {
                 bytes_per_row: Some(pitch as u32),
                 ..Default::default()
             };
-            let padded = self.fetch(pitch as u64 * u64::from(size.height / block_height), {
+            self.visit(
+                pitch as u64 * u64::from(size.height / block_height),
                 |encoder, buffer| {
                     let rows = wgpu::TexelCopyBufferInfo { buffer, layout };
                     encoder.copy_texture_to_buffer(source, rows, size);
-                }
-            })?;
-            padded.chunks(pitch).for_each(|padded| bytes.extend_from_slice(&padded[..row]));
+                },
+                |bytes| bytes.chunks(pitch).for_each(|padded| take(&padded[..row])),
+            )?;
         }
-        Ok(Some(bytes))
+        Ok(true)
     }
 
     /// What `fill` has the GPU copy into a new buffer of this size.
@@ -144,10 +156,20 @@ impl Reader {
         size: u64,
         fill: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) -> Result<Vec<u8>> {
+        self.visit(size, fill, <[u8]>::to_vec)
+    }
+
+    /// Lets `look` see those bytes where they are.
+    fn visit<T>(
+        &self,
+        size: u64,
+        fill: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+        look: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
         self.checked(|| {
             let readable = self.new_buffer(size, BufferUsages::COPY_DST | BufferUsages::MAP_READ);
             self.submit(|encoder| fill(encoder, &readable));
-            self.map(&readable, 0..size)
+            self.map(&readable, size, look)
         })
     }
 
@@ -156,12 +178,12 @@ impl Reader {
         self.device.create_buffer(&desc)
     }
 
-    fn map(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Result<Vec<u8>> {
-        buffer.map_async(wgpu::MapMode::Read, range.clone(), |_| {});
+    fn map<T>(&self, buffer: &wgpu::Buffer, end: u64, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        buffer.map_async(wgpu::MapMode::Read, 0..end, |_| {});
         self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        let bytes = buffer.get_mapped_range(range)?.to_vec();
+        let seen = look(&buffer.get_mapped_range(0..end)?);
         buffer.unmap();
-        Ok(bytes)
+        Ok(seen)
     }
 }
 

@@ -3,19 +3,34 @@
 use apic_tools::anyhow::{Context as _, Result, ensure};
 use apic_tools::texels::{Meaning, Number, Texels};
 use wgpu::util::DeviceExt;
-use wgpu::{TextureAspect, TextureDimension, TextureFormat, TextureSampleType, TextureUsages};
+use wgpu::{TextureDimension, TextureFormat, TextureSampleType, TextureUsages};
 
 use super::{Image, Reader, plain_texture};
 
-/// Holds any texel's bits.
-const WORDS: TextureFormat = TextureFormat::Rgba32Uint;
-
-/// Some texels of an image: `size` of them from `origin` on, `step` apart.
+/// Some texels of an image: `size` of them from `origin` on, `step` apart. A skipped colour that is
+/// not finite takes the place of the texel that stands for it, so that it stays in sight.
 #[derive(Clone, Copy, Debug)]
 pub struct Region {
     pub origin: [u32; 2],
     pub size: [u32; 2],
     pub step: u32,
+}
+
+impl Region {
+    /// All of an image, with texels skipped until no side is longer than `fit`.
+    pub fn fitted([width, height]: [u32; 2], fit: Option<u32>) -> Self {
+        let step = fit.map_or(1, |fit| width.max(height).div_ceil(fit.max(1)).max(1));
+        Self { origin: [0; 2], size: [width, height].map(|side| side.div_ceil(step)), step }
+    }
+}
+
+/// The least format that holds the bits of this many channels.
+fn words_format(channels: usize) -> TextureFormat {
+    match channels {
+        1 => TextureFormat::R32Uint,
+        2 => TextureFormat::Rg32Uint,
+        _ => TextureFormat::Rgba32Uint,
+    }
 }
 
 impl Reader {
@@ -27,7 +42,7 @@ impl Reader {
         region: Option<Region>,
     ) -> Result<Vec<Texels>> {
         let wgpu::Extent3d { width, height, .. } = image.size_in(texture)?;
-        let region = region.unwrap_or(Region { origin: [0; 2], size: [width, height], step: 1 });
+        let region = region.unwrap_or(Region::fitted([width, height], None));
         let [x, y] = region.origin;
         ensure!(x < width && y < height, "it has no pixel {x},{y}: it is {width} by {height}");
         let (format, aspect) = (texture.format(), image.aspect_in(texture)?);
@@ -46,9 +61,14 @@ impl Reader {
         let blank = Texels { width, height, channels, number, meaning, words };
         self.checked(|| {
             let (view, slice) = self.sampled_view(texture, Image { aspect, ..image });
-            let pipeline = self.pipeline(shader(texture, number));
+            let searches = region.step > 1 && (number, meaning) == (Number::Float, Meaning::Colour);
+            let target = words_format(channels);
+            let pipeline = self.pipeline(shader(texture, number, searches), target);
             let read = |sample| {
-                let words = self.draw(&pipeline, &view, region, [slice, sample])?;
+                let mut words = self.draw((&pipeline, target), &view, region, [slice, sample])?;
+                if channels == 3 {
+                    words = words.chunks(4).flat_map(|texel| &texel[..3]).copied().collect();
+                }
                 Ok(Texels { words, ..blank.clone() })
             };
             (0..texture.sample_count()).map(read).collect()
@@ -93,11 +113,11 @@ impl Reader {
 
     fn draw(
         &self,
-        pipeline: &wgpu::RenderPipeline,
+        (pipeline, target): (&wgpu::RenderPipeline, TextureFormat),
         source: &wgpu::TextureView,
         Region { origin: [x, y], size: [width, height], step }: Region,
         [slice, sample]: [u32; 2],
-    ) -> Result<Vec<[u32; 4]>> {
+    ) -> Result<Vec<u32>> {
         let place = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: None,
             contents: [x, y, step, slice, sample, 0, 0, 0].map(u32::to_le_bytes).as_flattened(),
@@ -112,7 +132,7 @@ impl Reader {
                 entry(1, place.as_entire_binding()),
             ],
         });
-        self.render_words([width, height], |pass| {
+        self.render_words(target, [width, height], |pass| {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, &group, &[]);
             pass.draw(0..3, 0..1);
@@ -120,15 +140,31 @@ impl Reader {
         })
     }
 
-    /// What `draw` leaves in an `Rgba32Uint` target of this size, which starts as zeros.
+    /// The same as [`Self::render`], for a format whose channels have 32 bits.
     pub fn render_words(
         &self,
+        format: TextureFormat,
+        size: [u32; 2],
+        draw: impl FnOnce(&mut wgpu::RenderPass<'_>) -> Result<()>,
+    ) -> Result<Vec<u32>> {
+        let texels = size[0] as usize * size[1] as usize;
+        let mut words = Vec::with_capacity(texels * usize::from(format.components()));
+        let take =
+            |row: &[u8]| words.extend(row.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)));
+        self.render(format, size, draw, take).map(|()| words)
+    }
+
+    /// Gives `take` each row that `draw` leaves in a new target, which starts as zeros.
+    pub fn render(
+        &self,
+        format: TextureFormat,
         [width, height]: [u32; 2],
         draw: impl FnOnce(&mut wgpu::RenderPass<'_>) -> Result<()>,
-    ) -> Result<Vec<[u32; 4]>> {
+        take: impl FnMut(&[u8]),
+    ) -> Result<()> {
         let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        let target = self.device.create_texture(&plain_texture(size, WORDS, usage));
+        let target = self.device.create_texture(&plain_texture(size, format, usage));
         let attachment = wgpu::RenderPassColorAttachment {
             view: &target.create_view(&Default::default()),
             depth_slice: None,
@@ -141,14 +177,12 @@ impl Reader {
                 ..Default::default()
             }))
         })?;
-        let image = Image { mip: 0, layer: 0, aspect: TextureAspect::All };
-        let bytes = self.bytes(&target, image)?.context("the values cannot be copied")?;
-        let texels = bytes.as_chunks::<4>().0.as_chunks::<4>().0;
-        Ok(texels.iter().map(|texel| texel.map(u32::from_le_bytes)).collect())
+        let is_copied = self.rows(&target, Image::default(), take)?;
+        is_copied.then_some(()).context("the values cannot be copied")
     }
 
-    fn pipeline(&self, shader: String) -> wgpu::RenderPipeline {
-        let make = |shader: &String| {
+    fn pipeline(&self, shader: String, target: TextureFormat) -> wgpu::RenderPipeline {
+        let make = |(shader, _): &(String, _)| {
             let source = wgpu::ShaderSource::Wgsl(shader.into());
             let desc = wgpu::ShaderModuleDescriptor { label: None, source };
             let module = &self.device.create_shader_module(desc);
@@ -169,17 +203,27 @@ impl Reader {
                     module,
                     entry_point: None,
                     compilation_options: options(),
-                    targets: &[Some(WORDS.into())],
+                    targets: &[Some(target.into())],
                 }),
                 multiview_mask: None,
                 cache: None,
             })
         };
-        self.pipelines.borrow_mut().entry(shader).or_insert_with_key(make).clone()
+        self.pipelines.borrow_mut().entry((shader, target)).or_insert_with_key(make).clone()
     }
 }
 
-fn shader(texture: &wgpu::Texture, number: Number) -> String {
+/// Goes through the texels that one stands for.
+const SEARCH: &str = "
+    let end = min(first + place.step, size);
+    for (var y = first.y; y < end.y; y++) {
+        for (var x = first.x; x < end.x; x++) {
+            let other = load(vec2u(x, y));
+            if any((other & vec4u(0x7f800000)) == vec4u(0x7f800000)) { return other; }
+        }
+    }";
+
+fn shader(texture: &wgpu::Texture, number: Number, searches: bool) -> String {
     let scalar = match number {
         Number::Float => "f32",
         Number::Uint => "u32",
@@ -191,6 +235,11 @@ fn shader(texture: &wgpu::Texture, number: Number) -> String {
         TextureDimension::D2 => ("2d", "at"),
         TextureDimension::D3 => ("3d", "vec3u(at, place.slice)"),
     };
+    let search = if searches { SEARCH } else { "" };
+    let size = match texture.dimension() {
+        TextureDimension::D1 => "vec2u(textureDimensions(source), 1)",
+        _ => "textureDimensions(source).xy",
+    };
     format!(
         "struct Place {{ origin: vec2u, step: u32, slice: u32, sample: i32 }}
         @group(0) @binding(0) var source: texture_{kind}<{scalar}>;
@@ -198,9 +247,13 @@ fn shader(texture: &wgpu::Texture, number: Number) -> String {
         @vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {{
             return vec4f(f32(index & 1) * 4 - 1, f32(index >> 1) * 4 - 1, 0, 1);
         }}
-        @fragment fn read(@builtin(position) pixel: vec4f) -> @location(0) vec4u {{
-            let at = place.origin + vec2u(pixel.xy) * place.step;
+        fn load(at: vec2u) -> vec4u {{
             return bitcast<vec4u>(textureLoad(source, {coordinates}, place.sample));
+        }}
+        @fragment fn read(@builtin(position) pixel: vec4f) -> @location(0) vec4u {{
+            let first = place.origin + vec2u(pixel.xy) * place.step;
+            let size = {size};{search}
+            return load(first);
         }}"
     )
 }

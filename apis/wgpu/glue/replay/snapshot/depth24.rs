@@ -93,7 +93,7 @@ impl<'r> Rounding<'r> {
             pass.draw(0..3, 0..1);
         });
         let sample = self.reader.texels(&target, Image::default(), None)?.pop();
-        Ok(sample.context("it has no samples")?.words)
+        Ok(sample.context("it has no samples")?.padded().collect())
     }
 }
 

@@ -44,24 +44,19 @@ impl Drawing {
             Self { format, sample_count, number: Number::Float, words, samples: Vec::new() };
         let rounding = Rounding::of(reader, format)?;
         for &image in images {
-            let mut samples = reader.texels(texture, image, None)?;
-            if format.is_combined_depth_stencil_format() {
-                let stencil = Image { aspect: TextureAspect::StencilOnly, ..image };
-                for (depth, stencil) in
-                    samples.iter_mut().zip(reader.texels(texture, stencil, None)?)
-                {
-                    depth
-                        .words
-                        .iter_mut()
-                        .zip(stencil.words)
-                        .for_each(|(to, from)| to[1] = from[0]);
-                }
-            }
+            let samples = reader.texels(texture, image, None)?;
+            let stencil = Image { aspect: TextureAspect::StencilOnly, ..image };
+            let stencil = (format.is_combined_depth_stencil_format())
+                .then(|| reader.texels(texture, stencil, None));
+            let mut stencil = stencil.transpose()?.into_iter().flatten();
             drawing.number = samples.first().context("it has no samples")?.number;
             let size = image.size_in(texture)?;
-            for (index, mut texels) in (0..).zip(samples) {
-                rounding.iter().try_for_each(|it| it.undo(size, &mut texels.words))?;
-                let texels = texels.words.iter().map(|texel| &texel[..words]);
+            for (index, sample) in (0..).zip(samples) {
+                let mut texels = Vec::from_iter(sample.padded());
+                let stencil = stencil.next().map(|it| it.words).unwrap_or_default();
+                texels.iter_mut().zip(stencil).for_each(|(texel, stencil)| texel[1] = stencil);
+                rounding.iter().try_for_each(|it| it.undo(size, &mut texels))?;
+                let texels = texels.iter().map(|texel| &texel[..words]);
                 let stencils = match format.has_stencil_aspect() {
                     true => texels.clone().map(|texel| texel[words - 1]).collect(),
                     false => BTreeSet::from([0]),
