@@ -89,6 +89,12 @@ pub trait Api {
         Ok(Vec::new())
     }
 
+    /// Why the calls up to `last` may give other results if any earlier one is left out, where that
+    /// is something that the description cannot say.
+    fn needs_every_call(_trace: &Trace, _last: u64) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Writes a program that does what a replay with these options would.
     fn export(_: &Replaying<Self::ReplayOptions>, _: &Trace, _: &mut Project) -> Result<()> {
         Err(anyhow::anyhow!("{} cannot export programs", Self::NAME))

@@ -296,14 +296,26 @@ fn a_shader_is_replaced() {
     let pass = outline.iter().find(|it| it["label"] == "tests").unwrap();
     let canvas = &pass["targets"][1]["id"];
     let look = json!({ "ask": "pixel", "at": pass["at"], "object": canvas, "pixel": [0, 0] });
-    let swap =
-        |source: Option<&str>| json!({ "ask": "shader", "module": module, "source": source });
-    let queries = [swap(Some("\nfn (")), swap(Some(&green)), look.clone(), swap(None), look];
+    let swap = |source: Option<&str>| json!({ "ask": "shader", "modules": [module], "source": source, "frame": 1 });
+    let mut queries = [Some("\nfn ("), Some(&green)].map(swap).to_vec();
+    // One has the wrong kind of result, and the other needs a longer buffer than the frame binds.
+    let unfit = [
+        green
+            .replace("@location(0) vec4f {", "@location(0) vec4u {")
+            .replace("paint.reds[placed.instance].grba", "vec4u(paint.reds[placed.instance])"),
+        green.replace("array<vec4f, 3>", "array<vec4f, 30>").replace(".grba", ""),
+    ];
+    queries.extend(unfit.iter().map(|source| swap(Some(source))));
+    queries.extend([look.clone(), swap(None), look]);
     let answers = recorded.answers("0", &queries);
     let red =
         |at: usize| answers[at]["answer"].as_array().unwrap().last().unwrap()["value"][0].as_f64();
     assert_eq!(answers[0]["answer"][0]["line"], 2);
-    assert!(red(2) == Some(0.0) && red(4) > Some(0.59), "{answers:?}");
+    for (at, place) in [(2, "the pipeline"), (3, "the pass")] {
+        let message = answers[at]["answer"][0]["message"].as_str().unwrap_or_default();
+        assert!(message.contains(&format!("does not fit {place}")), "{answers:?}");
+    }
+    assert!(red(4) == Some(0.0) && red(6) > Some(0.59), "{answers:?}");
 }
 
 fn late_errors_are_traced_to_their_calls() {

@@ -21,6 +21,7 @@ mod harmless;
 mod inspecting;
 #[path = "../support/manual.rs"]
 mod manual;
+mod misleading;
 mod origins;
 #[path = "../support/ran.rs"]
 mod ran;
@@ -83,6 +84,7 @@ fn main() {
                 export::all,
                 greedy::all,
                 harmless::all,
+                misleading::all,
                 origins::all,
                 inspecting::all,
                 report::all,

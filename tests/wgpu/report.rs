@@ -13,6 +13,7 @@ pub fn all() -> Vec<Trial> {
     trials![
         page_has_frames_objects_shaders_and_search,
         errors_show_at_their_calls_and_labels_stay_text,
+        an_error_in_other_words_is_listed_once_with_its_cause,
         no_device_costs_only_the_thumbnails,
         crash_opens_at_its_last_call,
         long_trace_says_what_is_left_out,
@@ -61,6 +62,17 @@ fn errors_show_at_their_calls_and_labels_stay_text() {
     assert!(page.texts("#planted").is_empty());
 }
 
+/// A trace of `webgpu.h` has its library's wording, which need not be the replay's.
+fn an_error_in_other_words_is_listed_once_with_its_cause() {
+    let recorded = Recorded::of(&program("30", "refused")).edited("Device.error", |values| {
+        values[1] = Value::Blob(Blob::Inline(b"in other words"));
+    });
+    recorded.tool(&REPORT).exits(0).says("and 3 problems");
+    let page = browse(&recorded);
+    assert!(page.shows("#details .problem", "in other words").contains("On replay: Validation"));
+    page.shows("#details h3 + ul", "width: 400");
+}
+
 fn no_device_costs_only_the_thumbnails() {
     let recorded = Recorded::of(&example("cubes"));
     let mut report = command(&[&[TOOL], &REPORT[..], &["--backend", "vulkan"]].concat());
@@ -87,6 +99,12 @@ fn long_trace_says_what_is_left_out() {
     let page = browse(&long);
     page.shows("#notices", "Left out: ");
     page.press("/").write("Device.drop").shows(".row", "Frame 3");
+
+    // Errors that lie close together take no more room than their surroundings need.
+    let troubled = Recorded::of(&program("30", "errors")).repeating("Queue.write_buffer", 50_000);
+    let said = troubled.tool(&[&REPORT[..], &["--no-replay"]].concat()).exits(0).stdout;
+    let listed = said.split_once(" with ").and_then(|it| it.1.split_once(' ')).unwrap().0;
+    assert!(listed.parse::<u32>().unwrap() >= 40_000, "{said}");
 
     // A frame alone comes with the calls that made its objects, and theirs.
     long.tool(&[&REPORT[..], &["--no-replay", "--frames", "2"]].concat()).exits(0);

@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use libtest_mimic::Trial;
 use serde_json::{Value as Json, json};
@@ -16,10 +18,13 @@ pub fn all() -> Vec<Trial> {
         four_planted_bugs_are_found_by_clicks,
         an_edited_shader_changes_the_frame_and_not_the_trace,
         groups_outcomes_mips_and_layers_show,
+        a_large_texture_comes_reduced_and_then_whole,
+        a_failed_encoder_and_a_bad_index_show,
         the_address_restores_the_view,
         several_errors_and_threads_show,
         a_million_calls_in_large_frames_outlast_a_crash,
         the_server_answers_only_its_own_page,
+        the_browser_gets_a_ticket_that_works_once,
     ]
 }
 
@@ -31,6 +36,10 @@ struct Served {
 impl Served {
     fn of(recorded: &Recorded) -> Self {
         let mut command = command(&[TOOL, "view", "app.trace", "--no-open"]);
+        Self::by(&mut command, recorded)
+    }
+
+    fn by(command: &mut Command, recorded: &Recorded) -> Self {
         command.current_dir(recorded.path("")).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -132,7 +141,11 @@ fn an_edited_shader_changes_the_frame_and_not_the_trace() {
     assert!(page.shows("#faults .problem", "Line 15").contains("unknown"));
     assert_eq!(page.texts(".gutter .wrong"), ["15"]);
     assert_eq!(painted(&page, ".result canvas", [48, 48]), json!([255, 0, 255, 255]));
-    replace("unknown", "0.25");
+    replace("unknown", "other");
+    replace("@fragment", "@group(3) @binding(9) var<uniform> other: f32; @fragment");
+    page.shows("#faults .problem", "does not fit");
+    page.shows("#verdict", "the recorded shader");
+    replace("* other", "* 0.25");
     page.shows("#verdict", "your edit");
     assert_eq!(painted(&page, ".result canvas", [48, 48]), json!([64, 64, 64, 255]));
 
@@ -174,6 +187,42 @@ fn groups_outcomes_mips_and_layers_show() {
     let zoom = page.shows(".percent", "00%");
     page.open(&page.url()).shows(".percent", &zoom);
     assert_eq!(painted(&page, "#stage canvas", [0, 0]), json!([0, 0, 0, 255]));
+}
+
+fn a_large_texture_comes_reduced_and_then_whole() {
+    let recorded = Recorded::of(&program("30", "wide"));
+    let served = Served::of(&recorded);
+    let page = served.browse();
+    page.shows(".pass:has(.marked)", "wide");
+    page.click(".row", "draw").click(".facts a", "1 not finite");
+    page.shows("#readout", "1001, 301: inf");
+    assert_eq!(page.until("document.querySelector('#stage canvas').width"), 2000);
+    page.click("#zoom-in", "").run("stage.focus()");
+    page.press("ArrowRight").shows("#readout", "1002, 301: 0.25");
+    assert!(page.texts(".needs").is_empty());
+
+    // Neither that texel nor the draw is lost in the reduced pictures.
+    let at = json!({ "frame": 0, "step": 0, "item": 1 });
+    let ask = |ask| served.ask(json!({ "ask": { "query": { "ask": ask, "at": at, "fit": 9 } } }));
+    assert!(ask("picture").contains(r#""not_finite":1"#));
+    assert_eq!(ask("coverage").split_once("\"Level\"").unwrap().1.matches('\x01').count(), 1);
+
+    // The viewport is four times as wide as it is high, and so is its box.
+    page.run("CanvasRenderingContext2D.prototype.strokeRect = (x, y, w, h) => { aspect = w / h }");
+    page.click(".tabs a", "Mesh");
+    assert_eq!(page.until("window.aspect"), 4);
+}
+
+fn a_failed_encoder_and_a_bad_index_show() {
+    let recorded = Recorded::of(&program("30", "broken"));
+    let served = Served::of(&recorded);
+    let page = served.browse();
+    page.shows("#details h3", "Caused by");
+    page.click("#details h3 + ul a", "RenderPass.draw(").shows(".problem", "It causes an error");
+    page.click("#tabs a", "Passes").click(".row", "draw_indexed").click(".tabs a", "Mesh");
+    page.shows(".odd", "1 past the end of a vertex buffer");
+    page.click(".row", "unbound").shows(".needs", "did not run");
+    page.press("ArrowDown").shows(".needs", "needs group 0");
 }
 
 /// Checks the address and the keys, on either kind of page of the example `ui`.
@@ -308,4 +357,31 @@ fn the_server_answers_only_its_own_page() {
     assert!(ask(json!({ "ask": "outline", "frame": 0 })).contains("scene"));
     let again = ask(json!({ "ask": "verdict", "to_end": false }));
     assert_eq!(verdict.split_once("\"text\"").unwrap().1, again.split_once("\"text\"").unwrap().1);
+}
+
+/// Other users can read a browser's command line, so the token must not be on it.
+fn the_browser_gets_a_ticket_that_works_once() {
+    let recorded = Recorded::of(&program("30", "wide"));
+    let opener = recorded.path("xdg-open");
+    std::fs::write(&opener, "#!/bin/sh\necho \"$@\" > \"$0.given\"\n").unwrap();
+    std::fs::set_permissions(&opener, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let mut view = command(&[TOOL, "view", "app.trace"]);
+    let served = Served::by(view.env("PATH", recorded.path("")), &recorded);
+    let start = Instant::now();
+    let given = loop {
+        match std::fs::read_to_string(recorded.path("xdg-open.given")) {
+            Ok(given) if given.ends_with('\n') => break given,
+            _ => std::thread::sleep(Duration::from_millis(20)),
+        }
+        assert!(start.elapsed().as_secs() < 120, "no browser was opened");
+    };
+    let (host, path) = served.parts();
+    let ticket = given.trim().strip_prefix(&format!("http://{host}")).unwrap();
+    assert_ne!(ticket, path);
+    let get = |host: &str| served.send(&format!("GET {ticket}"), &format!("Host: {host}\r\n"), "");
+    assert_eq!(&get("elsewhere.example")[9..12], "403");
+    let first = get(host);
+    assert!(first[9..].starts_with("303") && first.contains(&served.url), "{first}");
+    let second = get(host);
+    assert!(second[9..].starts_with("403") && !second.contains(path), "{second}");
 }

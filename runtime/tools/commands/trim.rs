@@ -10,7 +10,7 @@ use super::announce;
 use super::filter::{absent, check_call, check_frame, parse_range};
 use crate::depend::{Cut, Goal, Graph, Needed};
 use crate::progress::{bar, say, with_caveats};
-use crate::replay::Route;
+use crate::replay::{Route, catch_panic};
 use crate::schema::Schema;
 use crate::show::counted;
 use crate::snapshot::{Snapshots, candidates};
@@ -82,6 +82,7 @@ fn trim<A: Api>(
             (wanted.clone(), Route::to(&trace, A::model, *wanted.end())?)
         }
     };
+    let wanted = if needs_every_call::<A>(&trace, route.last) { 0..=*wanted.end() } else { wanted };
     let progress = bar("trimming", route.last.min(trace.call_count()));
     let graph = Graph::new(&trace, A::model, route.last, &progress)?;
     drop(progress);
@@ -121,6 +122,20 @@ fn trim<A: Api>(
     let all = counted(trace.call_count(), "call");
     announce(format_args!("kept {kept} of {all} in {}{how}", options.output.display()));
     Ok(())
+}
+
+/// Says so if it does. A trace that cannot be replayed for the answer can still be trimmed.
+fn needs_every_call<A: Api>(trace: &Trace, last: u64) -> bool {
+    let reason = catch_panic(|| A::needs_every_call(trace, last));
+    match reason.and_then(|reason| reason.map_err(|error| format!("{error:#}"))) {
+        Ok(None) => {}
+        Ok(Some(reason)) => {
+            say(format_args!("note: keeping every earlier call too, since {reason}"));
+            return true;
+        }
+        Err(why) => say(format_args!("warning: cannot check the order of discards: {why}")),
+    }
+    false
 }
 
 /// Takes the snapshots and says what fell short, or gives none if the replay fails.

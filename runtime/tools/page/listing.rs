@@ -1,7 +1,6 @@
 //! The calls that a report lists, with the objects and shader sources that they mention.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use foldhash::HashSet;
@@ -30,7 +29,7 @@ pub(super) struct Listing {
 impl Listing {
     /// Lists the `chosen` calls, those that bring a source, and those that make what these mention.
     /// The trace can be read up to call `count`.
-    pub fn of(trace: &Trace, chosen: &[Range<u64>], count: u64) -> Result<Self> {
+    pub fn of(trace: &Trace, chosen: &BTreeSet<u64>, count: u64) -> Result<Self> {
         let (objects, sources, wanted_objects, wanted_calls) = Default::default();
         let rows = Rows::new(trace.schema());
         let mut listing = Self { rows, objects, sources, wanted_objects, wanted_calls };
@@ -49,10 +48,10 @@ impl Listing {
         Ok(listing)
     }
 
-    fn read(&mut self, trace: &Trace, chosen: Option<&[Range<u64>]>, count: u64) -> Result<()> {
+    fn read(&mut self, trace: &Trace, chosen: Option<&BTreeSet<u64>>, count: u64) -> Result<()> {
         let progress = bar("listing", count);
         let mut names = Names::new(trace, 0);
-        let (mut calls, mut ranges) = (trace.calls(), chosen.unwrap_or_default());
+        let mut calls = trace.calls();
         let mut is_read = count == 0;
         loop {
             let call = match calls.next_call() {
@@ -70,11 +69,8 @@ impl Listing {
                 self.wanted_calls.extend(is_needed.then_some(call.index));
                 self.rows.awaits(call.index)
             } else {
-                while ranges.first().is_some_and(|range| range.end <= call.index) {
-                    ranges = &ranges[1..];
-                }
                 let is_wanted = is_needed
-                    || ranges.first().is_some_and(|range| range.contains(&call.index))
+                    || chosen.is_some_and(|chosen| chosen.contains(&call.index))
                     || !self.wanted_calls.is_empty() && self.wanted_calls.contains(&call.index);
                 match is_wanted {
                     true if self.rows.rows.contains_key(&call.index) => false,

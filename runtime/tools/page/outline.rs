@@ -1,5 +1,6 @@
 //! Finding a trace's frames and errors, and choosing the calls that fit on a page.
 
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::show::{message, printable};
 use crate::{Ending, Exit, Panic, Trace};
 
 /// How many calls a page lists, apart from those that make the objects which they use.
-const MAX_CALLS: u64 = 40_000;
+const MAX_CALLS: usize = 40_000;
 
 /// How many problems a page tells of, and how much of each one's message.
 pub(super) const MAX_PROBLEMS: usize = 200;
@@ -29,12 +30,27 @@ pub(super) struct Problem {
     pub call: u64,
     pub kind: String,
     pub message: String,
+    /// The encoded call behind an error that was raised only later.
+    pub cause: Option<u64>,
+}
+
+/// A problem of the replay's.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Met {
+    pub problem: Problem,
+    /// The recorded errors whose place it has.
+    pub records: Vec<u64>,
 }
 
 impl Problem {
     pub fn new(call: u64, kind: &str, message: &str) -> Self {
         let message = printable(message.trim()).chars().take(MAX_MESSAGE).collect();
-        Self { call, kind: kind.to_owned(), message }
+        Self { call, kind: kind.to_owned(), message, cause: None }
+    }
+
+    /// Libraries word the start of one message in several ways.
+    fn gist(&self) -> &str {
+        self.message.lines().last().unwrap_or_default().trim()
     }
 }
 
@@ -132,13 +148,23 @@ impl Outline {
 
     /// The recorded problems with those that a replay met, and how many there are in all. A replay
     /// knows the call that raised an error, which the trace only follows.
-    pub fn problems_with(&self, met: &[Problem]) -> (Vec<Problem>, u64) {
+    pub fn problems_with(&self, met: &[Met]) -> (Vec<Problem>, u64) {
         let (mut recorded, mut count) = (self.problems.clone(), self.problem_count);
         let mut problems = Vec::new();
-        for mut problem in met.iter().cloned() {
-            let is_same = |it: &Problem| it.call > problem.call && it.message == problem.message;
-            match recorded.iter().position(is_same) {
-                Some(at) => problem.kind = recorded.remove(at).kind + ", raised again on replay",
+        for Met { problem, records } in met {
+            let mut problem = problem.clone();
+            let placed =
+                records.iter().filter_map(|it| recorded.iter().position(|known| known.call == *it));
+            // Of several at one place, the one with the same message is likelier.
+            match placed.min_by_key(|at| recorded[*at].gist() != problem.gist()) {
+                Some(at) => {
+                    let known = recorded.remove(at);
+                    problem.kind = format!("{}, raised again on replay", known.kind);
+                    problem.message = match known.gist() == problem.gist() {
+                        true => known.message,
+                        false => format!("{}\n\nOn replay: {}", known.message, problem.message),
+                    };
+                }
                 None => count += 1,
             }
             problems.push(problem);
@@ -163,28 +189,27 @@ impl Outline {
         earlier.last().copied().unwrap_or_default()
     }
 
-    /// The calls to list, in order. Of frames with too many, these are the first, the last, and
+    /// The calls to list. Of frames with too many, these are the first, the last, and
     /// those around the first problems.
-    pub fn choose(&self, frames: &RangeInclusive<u64>, problems: &[Problem]) -> Vec<Range<u64>> {
+    pub fn choose(&self, frames: &RangeInclusive<u64>, problems: &[Problem]) -> BTreeSet<u64> {
         let count = self.call_count();
         let start_of = |frame: u64| self.starts.get(frame as usize).copied().unwrap_or(count);
         let (start, end) = (start_of(*frames.start()), start_of(frames.end().saturating_add(1)));
+        let causes = problems.iter().filter_map(|problem| problem.cause);
         let problems = problems.iter().map(|problem| problem.call).filter(|&call| call < count);
-        let mut chosen: Vec<_> = problems.clone().map(|call| call..call + 1).collect();
-        let mut room = MAX_CALLS;
-        if end - start > MAX_CALLS {
-            for call in
-                problems.filter(|call| (start..end).contains(call)).take(PROBLEMS_IN_CONTEXT)
-            {
-                chosen.push(
-                    call.saturating_sub(CALLS_BEFORE).max(start)..end.min(call + CALLS_AFTER),
-                );
-                room -= CALLS_BEFORE + CALLS_AFTER;
-            }
+        let mut chosen = BTreeSet::from_iter(problems.clone().chain(causes));
+        for call in problems.filter(|call| (start..end).contains(call)).take(PROBLEMS_IN_CONTEXT) {
+            chosen
+                .extend(call.saturating_sub(CALLS_BEFORE).max(start)..end.min(call + CALLS_AFTER));
         }
-        chosen.push(start..end.min(start + room / 2));
-        chosen.push(end.saturating_sub(room / 2).max(start)..end);
-        chosen.sort_by_key(|range| range.start);
+        let outside = chosen.iter().filter(|call| !(start..end).contains(call)).count();
+        let from_both_ends = (start..end).zip((start..end).rev()).flat_map(|(a, b)| [a, b]);
+        for call in from_both_ends.take((end - start) as usize) {
+            if chosen.len() - outside == MAX_CALLS {
+                break;
+            }
+            chosen.insert(call);
+        }
         chosen
     }
 

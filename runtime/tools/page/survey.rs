@@ -6,11 +6,11 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use super::outline::{MAX_PROBLEMS, Problem};
+use super::outline::{MAX_PROBLEMS, Met, Problem};
 use super::worker::Failure;
-use crate::replay::{Finding, Kind, Listener, Picture, Replay, Source};
+use crate::replay::{Blame, Finding, Kind, Listener, Picture, Places, Replay, Source};
 use crate::supervise::Place;
-use crate::{Api, ImageLayout, Replaying, Trace};
+use crate::{Api, ImageLayout, NewModel, Replaying, Trace};
 
 /// A thumbnail's longer side is at most this many pixels.
 const MAX_SIDE: u32 = 384;
@@ -36,7 +36,9 @@ pub(super) struct Thumbnail {
 pub(super) enum Event {
     Thumbnail(Thumbnail),
     SkippedFrames,
-    Problem(Problem),
+    Problem(Met),
+    /// The call that raised an error, and the encoded one behind it.
+    Cause(u64, u64),
 }
 
 /// What the replay has shown so far.
@@ -44,7 +46,7 @@ pub(super) enum Event {
 pub(super) struct Survey {
     pub thumbnails: Vec<Thumbnail>,
     pub skipped_frames: bool,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Met>,
     pub summary: Option<String>,
     pub failure: Option<String>,
 }
@@ -55,6 +57,10 @@ impl Survey {
             Event::Thumbnail(thumbnail) => self.thumbnails.push(thumbnail),
             Event::SkippedFrames => self.skipped_frames = true,
             Event::Problem(problem) => self.problems.push(problem),
+            Event::Cause(call, cause) => {
+                let raised = self.problems.iter_mut().find(|it| it.problem.call == call);
+                raised.into_iter().for_each(|it| it.problem.cause = Some(cause));
+            }
         }
     }
 
@@ -62,7 +68,8 @@ impl Survey {
         match ending {
             Ok(summary) => self.summary = Some(summary),
             Err(Failure { message, call }) => {
-                self.problems.extend(call.map(|it| Problem::new(it, "The replay ended", &message)));
+                let problem = call.map(|it| Problem::new(it, "The replay ended", &message));
+                self.problems.extend(problem.map(|problem| Met { problem, records: Vec::new() }));
                 self.failure = Some(message);
             }
         }
@@ -87,18 +94,36 @@ pub(super) fn run<A: Api>(
     let last = trace.frame_count().saturating_sub(1).min(*frames.end()).max(*frames.start());
     let stride = (last - frames.start()) / thumbnails.max(1) + 1;
     let shown = *frames.start()..=last;
-    let mut surveyor = Surveyor { send, frames: shown, stride, last_shown: None, problems: 0 };
+    let (model, (last_shown, problems, places)) = (A::model, Default::default());
+    let mut surveyor =
+        Surveyor { trace, model, places, send, frames: shown, stride, last_shown, problems };
+    let mut blame = Blame::new(trace, A::LATE_ERRORS);
     let mut replay = Replay::new(trace, A::model);
     if *frames.end() < trace.frame_count() {
         replay.route.last = trace.first_call_of(last + 1)?.saturating_sub(1);
     }
     replay.listen(&mut place);
     replay.listen(&mut surveyor);
-    Ok(replay.run(|| A::replayer(api, trace))?.0.to_string())
+    replay.tell(&mut blame);
+    let summary = replay.run(|| A::replayer(api, trace))?.0.to_string();
+    if blame.again()? {
+        let mut replay = Replay::new(trace, A::model);
+        replay.is_repeat = true;
+        replay.listen(&mut place);
+        replay.listen(&mut blame);
+        // The errors stand, whether or not their causes are found.
+        let _ = replay.run(|| A::replayer(api, trace));
+    }
+    blame.causes.iter().try_for_each(|&(call, cause)| send(Event::Cause(call, cause)))?;
+    Ok(summary)
 }
 
 /// Passes on what a replay produces.
-struct Surveyor {
+struct Surveyor<'t> {
+    trace: &'t Trace,
+    model: NewModel,
+    /// Found at the first error.
+    places: Option<Places>,
     send: fn(Event) -> Result<()>,
     frames: RangeInclusive<u64>,
     /// Every frame this far from the first has a thumbnail, and so does the last.
@@ -107,7 +132,7 @@ struct Surveyor {
     problems: usize,
 }
 
-impl Listener for Surveyor {
+impl Listener for Surveyor<'_> {
     fn wants_pictures(&self, frame: u64) -> bool {
         let is_due =
             |last: u64| frame >= last + self.stride || frame > last && frame == *self.frames.end();
@@ -139,7 +164,14 @@ impl Listener for Surveyor {
         if self.problems > MAX_PROBLEMS {
             return Ok(());
         }
-        (self.send)(Event::Problem(Problem::new(finding.index, kind, &finding.message)))
+        let mut records = Vec::new();
+        if finding.kind == Kind::Error {
+            let places =
+                self.places.take().map_or_else(|| Places::of(self.trace, self.model), Ok)?;
+            records.extend(self.places.insert(places).records_of(finding).take(MAX_PROBLEMS));
+        }
+        let problem = Problem::new(finding.index, kind, &finding.message);
+        (self.send)(Event::Problem(Met { problem, records }))
     }
 }
 

@@ -128,6 +128,24 @@ impl Raised {
     }
 }
 
+/// Where each recorded error was raised.
+pub(crate) struct Places(Recorded);
+
+impl Places {
+    pub fn of(trace: &Trace, model: NewModel) -> Result<Self> {
+        Recorded::of(trace, model).map(Self)
+    }
+
+    /// The records that may be of this raised error, the likeliest first.
+    pub fn records_of(&self, error: &Finding) -> impl Iterator<Item = u64> {
+        let (Recorded { uncaught, caught, .. }, key) = (&self.0, (error.thread, error.index));
+        let own = uncaught.iter().chain(caught).filter(move |it| it.keys().contains(&key));
+        let hosted = uncaught.iter().filter(move |it| it.host == Some(key.1));
+        let shared = caught.iter().filter(move |it| it.calls.contains(&key.1));
+        own.chain(hosted).chain(shared).map(|place| place.report)
+    }
+}
+
 impl Stretch {
     fn keys(&self) -> Range<(u32, u64)> {
         (self.thread, self.calls.start)..(self.thread, self.calls.end)

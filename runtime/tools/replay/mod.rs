@@ -28,7 +28,7 @@ pub(crate) use blame::Blame;
 pub use drive::Replay;
 pub(crate) use drive::catch_panic;
 pub use ending::Crash;
-pub(crate) use errors::Raised;
+pub(crate) use errors::{Places, Raised};
 pub use image::{ImageLayout, PixelFormat};
 pub use listener::{Finding, Kind, Listener, Picture, Source, Stage, Step};
 pub use objects::Objects;

@@ -20,6 +20,7 @@ mod hazards;
 mod hidden;
 mod lifetimes;
 mod memory;
+mod misleading;
 mod passes;
 mod planted;
 mod questioned;
@@ -40,6 +41,7 @@ pub fn run(name: &str) {
     match name {
         "abandoned" => memory::abandoned(&real()),
         "accumulate" => frames::accumulate(&real()),
+        "broken" => misleading::broken(&real()),
         "bundle" => frames::bundle(&real()),
         "callbacks" => lifetimes::callbacks(&real()),
         "carried" => carried::awkward(&real()),
@@ -48,6 +50,8 @@ pub fn run(name: &str) {
         "copies" => encoders::copies(&real()),
         "crash" => crashes::run(&Gpu::new(Backends::NOOP)),
         "defaults" => defaults::run(),
+        "discarding" => misleading::discarding(&real(), false),
+        "discarding-early" => misleading::discarding(&real(), true),
         "equality" => lifetimes::equality(&real()),
         "errors" => errors::handled(&real()),
         "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),
@@ -76,6 +80,7 @@ pub fn run(name: &str) {
         "twice" => [real(), real()].iter().for_each(memory::staging),
         "unchecked" => shaders::unchecked(&real()),
         "uploads" => frames::uploads(&real()),
+        "wide" => misleading::wide(&real()),
         "window" => window::run(),
         _ if let Some(name) = name.strip_prefix("greedy-") => greedy::run(name),
         _ if let Some(name) = name.strip_prefix("hazard-") => hazards::run(name),

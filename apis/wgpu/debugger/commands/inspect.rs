@@ -11,6 +11,10 @@ use super::{Debugger, Input, Query, label, number, print, text};
 /// How many elements of each array and vertices of each draw are shown: in text, and in JSON.
 const USUAL_LIMITS: [usize; 2] = [8, 1024];
 
+/// The counts of vertices that have no position to show.
+const UNEXAMINED: [(&str, &str); 2] =
+    [("past_buffer", "past the end of a vertex buffer"), ("too_far", "too far from the others")];
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
@@ -52,7 +56,7 @@ impl Options {
         let limit = self.limit.unwrap_or(USUAL_LIMITS[usize::from(self.format == Format::Json)]);
         let mut state = debugger.ask(Query::Inspect { at, limit })?;
         state["stack"] = trace.stack_of(number(&entry["index"]))?.into();
-        if entry["kind"] == "draw" {
+        if entry["kind"] == "draw" && entry["refused_at"].is_null() {
             match debugger.ask(Query::Vertices { at, limit }) {
                 Ok(draws) => state["draws"] = draws,
                 Err(error) => state["no_vertices"] = json!(format!("{error:#}")),
@@ -87,6 +91,9 @@ fn describe(mut state: Json) -> String {
             out += &format!("{heading}: not used\n");
             continue;
         }
+        if binding["value"].is_null() {
+            out += &format!("{heading}\n");
+        }
         write_tree(&mut out, 0, &heading, &binding["value"]);
         write_tree(&mut out, 1, "(afterwards)", &binding["after"]);
         if binding["is_cut"] == true {
@@ -105,14 +112,21 @@ fn describe(mut state: Json) -> String {
             count("outside_view"),
             count("not_finite"),
         );
+        for (key, what) in UNEXAMINED.into_iter().filter(|it| count(it.0) > 0) {
+            out += &format!("  {} with an index {what}\n", count(key));
+        }
         if count("triangles") > 0 {
             let triangles = counted(count("triangles"), "triangle");
             out += &format!("  {triangles}, of which {} with no area\n", count("zero_area"));
         }
         for vertex in draw["vertices"].as_array().into_iter().flatten() {
             let (inputs, position) = (inline(&vertex["inputs"]), inline(&vertex["position"]));
+            let values = match vertex["position"] {
+                Json::Null => "not examined".to_owned(),
+                _ => format!("{inputs} -> {position}"),
+            };
             let (instance, vertex) = (&vertex["instance"], &vertex["vertex"]);
-            out += &format!("  instance {instance}, vertex {vertex}: {inputs} -> {position}\n");
+            out += &format!("  instance {instance}, vertex {vertex}: {values}\n");
         }
     }
     out

@@ -18,10 +18,11 @@ use std::path::PathBuf;
 
 use apic_tools::anyhow::Result;
 use apic_tools::console::{Supervision, printable, say};
+use apic_tools::page::Engine;
 use apic_tools::replay::Observer;
 use apic_tools::texels::Texels;
 use apic_tools::{OwnCommands, Replaying, Trace, clap};
-pub use history::encoded_uses;
+pub use history::{encoded_uses, needs_every_call};
 pub use page::PAGE;
 use query::{At, Query};
 use serde_json::Value as Json;
@@ -83,8 +84,6 @@ impl Input {
         })
     }
 }
-
-type Engine<'t> = Box<dyn FnMut(Json) -> Result<(Json, Option<Texels>)> + 't>;
 
 /// Starts the engine of one major version.
 pub type Start = for<'t> fn(&'t Trace, &Replaying<ReplayOptions>, Observer<'t>, u64) -> Engine<'t>;
@@ -148,6 +147,14 @@ fn print(text: impl AsRef<str>) -> Result<()> {
 
 fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
+}
+
+/// What to call an entry's call. A pass ends by being dropped, which tells a reader nothing.
+fn method(entry: &Json) -> &str {
+    match text(&entry["command"]).rsplit('.').next().unwrap_or_default() {
+        "drop" => "end of pass",
+        method => method,
+    }
 }
 
 fn number(json: &Json) -> u64 {

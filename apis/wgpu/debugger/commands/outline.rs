@@ -6,7 +6,7 @@ use apic_tools::anyhow::Result;
 use apic_tools::clap;
 use apic_tools::console::{Format, check_frame, line, parse_range};
 
-use super::{Input, Query, label, number, print, text};
+use super::{Input, Query, label, method, number, print, text};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -32,12 +32,11 @@ impl Options {
                         print(line(&entry))?;
                         continue;
                     }
-                    let method = text(&entry["command"]).rsplit('.').next().unwrap_or_default();
                     let refusal = entry.get("refused_at").filter(|_| entry["depth"] == 0);
                     let refusal =
                         refusal.map(|at| format!("(did not run: wgpu refused call {at})"));
                     let (label, refusal) = (label(&entry["label"]), refusal.unwrap_or_default());
-                    let words = [method, &label, text(&entry["text"]), &refusal];
+                    let words = [method(&entry), &label, text(&entry["text"]), &refusal];
                     let words: Vec<_> = words.into_iter().filter(|it| !it.is_empty()).collect();
                     let inset = "  ".repeat(number(&entry["depth"]).min(32) as usize);
                     let index = number(&entry["index"]);

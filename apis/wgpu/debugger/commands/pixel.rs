@@ -6,7 +6,7 @@ use apic_tools::replay::ImageChoice;
 use apic_tools::{Found, clap};
 
 use super::tree::inline;
-use super::{Input, Query, label, number, print, text};
+use super::{Input, Query, label, method, number, print, text};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -71,8 +71,7 @@ impl Options {
                 }
                 let (index, pass) = (number(&event["index"]), label(&event["pass"]));
                 let place = if pass.is_empty() { pass } else { format!(" in {pass}") };
-                let method = text(&event["command"]).rsplit('.').next().unwrap_or_default();
-                print(format!("{index:>7} {method}{place}: {what}"))?;
+                print(format!("{index:>7} {}{place}: {what}", method(event)))?;
             }
             Ok(())
         })

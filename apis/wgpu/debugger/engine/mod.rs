@@ -76,9 +76,8 @@ impl<'t> Session<'t> {
                 self.look(at.frame, |it| answers::pixel(it, schema, at, object, &image, pixel))?
             }
             Query::Times { frame } => self.look(frame, answers::times)?,
-            Query::Shader { module, source } => {
-                self.bench = None;
-                self.pipelines.swap(module, source)
+            Query::Shader { modules, source, frame } => {
+                self.edit(&modules, source, frame)?.into_iter().collect()
             }
             Query::Verdict { to_end } => self.verdict(to_end)?,
         };
@@ -90,6 +89,28 @@ impl<'t> Session<'t> {
         let bench = self.bench.take().filter(|bench| Rc::ptr_eq(&bench.frame, &frame));
         let bench = self.bench.insert(bench.unwrap_or_else(|| Bench::new(frame, pipelines)));
         bench.checked(look)
+    }
+
+    /// Gives what speaks against the edit, and in that case changes nothing.
+    fn edit(
+        &mut self,
+        modules: &[u64],
+        source: Option<String>,
+        frame: Option<u64>,
+    ) -> Result<Option<Json>> {
+        if let Some(objection) = source.as_deref().and_then(answers::objection) {
+            return Ok(Some(objection));
+        }
+        let frame = frame.filter(|_| source.is_some()).map(|it| self.frame(it)).transpose()?;
+        self.bench = None;
+        let undo = self.pipelines.swap(modules.iter().map(|it| (*it, source.clone())).collect());
+        let Some(frame) = frame else { return Ok(None) };
+        let live = Vec::from_iter(self.replay.iter().flat_map(|it| it.1.pipelines().cloned()));
+        let tried = self.look(frame.number, |bench| answers::try_modules(bench, modules, &live));
+        let Err(error) = tried else { return Ok(None) };
+        self.bench = None;
+        self.pipelines.swap(undo);
+        Ok(Some(json!({ "message": format!("{error:#}"), "line": null, "column": null })))
     }
 
     /// Replays to the end of a frame, unless that is at hand.
@@ -159,6 +180,7 @@ impl<'t> Session<'t> {
             Some((steps, _)) => steps.report().clone(),
             None => Default::default(),
         };
+        let doubt = self.replay.as_ref().and_then(|(_, follower)| follower.first_doubt.clone());
         if to_end {
             self.stop();
         }
@@ -166,6 +188,7 @@ impl<'t> Session<'t> {
             "is_faithful": report.is_faithful(self.options.best_effort),
             "matched": report.matched,
             "mismatched": report.mismatched,
+            "doubt": doubt.as_deref(),
             "text": report.to_string(),
         }))
     }

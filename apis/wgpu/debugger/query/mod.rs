@@ -55,10 +55,12 @@ pub enum Query {
     },
     /// A list of `{at, index, frame, label, gpu_ns}`, for each pass.
     Times { frame: u64 },
-    /// Later answers use this WGSL for a module, or its recorded source again. Each frame still
-    /// starts from what the recorded shaders left. Gives a list of `{message, line, column}`; if
-    /// that has any, nothing has changed.
-    Shader { module: u64, source: Option<String> },
+    /// Later answers use this WGSL for some modules, or their recorded source again. Each frame
+    /// still starts from what the recorded shaders left. With a `frame`, the text must suit that
+    /// frame's pipelines and bindings. Gives a list of `{message, line, column}`; if that has any,
+    /// nothing has changed.
+    Shader { modules: Vec<u64>, source: Option<String>, frame: Option<u64> },
     /// `{is_faithful, matched, mismatched, text}` for the calls made so far, or for all of them.
+    /// If one has run a command whose input cannot be known, `doubt` says why.
     Verdict { to_end: bool },
 }

@@ -98,6 +98,10 @@ impl Api for Wgpu {
         crate::debugger::encoded_uses(trace, objects, last)
     }
 
+    fn needs_every_call(trace: &Trace, last: u64) -> Result<Option<String>> {
+        crate::debugger::needs_every_call(trace, last)
+    }
+
     fn export(
         options: &Replaying<ReplayOptions>,
         trace: &Trace,

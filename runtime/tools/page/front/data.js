@@ -13,7 +13,7 @@
  *
  * @typedef {{id: number, name: string, type: string, call: number}} TraceObject
  * @typedef {{text: string, calls: number[], objects: number[]}} Source
- * @typedef {{call: number, kind: string, message: string}} Problem
+ * @typedef {{call: number, kind: string, message: string, cause: number | null}} Problem
  * @typedef {{number: number, calls: {start: number, end: number}, ms?: number}} Frame
  * @typedef {{frame: number, png: string}} Png
  * @typedef {Png & {call: number, size: [number, number]}} Thumbnail

@@ -61,8 +61,15 @@ function thumbnailImage({ png, frame }) {
 /** @param {Call} call */
 function callBody(call) {
   const sources = data.sources.filter((source) => source.calls.includes(call.index));
+  const caused = data.overview.problems.filter((problem) => problem.cause === call.index);
   return [
-    problemsAt(call.index).map((problem) => problemBox(problem.kind, problem.message)),
+    problemsAt(call.index).map(({ kind, message, cause }) => [
+      problemBox(kind, message),
+      cause !== null && later(async () => section("Caused by", callLines([await getCall(cause)]))),
+    ]),
+    caused.map((it) =>
+      problemBox("It causes an error", "At ", callLink(it.call), ": ", it.message),
+    ),
     manyLines(call.text),
     section("Called from", call.stack && element("pre", {}, call.stack)),
     sources.map((source) => {

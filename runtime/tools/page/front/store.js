@@ -208,19 +208,19 @@ function stopAsking() {
 }
 
 /**
- * Asks a query that changes later answers, if it `succeeds`. The server asks it again whenever the
- * debugger starts anew, unless it `undoes` the earlier one of that name.
+ * Asks a query that changes later answers, if it `succeeds`. Whenever the debugger starts anew,
+ * the server then asks the `lasting` one, in place of any earlier one of that name.
  * @param {string} name
  * @param {Query} query
- * @param {{succeeds: (json: any) => boolean, undoes: boolean}} how
+ * @param {{succeeds: (json: any) => boolean, lasting: Query | null}} how
  */
-async function change(name, query, { succeeds, undoes }) {
+async function change(name, query, { succeeds, lasting }) {
   remembered.delete(keyOf(query));
   failed.clear();
   const { json } = await ask(query, new AbortController().signal);
   if (!succeeds(json)) return json;
   remembered.clear();
-  await request({ keep: { name, query: undoes ? null : query } });
+  await request({ keep: { name, query: lasting } });
   await fetchStatus();
   return json;
 }

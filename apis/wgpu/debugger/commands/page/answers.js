@@ -17,7 +17,7 @@
  * @property {string | null} [label]
  * @property {Name[]} [targets]
  * @property {Name} [pipeline]
- * @property {number} [refused_at] The call that was to submit it, if wgpu refused.
+ * @property {number} [refused_at] The call that was to finish or submit it, if wgpu refused.
  *
  * @typedef {Heading & Described} Entry
  * @typedef {{texture: Name, mip: number, layer: number}} Slice One image of a texture.
@@ -51,6 +51,8 @@
  * @property {(Image & {slot: number | string, resolve?: Image | null})[]} [attachments]
  * @property {Binding[]} bindings
  * @property {{name: string, value: unknown}} [immediates]
+ * @property {{width: number, height: number}} [viewport]
+ * @property {number[]} [unset_groups]
  * @property {string} [warning]
  *
  * @typedef {Heading & Bound & Record<string, unknown>} State
@@ -109,8 +111,9 @@ const nameOf = (/** @type {Name} */ { id, type, label }) => `${label ?? type}#${
 
 const nameLink = (/** @type {Name} */ name) => objectLink(name.id, nameOf(name));
 
-/** @type {(heading: Heading) => string} */
-const methodOf = ({ command }) => command.slice(command.indexOf(".") + 1);
+/** @type {(heading: Heading) => string} A pass ends by being dropped. */
+const methodOf = ({ command }) =>
+  command.slice(command.indexOf(".") + 1).replace(/^drop$/, "end of pass");
 
 /** @type {(entry: Entry) => string} */
 const titleOf = (entry) => entry.label ?? methodOf(entry);

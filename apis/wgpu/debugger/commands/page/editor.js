@@ -12,16 +12,13 @@ function appliedText(/** @type {Source} */ source) {
 }
 
 /** @type {(source: Source, text: string | null) => Promise<ShaderError[]>} Null restores it. */
-async function applyShader({ objects }, text) {
-  for (const module of objects) {
-    const how = {
-      succeeds: (/** @type {[]} */ errors) => errors.length === 0,
-      undoes: text === null,
-    };
-    const errors = await change(`shader ${module}`, { ask: "shader", module, source: text }, how);
-    if (errors.length > 0) return errors;
-  }
-  return [];
+function applyShader({ objects }, text) {
+  const query = { ask: "shader", modules: objects, source: text };
+  return change(
+    `shader ${objects[0]}`,
+    { ...query, frame: chosenFrame() },
+    { succeeds: (errors) => errors.length === 0, lasting: text === null ? null : query },
+  );
 }
 
 /** @type {(frame: number, signal: AbortSignal) => Promise<Child>} What the last pass drew. */

@@ -92,7 +92,9 @@ async function pictureView(entry, state, signal) {
   const refine = () =>
     sightOf(query, draw, null, signal).then(
       (whole) => viewer.show(whole),
-      (error) => signal.aborted || fill(viewer.facts, span("rejected", `Only some texels came: ${error.message}`)),
+      (error) =>
+        signal.aborted ||
+        fill(viewer.facts, span("rejected", `Only some texels came: ${error.message}`)),
     );
   if (sight.picture.step > 1 && !data.file) setTimeout(refine, PAUSE);
   const mesh = link(() => toEvent(entry.at, { view: "mesh" }), "See its mesh.");
@@ -120,18 +122,17 @@ async function eventDetails(signal) {
   const within = pass && pass !== entry && [where, link(() => toEvent(pass.at), titleOf(pass))];
   const title = heading(titleOf(entry), callLink(entry.index), within);
   const call = () => later(async () => getCall(entry.index).then((it) => it && callBody(it)));
-  if (entry.refused_at !== undefined) {
-    const refusal = ["wgpu refused it at ", callLink(entry.refused_at), ", so it did not run."];
-    return [title, box("needs", refusal), call()];
-  }
   const state = entry.pipeline ? await stateOf(at, signal) : null;
+  const refusal =
+    entry.refused_at !== undefined &&
+    box("needs", "wgpu refused it at ", callLink(entry.refused_at), ", so it did not run.");
   /** @type {[string, string, () => Child | Promise<Child>][]} */
   const views = [];
-  if (chosenPicture(entry, state))
+  if (!refusal && chosenPicture(entry, state))
     views.push(["", "Picture", () => pictureView(entry, state, signal)]);
-  if (state) views.push(["bindings", "Bindings", () => bindingsView(state, signal)]);
+  if (state) views.push(["bindings", "Bindings", () => bindingsView(state, !refusal, signal)]);
   if (state) views.push(["pipeline", "Pipeline", () => pipelineView(state)]);
-  if (state?.attachments) views.push(["mesh", "Mesh", () => meshView(state, signal)]);
+  if (!refusal && state?.attachments) views.push(["mesh", "Mesh", () => meshView(state, signal)]);
   views.push(["call", "Call", call]);
   const chosen = views.find(([name]) => name === (address.get("view") ?? "")) ?? views[0];
   const tabs = views.map(([view, text]) => {
@@ -143,7 +144,7 @@ async function eventDetails(signal) {
   });
   const body = await Promise.resolve(chosen[2]()).catch(explain);
   const top = box("top", title, element("nav", { className: "tabs", ariaLabel: "Views" }, tabs));
-  return box("wide", top, box(chosen[0] === "" ? "body picture" : "body", body));
+  return box("wide", top, box(chosen[0] === "" ? "body picture" : "body", refusal, body));
 }
 
 PLACES.splice(-2, 0, { part: "event", list: () => "passes", details: eventDetails });

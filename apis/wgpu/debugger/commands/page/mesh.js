@@ -2,9 +2,10 @@
 
 /**
  * @typedef {{instance: number, vertex: number, inputs: Record<string, unknown>}} Inputs
- * @typedef {Inputs & {position: unknown[]}} Vertex
+ * @typedef {Inputs & {position: unknown[] | null}} Vertex Null if it was not examined.
  * @typedef {{vertices: number, outside_view: number, not_finite: number}} VertexCounts
- * @typedef {VertexCounts & {triangles: number, zero_area: number}} Counts
+ * @typedef {{past_buffer?: number, too_far?: number}} Unexamined
+ * @typedef {VertexCounts & Unexamined & {triangles: number, zero_area: number}} Counts
  * @typedef {{counts: Counts, vertices: Vertex[]}} Mesh
  */
 
@@ -25,15 +26,16 @@ function primitives(count, topology) {
  * @param {HTMLCanvasElement} canvas
  * @param {number[][]} points
  * @param {number[][]} shapes
- * @param {boolean} isScreen Whether to stretch and frame that range, as the viewport.
+ * @param {number} [aspect] A viewport's width over its height. That range is then framed as it.
  */
-function drawWires(canvas, points, shapes, isScreen) {
+function drawWires(canvas, points, shapes, aspect) {
   const [context, { width, height }] = [contextOf(canvas), canvas];
-  const [across, down] = [(isScreen ? width : height) * 0.42, height * 0.42];
+  const down = Math.min(height, width / (aspect ?? 1)) * 0.42;
+  const across = down * (aspect ?? 1);
   context.clearRect(0, 0, width, height);
   context.lineWidth = 1.5;
   context.strokeStyle = themeColour("faint");
-  if (isScreen) context.strokeRect(width / 2 - across, height / 2 - down, 2 * across, 2 * down);
+  if (aspect) context.strokeRect(width / 2 - across, height / 2 - down, 2 * across, 2 * down);
   context.fillStyle = context.strokeStyle = themeColour("link");
   const placed = points.map(([x, y]) => [width / 2 + x * across, height / 2 - y * down]);
   context.beginPath();
@@ -54,10 +56,14 @@ const figure = (title, canvas) => element("figure", {}, canvas, element("figcapt
 
 const wireCanvas = () => element("canvas", { width: WIRE_SIZE[0], height: WIRE_SIZE[1] });
 
+const someInputs = (/** @type {Vertex[]} */ vertices) =>
+  vertices.find((it) => it.position)?.inputs ?? {};
+
 /** @type {(vertices: Vertex[], topology: string) => Child} */
 function inputFigure(vertices, topology) {
   const first = vertices.filter((it) => it.instance === vertices[0].instance);
-  const names = Object.keys(first[0].inputs).filter((name) => Array.isArray(first[0].inputs[name]));
+  const inputs = someInputs(first);
+  const names = Object.keys(inputs).filter((name) => Array.isArray(inputs[name]));
   const name = names.find((it) => /pos/i.test(it)) ?? names[0];
   const canvas = wireCanvas();
   if (!name) return figure("Before: no vertex buffer has a position", canvas);
@@ -76,7 +82,7 @@ function inputFigure(vertices, topology) {
       const depth = z * Math.cos(yaw) - x * Math.sin(yaw);
       return [x * Math.cos(yaw) + z * Math.sin(yaw), y * Math.cos(pitch) - depth * Math.sin(pitch)];
     });
-    drawWires(canvas, turned, primitives(first.length, topology), false);
+    drawWires(canvas, turned, primitives(first.length, topology));
   };
   canvas.tabIndex = 0;
   canvas.onpointermove = (it) => it.buttons && turn(it.movementX / 100, it.movementY / 100);
@@ -89,8 +95,8 @@ function inputFigure(vertices, topology) {
   return figure(["Before: ", element("code", {}, name), ". Drag to turn it"], canvas);
 }
 
-/** @type {(vertices: Vertex[], topology: string) => Child} */
-function outputFigure(vertices, topology) {
+/** @type {(vertices: Vertex[], topology: string, aspect: number) => Child} */
+function outputFigure(vertices, topology, aspect) {
   const canvas = wireCanvas();
   const instances = [...Map.groupBy(vertices, (vertex) => vertex.instance).values()];
   let start = 0;
@@ -99,15 +105,16 @@ function outputFigure(vertices, topology) {
     return primitives(length, topology).map((shape) => shape.map((at) => at + start - length));
   });
   const points = vertices.map(({ position }) => {
-    const [x, y, , w] = position.map(Number);
+    const [x, y, , w] = (position ?? []).map(Number);
     return w > 0 ? [x / w, y / w] : [NaN, NaN];
   });
-  drawWires(canvas, points, shapes, true);
-  return figure("After: the box is the edge of the screen", canvas);
+  drawWires(canvas, points, shapes, aspect);
+  return figure("After: the box is the edge of the viewport", canvas);
 }
 
 /** @param {Counts} counts */
-function meshSummary({ vertices, outside_view, not_finite, triangles, zero_area }) {
+function meshSummary(counts) {
+  const { vertices, outside_view, not_finite, triangles, zero_area, past_buffer, too_far } = counts;
   /** @type {(count: number, what: string, isOdd: boolean) => Child} */
   const part = (count, what, isOdd) => span(isOdd && count > 0 ? "odd" : "", `${count} ${what}`);
   return remark(
@@ -115,6 +122,8 @@ function meshSummary({ vertices, outside_view, not_finite, triangles, zero_area 
     part(outside_view, "outside the view", outside_view === vertices),
     ", ",
     part(not_finite, "not finite", true),
+    !!past_buffer && [", ", part(past_buffer, "past the end of a vertex buffer", true)],
+    !!too_far && [", ", part(too_far, "with an index too far from the others", true)],
     `. ${counted(triangles, "triangle")}: `,
     part(zero_area, "with no area", zero_area === triangles),
     ".",
@@ -122,19 +131,20 @@ function meshSummary({ vertices, outside_view, not_finite, triangles, zero_area 
 }
 
 /** @type {(state: State, signal: AbortSignal) => Promise<Child>} */
-async function meshView({ at, pipeline: { topology = "" } }, signal) {
+async function meshView({ at, pipeline: { topology = "" }, viewport }, signal) {
   /** @type {Mesh[]} */
   const meshes = (await ask({ ask: "vertices", at, limit: MAX_VERTICES }, signal)).json;
   const part = Math.min(numberIn("part") ?? 0, meshes.length - 1);
   if (part < 0) return remark("It makes no draw.");
   const [{ counts, vertices }, from] = [meshes[part], numberIn("from") ?? 0];
-  const names = Object.keys(vertices[0]?.inputs ?? {});
+  const names = Object.keys(someInputs(vertices));
+  const aspect = (viewport?.height && viewport.width / viewport.height) || 1;
   const rows = vertices.slice(from, from + VERTICES_AT_A_TIME).map((it) => {
     const values = [...names.map((name) => it.inputs[name]), it.position];
     return tableRow(
       `${it.instance}`,
       `${it.vertex}`,
-      ...values.map((value) => numberList([value].flat())),
+      ...values.map((value) => (it.position ? numberList([value].flat()) : span("margin", "none"))),
     );
   });
   const [earlier, next] = [Math.max(0, from - VERTICES_AT_A_TIME), from + VERTICES_AT_A_TIME];
@@ -149,7 +159,7 @@ async function meshView({ at, pipeline: { topology = "" } }, signal) {
   return [
     meshSummary(counts),
     rows.length > 0 &&
-      box("figures", inputFigure(vertices, topology), outputFigure(vertices, topology)),
+      box("figures", inputFigure(vertices, topology), outputFigure(vertices, topology, aspect)),
     box("pages", pages),
     box("vertices", table(["Instance", "Vertex", ...names, "Position after the shader"], rows)),
   ];

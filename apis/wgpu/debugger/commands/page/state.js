@@ -90,7 +90,7 @@ function pipelineView(state) {
       Object.keys(settings).length > 0 && box("", section("Settings", trees(settings, 0))),
       box(
         "",
-        section("Arguments", trees(isOne ? launches[0] : { draws: launches }, 1)),
+        section("Arguments", trees(isOne ? launches[0] : { draws: launches ?? null }, 1)),
         Object.keys(rest).length > 0 && section("Other state", trees(rest, 0)),
       ),
     ),
@@ -136,8 +136,8 @@ function bindingView(at, binding, signal) {
   return branch;
 }
 
-/** @type {(state: State, signal: AbortSignal) => Child} */
-function bindingsView({ at, bindings, immediates, warning }, signal) {
+/** @type {(state: State, hasRun: boolean, signal: AbortSignal) => Child} */
+function bindingsView({ at, bindings, immediates, warning, unset_groups = [] }, hasRun, signal) {
   const groups = [...Map.groupBy(bindings, (binding) => binding.group)].map(([group, members]) =>
     section(
       [`Group ${group}: `, nameLink(members[0].bind_group)],
@@ -145,7 +145,8 @@ function bindingsView({ at, bindings, immediates, warning }, signal) {
     ),
   );
   return [
-    warning && box("needs", warning),
+    hasRun && warning && box("needs", warning),
+    unset_groups.map((group) => box("needs", `Its pipeline needs group ${group}, which is unset.`)),
     immediates && section("Immediates", box("tree", tree(immediates.name, immediates.value, 1))),
     groups.length > 0 ? groups : remark("Nothing is bound."),
   ];

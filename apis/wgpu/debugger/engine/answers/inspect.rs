@@ -21,11 +21,17 @@ type Bytes<'r> = (&'r Resource, Range<u64>);
 
 pub fn inspect(bench: &mut Bench, schema: &Schema, at: At, limit: usize) -> Result<Json> {
     let frame = bench.frame.clone();
-    let (pass, item, work) = frame.work(at)?;
+    let ((pass, item, work), step) = (frame.encoded(at)?, frame.step(at)?);
     let built = bench.pipelines.get(&work.pipeline, Variant::Recorded)?;
     let pipeline = &built.pipeline;
-    bench.seek_inputs(at.step, item)?;
     let mut state = heading(&frame, schema, at);
+    if step.has_run {
+        bench.seek_inputs(at.step, item)?;
+    } else {
+        let call = step.submitted;
+        let why = format!("wgpu refused call {call}, so this did not run, and read no buffer");
+        state["warning"] = why.into();
+    }
     state["pipeline"] = describe_pipeline(pipeline, pass.targets.is_some());
     if let Some(targets) = &pass.targets {
         state = joined(state, describe_drawing(targets, work)?);
@@ -33,7 +39,9 @@ pub fn inspect(bench: &mut Bench, schema: &Schema, at: At, limit: usize) -> Resu
     if let Launch::Indirect(Indirect { buffer, offset, .. }) = &work.launch {
         state["indirect"] = json!({ "buffer": buffer.name.json(), "offset": offset });
     }
-    state["arguments"] = arguments(bench, work)?.iter().map(describe_arguments).collect();
+    if step.has_run || matches!(work.launch, Launch::Direct(_)) {
+        state["arguments"] = arguments(bench, work)?.iter().map(describe_arguments).collect();
+    }
     let variables = pipeline.variables().unwrap_or_else(|error| {
         state["warning"] = error.to_string().into();
         Vec::new()
@@ -43,9 +51,12 @@ pub fn inspect(bench: &mut Bench, schema: &Schema, at: At, limit: usize) -> Resu
         let value = Values::new(variable.module, limit).decode(variable.global.ty, &bytes);
         state["immediates"] = json!({ "name": variable.global.name, "value": value });
     }
-    let mut bindings = Vec::new();
+    let (mut bindings, mut unset) = (Vec::new(), Vec::new());
     for (index, _, numbers) in &built.groups {
-        let Some((group, offsets)) = work.bound.groups.get(index) else { continue };
+        let Some((group, offsets)) = work.bound.groups.get(index) else {
+            unset.extend((!numbers.is_empty()).then_some(*index));
+            continue;
+        };
         let mut offsets = offsets.iter();
         for entry in group.entries.iter().filter(|entry| numbers.contains(&entry.binding)) {
             let ty = pipeline.layout_entry(*index, entry.binding).map(|entry| entry.ty);
@@ -58,8 +69,11 @@ pub fn inspect(bench: &mut Bench, schema: &Schema, at: At, limit: usize) -> Resu
         }
     }
     let mut described: Vec<_> = bindings.iter().map(Binding::describe).collect();
-    fill(bench, &bindings, &mut described, "value", |_| true)?;
-    if bindings.iter().any(Binding::is_written) {
+    if !unset.is_empty() {
+        state["unset_groups"] = json!(unset);
+    }
+    fill(bench, &bindings, &mut described, "value", |_| step.has_run)?;
+    if step.has_run && bindings.iter().any(Binding::is_written) {
         bench.seek(at.step, item + 1)?;
         fill(bench, &bindings, &mut described, "after", Binding::is_written)?;
     }

@@ -1,5 +1,6 @@
 //! The answers to queries, one kind a file.
 
+mod edit;
 mod inspect;
 mod outline;
 mod picture;
@@ -10,6 +11,7 @@ mod vertices;
 
 use std::fmt::Debug;
 
+pub use edit::{objection, try_modules};
 pub use inspect::inspect;
 pub use outline::{outline, uses};
 pub use picture::{coverage, picture};

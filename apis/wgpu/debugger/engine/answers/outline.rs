@@ -8,18 +8,18 @@ use crate::debugger::follow::*;
 use crate::debugger::frame::Frame;
 use crate::debugger::query::At;
 
+pub fn called(schema: &Schema, origin: Origin) -> Json {
+    json!({ "index": origin.index, "command": schema.commands[usize::from(origin.command)].name })
+}
+
 /// The fields that say which call a moment follows.
 pub fn heading(frame: &Frame, schema: &Schema, at: At) -> Json {
     let step = &frame.steps[at.step];
     let item = step.pass().zip(at.item).map(|(pass, item)| &pass.items[item]);
     let origin = item.map_or(step.origin, |item| item.origin);
-    let mut heading = json!({
-        "index": origin.index,
-        "frame": frame.number,
-        "command": schema.commands[usize::from(origin.command)].name,
-        "pass": step.pass().and_then(|pass| pass.label.as_deref()),
-        "at": at,
-    });
+    let pass = step.pass().and_then(|pass| pass.label.as_deref());
+    let mut heading =
+        joined(called(schema, origin), json!({ "frame": frame.number, "pass": pass, "at": at }));
     if let Some(via) = item.and_then(|item| item.via) {
         heading["via"] = via.into();
     }

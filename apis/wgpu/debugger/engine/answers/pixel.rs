@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use wgpu::{StoreOp, TextureAspect};
 
 use super::joined;
-use super::outline::{heading, transfer_kind};
+use super::outline::{called, heading, transfer_kind};
 use super::picture::Subject;
 use super::times::resolve;
 use crate::debugger::follow::*;
@@ -43,26 +43,7 @@ pub fn pixel(
             Command::Transfer(transfer) if history.is_covered_by(transfer) => {
                 history.add_after(frame.at(position, None), transfer_kind(transfer))?;
             }
-            Command::Pass(pass) => {
-                let items = &pass.items[..last_item.map_or(pass.items.len(), |last| last + 1)];
-                match pass.targets.as_ref().and_then(|it| Some((it, history.attachment(it)?))) {
-                    Some((targets, attachment)) => {
-                        history.draws(position, targets, items, &attachment)?;
-                        if last_item.is_none()
-                            && (attachment.is_resolved || attachment.is_discarded)
-                        {
-                            let outcome =
-                                if attachment.is_resolved { "resolve" } else { "not_stored" };
-                            history.add_after(frame.at(position, None), outcome)?;
-                            if let Some(end) = history.events.last_mut() {
-                                (end["index"], end["command"]) =
-                                    (pass.end.into(), "RenderPass.drop".into());
-                            }
-                        }
-                    }
-                    None => history.stores(position, items)?,
-                }
-            }
+            Command::Pass(pass) => history.pass(position, pass, last_item)?,
             _ => {}
         }
     }
@@ -86,6 +67,25 @@ struct Attachment {
 }
 
 impl History<'_> {
+    /// Follows a pass up to an item, or to its end.
+    fn pass(&mut self, step: usize, pass: &Pass, last_item: Option<usize>) -> Result<()> {
+        let items = &pass.items[..last_item.map_or(pass.items.len(), |last| last + 1)];
+        let attached = pass.targets.as_ref().and_then(|it| Some((it, self.attachment(it)?)));
+        let Some((targets, attachment)) = attached else { return self.stores(step, items) };
+        self.draws(step, targets, items, &attachment)?;
+        let outcome = match attachment {
+            _ if last_item.is_some() => return Ok(()),
+            Attachment { is_resolved: true, .. } => "resolve",
+            Attachment { is_discarded: true, .. } => "not_stored",
+            _ => return Ok(()),
+        };
+        self.add_after(self.bench.frame.at(step, None), outcome)?;
+        if let Some(event) = self.events.last_mut() {
+            *event = joined(event.take(), called(self.schema, pass.end));
+        }
+        Ok(())
+    }
+
     fn is_covered_by(&self, transfer: &Transfer) -> bool {
         let has_aspect = |aspect| [TextureAspect::All, self.subject.image.aspect].contains(aspect);
         match transfer {

@@ -28,6 +28,16 @@ struct Counts {
     triangles: u64,
     /// Triangles with no area.
     zero_area: u64,
+    /// These two are not examined. The first lie past the end of a vertex buffer.
+    #[serde(skip_serializing_if = "is_zero")]
+    past_buffer: u64,
+    /// More of them lie between these and the least than the largest target holds.
+    #[serde(skip_serializing_if = "is_zero")]
+    too_far: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 pub fn vertices(bench: &mut Bench, at: At, limit: usize) -> Result<Json> {
@@ -47,6 +57,7 @@ pub fn vertices(bench: &mut Bench, at: At, limit: usize) -> Result<Json> {
         let mut mesh = Mesh {
             work,
             indices: indices(bench, work, elements.clone(), *base_vertex)?,
+            held: held_vertices(work),
             counts: Counts::default(),
             listed: Vec::new(),
             limit,
@@ -101,22 +112,39 @@ fn indices(
     Ok(bytes.chunks(size as usize).map(unsigned).map(vertex).collect())
 }
 
+/// How many vertices a draw's buffers have.
+fn held_vertices(work: &Work) -> u64 {
+    let buffers = work.vertex_buffers().filter(|it| it.1.step == VertexStepMode::Vertex);
+    let counts = buffers.filter_map(|(_, layout, slice)| {
+        let Range { start, end } = slice.range();
+        match end.saturating_sub(start).checked_sub(layout.element_size()) {
+            Some(rest) => rest.checked_div(layout.stride).map(|others| others + 1),
+            None => Some(0),
+        }
+    });
+    counts.min().unwrap_or(u64::MAX)
+}
+
 struct Mesh<'w> {
     work: &'w Work,
     indices: Vec<Option<u32>>,
+    held: u64,
     counts: Counts,
-    /// The instance, the vertex and the position.
-    listed: Vec<(u32, u32, [u32; 4])>,
+    /// The instance, the vertex and the position if that was examined.
+    listed: Vec<(u32, u32, Option<[u32; 4]>)>,
     limit: usize,
 }
 
 impl Mesh<'_> {
     fn examine(&mut self, bench: &mut Bench, instances: Range<u32>, draw: u32) -> Result<()> {
         let used = || self.indices.iter().flatten().copied();
-        let Some((first, last)) = used().min().zip(used().max()) else { return Ok(()) };
-        let (span, most) = (u64::from(last - first) + 1, u64::from(SIDES[2] * SIDES[2]));
-        ensure!(span <= most && last < u32::MAX, "its indices span more than {most} vertices");
-        let per_instance = 4u32.pow((span as u32).next_power_of_two().ilog2().div_ceil(2));
+        let Some(first) = used().min() else { return Ok(()) };
+        let end = u64::from(first.saturating_add(SIDES[2] * SIDES[2])).min(self.held);
+        let Some(last) = used().filter(|it| u64::from(*it) < end).max() else {
+            instances.for_each(|it| self.count(it, |_| None));
+            return Ok(());
+        };
+        let per_instance = 4u32.pow((last - first + 1).next_power_of_two().ilog2().div_ceil(2));
         let needed = u64::from(per_instance) * instances.len() as u64;
         let side = SIDES.into_iter().find(|it| u64::from(it * it) >= needed).unwrap_or(SIDES[2]);
         let (tap, batch) = (Tap { side, per_instance, draw }, side * side / per_instance);
@@ -128,23 +156,27 @@ impl Mesh<'_> {
                     pass.draw(first..last + 1, instances.clone());
                     Ok(())
                 })?;
-            instances
-                .for_each(|it| self.count(it, |vertex| words.as_chunks().0[tap.texel(vertex, it)]));
+            let positions = words.as_chunks().0;
+            for it in instances {
+                self.count(it, |vertex| (vertex <= last).then(|| positions[tap.texel(vertex, it)]));
+            }
         }
         Ok(())
     }
 
-    fn count(&mut self, instance: u32, bits: impl Fn(u32) -> [u32; 4]) {
+    fn count(&mut self, instance: u32, bits: impl Fn(u32) -> Option<[u32; 4]>) {
         let primitive = self.work.pipeline.raster.primitive;
-        let position = |vertex| bits(vertex).map(|it| f64::from(f32::from_bits(it)));
+        let position = |vertex| Some(bits(vertex)?.map(|it| f64::from(f32::from_bits(it))));
         for &vertex in self.indices.iter().flatten() {
-            let all @ [x, y, z, w] = position(vertex);
-            let has_depth = primitive.unclipped_depth || (0.0..=w).contains(&z);
             self.counts.vertices += 1;
-            if !all.iter().all(|it| it.is_finite()) {
-                self.counts.not_finite += 1;
-            } else if x.abs() > w || y.abs() > w || !has_depth {
-                self.counts.outside_view += 1;
+            match position(vertex) {
+                None if u64::from(vertex) >= self.held => self.counts.past_buffer += 1,
+                None => self.counts.too_far += 1,
+                Some(all) if !all.iter().all(|it| it.is_finite()) => self.counts.not_finite += 1,
+                Some([x, y, z, w]) => {
+                    let has_depth = primitive.unclipped_depth || (0.0..=w).contains(&z);
+                    self.counts.outside_view += u64::from(x.abs() > w || y.abs() > w || !has_depth);
+                }
             }
             if self.listed.len() < self.limit {
                 self.listed.push((instance, vertex, bits(vertex)));
@@ -158,7 +190,9 @@ impl Mesh<'_> {
         for corners in self.indices.windows(3).step_by(step) {
             if let [Some(a), Some(b), Some(c)] = *corners {
                 self.counts.triangles += 1;
-                self.counts.zero_area += u64::from(has_no_area([a, b, c].map(position)));
+                if let [Some(a), Some(b), Some(c)] = [a, b, c].map(position) {
+                    self.counts.zero_area += u64::from(has_no_area([a, b, c]));
+                }
             }
         }
     }
@@ -170,16 +204,17 @@ impl Mesh<'_> {
     ) -> Result<Json> {
         let mut attributes = vec![Map::new(); self.listed.len()];
         for (_, layout, slice) in self.work.vertex_buffers() {
-            let offset = |&(instance, vertex, _): &(u32, u32, _)| {
+            let offset = |&(instance, vertex, bits): &(u32, u32, Option<_>)| {
                 let element = if layout.step == VertexStepMode::Vertex { vertex } else { instance };
-                slice.offset + u64::from(element) * layout.stride
+                bits.map(|_| slice.offset + u64::from(element) * layout.stride)
             };
             let offsets = || self.listed.iter().map(offset);
-            let Some((first, last)) = offsets().min().zip(offsets().max()) else { continue };
-            let size = layout.attributes.iter().map(|it| it.offset + it.format.size()).max();
-            let end = slice.range().end.min(last + size.unwrap_or(0));
+            let ends = offsets().flatten().min().zip(offsets().flatten().max());
+            let Some((first, last)) = ends else { continue };
+            let end = slice.range().end.min(last + layout.element_size());
             let bytes = bench.read(&[(&slice.buffer, first.min(end)..end)])?.concat();
             for (attributes, start) in attributes.iter_mut().zip(offsets()) {
+                let Some(start) = start else { continue };
                 for wgpu::VertexAttribute { format, offset, shader_location } in &layout.attributes
                 {
                     let name = inputs.iter().find_map(|input| match input.0 {
@@ -197,7 +232,7 @@ impl Mesh<'_> {
         }
         let vertices =
             self.listed.iter().zip(attributes).map(|((instance, vertex, bits), inputs)| {
-                let position = bits.map(|bits| Number::Float.json(bits));
+                let position = bits.map(|bits| bits.map(|word| Number::Float.json(word)));
                 json!({
                     "instance": instance, "vertex": vertex, "inputs": inputs, "position": position
                 })

@@ -57,7 +57,7 @@ impl<H: Clone + Eq + Hash, T> Table<H, T> {
 
 #[derive(Default)]
 pub struct Catalog {
-    /// By the id of a device, its queue, or a surface that it draws to.
+    /// By the id of a device, its queue, one of its encoders, or a surface that it draws to.
     pub gpus: HashMap<u64, Rc<Reader>>,
     surface_formats: HashMap<u64, Vec<wgpu::TextureFormat>>,
     pub buffers: Table<wgpu::Buffer, Resource>,
@@ -98,6 +98,10 @@ impl Catalog {
                 self.gpus.insert(id, Rc::new(Reader::new(&gpu.device, &gpu.queue)));
             }
             ("Device", "queue") => _ = self.gpus.insert(input.handle()?, self.gpu(this)?),
+            ("Device", "create_command_encoder") => {
+                read::command_encoder_descriptor(input, cx)?;
+                self.gpus.insert(input.handle()?, self.gpu(this)?);
+            }
             ("Surface", "configure") => {
                 self.gpus.insert(this, self.gpu(input.handle()?)?);
                 let formats = read::surface_configuration(input, cx)?.view_formats;
@@ -211,7 +215,7 @@ impl Catalog {
 
     pub fn forget(&mut self, ty: &str, id: u64) {
         match ty {
-            "Device" | "Queue" | "Surface" => _ = self.gpus.remove(&id),
+            "Device" | "Queue" | "CommandEncoder" | "Surface" => _ = self.gpus.remove(&id),
             "Buffer" => self.buffers.forget(id),
             "Texture" => self.textures.forget(id),
             "TextureView" => self.views.forget(id),
@@ -233,8 +237,8 @@ impl Catalog {
         view_formats: Vec<wgpu::TextureFormat>,
         is_source: bool,
     ) -> Result<Resource> {
-        let (gpu, changed) = (self.gpu(call.receiver)?, Default::default());
-        Ok(Resource { name, gpu, real, view_formats, is_source, changed, kept: Default::default() })
+        let (gpu, (changed, kept, memory)) = (self.gpu(call.receiver)?, Default::default());
+        Ok(Resource { name, gpu, real, view_formats, is_source, changed, kept, memory })
     }
 
     fn add_shader(

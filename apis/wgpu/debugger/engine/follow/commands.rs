@@ -39,7 +39,7 @@ pub struct Pass {
     /// The first stands for the pass's start.
     pub items: Vec<Item>,
     /// The call that ended it.
-    pub end: u64,
+    pub end: Origin,
 }
 
 #[derive(Clone)]
@@ -62,7 +62,7 @@ impl Item {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Targets {
     pub colours: Vec<Option<Colour>>,
     pub depth: Option<Depth>,
@@ -202,6 +202,20 @@ pub fn clears<V>(ops: &wgpu::Operations<V>) -> bool {
     !matches!(ops.load, wgpu::LoadOp::Load)
 }
 
+impl Depth {
+    /// Whether the pass does something to each aspect that the format has.
+    fn is_every_aspect(
+        &self,
+        depth: fn(&wgpu::Operations<f32>) -> bool,
+        stencil: fn(&wgpu::Operations<u32>) -> bool,
+    ) -> bool {
+        self.view.parts.resource.real.texture().map(wgpu::Texture::format).is_some_and(|format| {
+            self.depth.as_ref().map_or(!format.has_depth_aspect(), depth)
+                && self.stencil.as_ref().map_or(!format.has_stencil_aspect(), stencil)
+        })
+    }
+}
+
 impl Targets {
     pub fn touches(&self) -> Vec<Touch> {
         let written = |is_whole: bool| match is_whole && self.multiview.is_none() {
@@ -213,12 +227,8 @@ impl Targets {
             touches.push((view.parts.clone(), written(clears(ops) && slice.is_none())));
             touches.extend(resolve.iter().map(|view| (view.parts.clone(), written(true))));
         }
-        if let Some(Depth { view, depth, stencil }) = &self.depth {
-            let format = view.parts.resource.real.texture().map(wgpu::Texture::format);
-            let is_whole = format.is_some_and(|format| {
-                depth.as_ref().map_or(!format.has_depth_aspect(), clears)
-                    && stencil.as_ref().map_or(!format.has_stencil_aspect(), clears)
-            });
+        if let Some(attachment @ Depth { view, depth, stencil }) = &self.depth {
+            let is_whole = attachment.is_every_aspect(clears, clears);
             let is_read_only = depth.is_none() && stencil.is_none();
             let access = if is_read_only { Access::Reads } else { written(is_whole) };
             touches.push((view.parts.clone(), access));
@@ -250,6 +260,16 @@ impl Targets {
             .iter()
             .flat_map(|it| [it.depth.map(|it| it.store), it.stencil.map(|it| it.store)]);
         colours.chain(depth).any(|store| store == Some(wgpu::StoreOp::Discard))
+    }
+
+    /// The attachments of which the end of the pass throws every aspect away.
+    pub fn discarded(&self) -> impl Iterator<Item = &View> {
+        fn drops<V>(ops: &wgpu::Operations<V>) -> bool {
+            ops.store == wgpu::StoreOp::Discard
+        }
+        let colours = self.colours.iter().flatten().filter(|it| drops(&it.ops));
+        let depth = self.depth.iter().filter(|it| it.is_every_aspect(drops, drops));
+        colours.map(|it| &*it.view).chain(depth.map(|it| &*it.view))
     }
 
     /// The attachment that a user most likely wants to see.

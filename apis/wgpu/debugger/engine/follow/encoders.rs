@@ -8,7 +8,7 @@ use apic_tools::Call;
 use apic_tools::anyhow::{Context as _, Result, ensure};
 
 use super::commands::*;
-use super::{Catalog, Pipeline, Slice};
+use super::{Catalog, Finished, Pipeline, Slice};
 use crate::glue::Context;
 use crate::{read, shared};
 
@@ -19,8 +19,10 @@ pub type Commands = Vec<(Origin, Command)>;
 
 #[derive(Default)]
 pub struct Encoders {
-    /// By the id of an encoder or a command buffer.
+    /// By the id of an encoder.
     pub lists: HashMap<u64, Commands>,
+    /// By the id of a command buffer.
+    pub finished: HashMap<u64, Finished>,
     /// Passes and bundle encoders.
     open: HashMap<u64, Open>,
     bundles: HashMap<u64, Vec<Item>>,
@@ -41,7 +43,8 @@ pub fn origin(call: &Call<'_>) -> Origin {
 }
 
 impl Encoders {
-    /// Follows a call that has been made. One that fails here is one that wgpu refuses.
+    /// Follows a call that has been made. One that names an invalid object is only listed, since
+    /// wgpu will refuse its encoder.
     pub fn follow(
         &mut self,
         call: &Call<'_>,
@@ -61,10 +64,11 @@ impl Encoders {
                     .insert(input.handle()?, self.open.remove(&this).unwrap_or_default().items);
             }
             ("RenderBundle", "drop") => _ = self.bundles.remove(&this),
-            ("CommandEncoder" | "CommandBuffer", "drop") => _ = self.lists.remove(&this),
+            ("CommandEncoder", "drop") => _ = self.lists.remove(&this),
+            ("CommandBuffer", "drop") => _ = self.finished.remove(&this),
             ("CommandEncoder", "finish") => {
                 let commands = self.lists.remove(&this).unwrap_or_default();
-                self.lists.insert(input.handle()?, commands);
+                self.finished.insert(input.handle()?, Finished::now(commands));
             }
             ("CommandEncoder", "begin_compute_pass") => {
                 let label = read::compute_pass_descriptor(input, cx)?.label;
@@ -72,12 +76,13 @@ impl Encoders {
             }
             ("CommandEncoder", "begin_render_pass") => {
                 let desc = read::render_pass_descriptor(input, cx)?;
-                self.begin(call, input.handle()?, desc.label, Some(targets(&desc, known)?));
+                let targets = targets(&desc, known).unwrap_or_default();
+                self.begin(call, input.handle()?, desc.label, Some(targets));
             }
             ("CommandEncoder", _) => {
                 let command = match note(method, input)? {
                     Some(note) => Command::Note(note),
-                    None => transfer(method, input, known, cx)?
+                    None => (transfer(method, input, known, cx).ok().flatten())
                         .map_or(Command::Note(Note::Other), Command::Transfer),
                 };
                 self.lists.entry(this).or_default().push((origin(call), command));
@@ -87,7 +92,7 @@ impl Encoders {
                     self.open.remove(&this)
                     && let Some(start) = items.first().map(|item| item.origin)
                 {
-                    let pass = Pass { id: this, label, targets, items, end: call.index };
+                    let pass = Pass { id: this, label, targets, items, end: origin(call) };
                     self.lists.entry(encoder).or_default().push((start, Command::Pass(pass)));
                 }
             }
@@ -110,7 +115,8 @@ impl Encoders {
             }
             ("RenderPass" | "ComputePass" | "RenderBundleEncoder", _) => {
                 let open = self.open.get_mut(&this).context("the pass is invalid")?;
-                let does = open.follow(method, input, known, cx)?;
+                let does = open.follow(method, input, known, cx);
+                let does = does.unwrap_or(Some(Does::Note(Note::Other)));
                 open.items.extend(does.map(|does| Item { origin: origin(call), via: None, does }));
             }
             _ => {}
@@ -139,16 +145,17 @@ impl Open {
             Ok(Slice { buffer: known.buffers.get(buffer)?, offset, size })
         };
         match method {
-            "set_pipeline" => self.pipeline = Some(known.pipelines.get(input.handle()?)?),
+            "set_pipeline" => {
+                self.pipeline = None;
+                self.pipeline = Some(known.pipelines.get(input.handle()?)?);
+            }
             "set_bind_group" => {
                 let (index, group) = (input.u32()?, input.option(Decoder::handle)?);
                 let groups = &mut Rc::make_mut(&mut self.bound).groups;
-                match group {
-                    Some(id) => {
-                        groups.insert(index, (known.groups.get(id)?, input.list(Decoder::u32)?))
-                    }
-                    None => groups.remove(&index),
-                };
+                groups.remove(&index);
+                if let Some(id) = group {
+                    groups.insert(index, (known.groups.get(id)?, input.list(Decoder::u32)?));
+                }
             }
             "set_vertex_buffer" => {
                 let (slot, buffer) = (input.u32()?, input.option(Decoder::handle)?);

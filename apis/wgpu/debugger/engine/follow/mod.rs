@@ -2,6 +2,7 @@
 
 mod catalog;
 mod commands;
+mod discards;
 mod encoders;
 mod objects;
 mod pipelines;
@@ -15,6 +16,7 @@ use apic_tools::anyhow::Result;
 use apic_tools::{Call, Outputs, Panic, Replayer, Trace};
 pub use catalog::Catalog;
 pub use commands::*;
+pub use discards::{Finished, Memory, Submission};
 use encoders::{Commands, Encoders, origin, texel_place};
 pub use objects::*;
 pub use shaders::*;
@@ -25,6 +27,8 @@ use crate::read;
 
 pub struct Follower {
     pub frames: Frames,
+    /// The first of the [doubts](Submission::doubts) so far.
+    pub first_doubt: Option<Rc<str>>,
     encoders: Encoders,
     catalog: Catalog,
     /// The buffer of each staged write.
@@ -38,17 +42,29 @@ impl Follower {
         replayer.session.is_all_readable = true;
         replayer.session.extra_features = wgpu::Features::TIMESTAMP_QUERY;
         let (frames, encoders, catalog, staged) = Default::default();
-        Ok(Self { frames, encoders, catalog, staged, replayer })
+        Ok(Self { frames, first_doubt: None, encoders, catalog, staged, replayer })
+    }
+
+    /// Closes a frame whose last call has been made.
+    pub fn end_frame(&mut self, number: u64) {
+        self.frames.enter(number + 1, &self.catalog);
+    }
+
+    /// Those that the program has now.
+    pub fn pipelines(&self) -> impl Iterator<Item = &Rc<Pipeline>> {
+        self.catalog.pipelines.all()
     }
 
     /// Warns the frames of what a call is about to change. Gives the commands that it will run.
-    fn before(&mut self, call: &Call<'_>, name: (&str, &str)) -> Result<Commands> {
+    fn before(&mut self, call: &Call<'_>, name: (&str, &str)) -> Result<Vec<Finished>> {
         let (input, this, known) = (&mut call.decoder(), call.receiver, &self.catalog);
         let changed = match name {
             ("Queue", "submit") => {
                 let lists = input.list(Decoder::handle)?;
-                let lists = lists.iter().filter_map(|id| self.encoders.lists.remove(id));
-                return Ok(lists.flatten().collect());
+                return Ok(lists
+                    .iter()
+                    .filter_map(|id| self.encoders.finished.remove(id))
+                    .collect());
             }
             ("Queue", "write_texture") => {
                 let cx = context!(self.replayer);
@@ -56,7 +72,7 @@ impl Follower {
                 let data = if self.frames.is_keeping() { data.to_vec() } else { Vec::new() };
                 let from = (data, read::texel_copy_buffer_layout(input, cx)?);
                 let upload = Transfer::Upload(from, to, read::extent3d(input, cx)?);
-                return Ok(vec![(origin(call), Command::Transfer(upload))]);
+                return Ok(vec![Finished::now(vec![(origin(call), Command::Transfer(upload))])]);
             }
             ("Queue", "write_buffer_with") => {
                 let (buffer, ..) =
@@ -73,6 +89,19 @@ impl Follower {
         };
         changed.iter().for_each(|resource| self.frames.will_change(resource));
         Ok(Vec::new())
+    }
+
+    fn note_run(&mut self, submission: Submission) {
+        self.first_doubt = self.first_doubt.take().or(submission.doubts.values().next().cloned());
+        submission.apply();
+    }
+
+    /// Gives a failed encoder's commands a place in the frame, as it may never be submitted.
+    fn list_failed(&mut self, finish: &Call<'_>) {
+        let commands = self.encoders.lists.remove(&finish.receiver).unwrap_or_default();
+        if let Ok(gpu) = self.catalog.gpu(finish.receiver) {
+            self.frames.add_refused(finish.index, &gpu, commands);
+        }
     }
 
     /// Every object can be copied from here, so this makes the encoder invalid as wgpu would have.
@@ -98,12 +127,22 @@ impl Replayer for Follower {
             return Ok(());
         }
         // What cannot be followed names an invalid object, and wgpu will refuse it.
-        let commands = self.before(call, name).unwrap_or_default();
-        let gpu = self.catalog.gpu(call.receiver).ok().filter(|_| !commands.is_empty());
-        let plan = gpu.map(|gpu| self.frames.plan(call.index, gpu, commands));
+        let lists = self.before(call, name).unwrap_or_default();
+        let gpu = (!lists.is_empty()).then(|| self.catalog.gpu(call.receiver).ok()).flatten();
+        let plan = gpu.map(|gpu| {
+            let (submission, commands) = Submission::of(call.index, lists);
+            (self.frames.plan(&submission, gpu, commands), submission)
+        });
         self.replayer.call(call, outputs)?;
         let is_refused = outputs.has_error();
-        plan.into_iter().for_each(|plan| self.frames.add(plan, !is_refused));
+        if let Some((steps, submission)) = plan {
+            self.frames.add(steps, !is_refused);
+            if !is_refused {
+                self.note_run(submission);
+            }
+        } else if is_refused && name == ("CommandEncoder", "finish") {
+            self.list_failed(call);
+        }
         let cx = context!(self.replayer);
         if method == "drop" {
             self.catalog.forget(ty, call.receiver);
@@ -124,12 +163,5 @@ impl Replayer for Follower {
 
     fn is_librarys(&self, panic: &Panic) -> bool {
         self.replayer.is_librarys(panic)
-    }
-}
-
-impl Follower {
-    /// Closes a frame whose last call has been made.
-    pub fn end_frame(&mut self, number: u64) {
-        self.frames.enter(number + 1, &self.catalog);
     }
 }

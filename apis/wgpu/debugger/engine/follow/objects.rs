@@ -42,6 +42,8 @@ pub struct Resource {
     pub changed: RefCell<HashMap<[u32; 2], u64>>,
     /// By mip and layer, its present contents, where a frame holds on to those.
     pub kept: RefCell<HashMap<[u32; 2], Weak<Kept>>>,
+    /// By mip and layer of an attachment, whether wgpu means to clear it.
+    pub memory: RefCell<HashMap<[u32; 2], super::Memory>>,
 }
 
 #[derive(Clone)]

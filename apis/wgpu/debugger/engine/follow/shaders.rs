@@ -152,6 +152,13 @@ pub struct VertexLayout {
     pub attributes: Vec<wgpu::VertexAttribute>,
 }
 
+impl VertexLayout {
+    /// How far into an element its attributes reach.
+    pub fn element_size(&self) -> u64 {
+        self.attributes.iter().map(|it| it.offset + it.format.size()).max().unwrap_or(0)
+    }
+}
+
 /// What only a render pipeline has.
 #[derive(Clone, Default)]
 pub struct Raster {
@@ -183,6 +190,10 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn stage(&self, kind: ShaderStage) -> Option<&Stage> {
         self.stages.iter().find(|stage| stage.kind == kind)
+    }
+
+    pub fn uses(&self, module: u64) -> bool {
+        self.stages.iter().any(|stage| stage.shader.name.id == module)
     }
 
     /// Each stage's variables, with those in use first.

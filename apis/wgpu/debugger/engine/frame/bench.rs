@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use apic_tools::anyhow::{Context as _, Result};
+use apic_tools::anyhow::{Context as _, Result, bail};
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::{Frame, Pipelines, Run, Version};
@@ -131,6 +131,9 @@ impl Bench {
 
     /// Has all that a step uses be as it was after `done` of its items.
     pub fn seek(&mut self, position: usize, done: usize) -> Result<()> {
+        if let Some(why) = self.frame.steps[position].doubt() {
+            bail!("{why}");
+        }
         let from = match self.progress {
             Some((step, from)) if step == position && from <= done => from,
             _ => self.prepare(position).map(|()| 0)?,
@@ -203,11 +206,12 @@ impl Bench {
         Ok(bytes.collect())
     }
 
-    /// Has all that a step uses be as the step found it.
+    /// Has all that a step uses be as the step found it, where that is known.
     pub fn prepare(&mut self, position: usize) -> Result<()> {
         let frame = self.frame.clone();
         let uses = frame.steps[position].uses.iter();
-        self.load(&uses.filter_map(|it| Some((&it.part, it.input.as_ref()?))).collect::<Vec<_>>())
+        let inputs = uses.filter_map(|it| Some((&it.part, it.input.as_ref()?)));
+        self.load(&Vec::from_iter(inputs.filter(|it| !matches!(it.1, Version::Unknown(_)))))
     }
 
     /// Brings parts to versions that they all had at one time.
@@ -217,6 +221,11 @@ impl Bench {
             Version::After(step) if !bench.saved.contains_key(&(step, part.id())) => Some(step),
             _ => None,
         };
+        if let Some((_, Version::Unknown(why))) =
+            wanted.iter().find(|it| matches!(it.1, Version::Unknown(_)))
+        {
+            bail!("{why}");
+        }
         if wanted.iter().any(|it| !self.holds(it.0, it.1) && unsaved(self, it.0, it.1).is_some()) {
             // Run in order, each of these steps finds its inputs saved, or left by an earlier one.
             let mut steps = BTreeSet::new();
@@ -240,6 +249,7 @@ impl Bench {
                 let source = match version {
                     Version::Kept(kept) => kept.copy.get(),
                     Version::After(step) => self.saved.get(&(*step, part.id())),
+                    Version::Unknown(_) => None,
                 };
                 let source =
                     source.map_or((part.resource.real.clone(), true), |it| (it.clone(), false));

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use apic_tools::anyhow::Result;
-use serde_json::{Value as Json, json};
-use wgpu::naga::{self, ShaderStage};
+use wgpu::naga::ShaderStage;
 use wgpu::{CompareFunction, TextureFormat};
 
 use super::tap::{Tap, tapped};
@@ -59,18 +58,17 @@ impl Pipelines {
         self.built.borrow_mut().clear();
     }
 
-    /// Gives what naga objects to, and in that case changes nothing.
-    pub fn swap(&self, module: u64, source: Option<String>) -> Json {
-        if let Some(error) = source.as_deref().and_then(objection) {
-            return json!([error]);
-        }
-        match source {
-            Some(source) => self.swaps.borrow_mut().insert(module, source),
-            None => self.swaps.borrow_mut().remove(&module),
+    /// Has each module use a text, or with none its recorded source. Gives what undoes that.
+    pub fn swap(&self, sources: Vec<(u64, Option<String>)>) -> Vec<(u64, Option<String>)> {
+        let swap = |(module, source)| {
+            self.built.borrow_mut().retain(|_, built| !built.pipeline.uses(module));
+            let mut swaps = self.swaps.borrow_mut();
+            match source {
+                Some(source) => (module, swaps.insert(module, source)),
+                None => (module, swaps.remove(&module)),
+            }
         };
-        let uses_it = |it: &Built| it.pipeline.stages.iter().any(|it| it.shader.name.id == module);
-        self.built.borrow_mut().retain(|_, built| !uses_it(built));
-        json!([])
+        sources.into_iter().map(swap).collect()
     }
 
     pub fn get(&self, recorded: &Pipeline, variant: Variant) -> Result<Rc<Built>> {
@@ -160,18 +158,6 @@ fn write_nothing(raster: &mut Raster, variant: Variant) {
             state.stencil = Default::default();
         }
     }
-}
-
-fn objection(source: &str) -> Option<Json> {
-    let (message, place) = match naga::front::wgsl::parse_str(source) {
-        Err(error) => (error.emit_to_string(source), error.location(source)),
-        Ok(module) => {
-            let error = validator().validate(&module).err()?;
-            (error.emit_to_string(source), error.location(source))
-        }
-    };
-    let (line, column) = place.map(|it| (it.line_number, it.line_position)).unzip();
-    Some(json!({ "message": message, "line": line, "column": column }))
 }
 
 impl Built {
