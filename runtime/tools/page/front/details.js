@@ -61,16 +61,17 @@ function thumbnailImage({ png, frame }) {
 /** @param {Call} call */
 function callBody(call) {
   const sources = data.sources.filter((source) => source.calls.includes(call.index));
+  const problems = problemsAt(call.index);
+  const causes = problems.flatMap(({ cause }) => cause ?? []);
   const caused = data.overview.problems.filter((problem) => problem.cause === call.index);
   return [
-    problemsAt(call.index).map(({ kind, message, cause }) => [
-      problemBox(kind, message),
-      cause !== null && later(async () => section("Caused by", callLines([await getCall(cause)]))),
-    ]),
+    problems.map(({ kind, message }) => problemBox(kind, message)),
     caused.map((it) =>
       problemBox("It causes an error", "At ", callLink(it.call), ": ", it.message),
     ),
     manyLines(call.text),
+    causes.length > 0 &&
+      later(async () => section("Caused by", callLines(await Promise.all(causes.map(getCall))))),
     section("Called from", call.stack && element("pre", {}, call.stack)),
     sources.map((source) => {
       const open = () => beside({ source: data.sources.indexOf(source) });

@@ -30,10 +30,12 @@ function passRow(entry, depth, signal) {
     // The frame's details say why there are no times.
     () => {},
   );
-  const picture = hasTargets(entry)
-    ? smallPicture(pictureQuery(entry.at), signal)
-    : box("frame none", "compute");
-  const about = entry.refused_at === undefined ? entry.text : "wgpu refused to run it";
+  const hasRun = entry.refused_at === undefined;
+  const picture =
+    hasRun && hasTargets(entry)
+      ? smallPicture(pictureQuery(entry.at), signal)
+      : box("frame none", hasRun ? "compute" : "not run");
+  const about = hasRun ? entry.text : "wgpu refused to run it";
   const words = box("words", element("b", {}, titleOf(entry)), element("small", {}, about));
   words.title = `${titleOf(entry)} ${about}`;
   return [inset(depth), foldMark(), picture, words, time];
@@ -48,7 +50,7 @@ function entryItem(entry, depth) {
     entry,
     key: eventKey(entry.at),
     className: `${isPass ? "pass" : "step"} ${isTroubled ? "problem" : ""}`,
-    height: isPass ? (hasTargets(entry) ? PASS_HEIGHT : COMPUTE_HEIGHT) : undefined,
+    height: isPass ? (hasTargets(entry) || isTroubled ? PASS_HEIGHT : COMPUTE_HEIGHT) : undefined,
     choose: () => toEvent(entry.at),
     render: (signal) =>
       isPass
