@@ -29,14 +29,14 @@ fn a_discard_that_wgpu_notices_is_followed() {
     let end = &recorded.calls()[history[1]["index"].as_u64().unwrap() as usize];
     assert_eq!(end["command"], "RenderPass.drop");
     let trimmed = recorded.tool(&["trim", "app.trace", "--frames", "2", "-o", "last.trace"]);
-    assert!(!trimmed.exits(0).stderr.contains("discard"));
+    assert_eq!(trimmed.exits(0).stderr, "");
 }
 
 fn a_discard_that_wgpu_misses_is_refused(major: &str) {
     let recorded = Recorded::of(&program(major, "discarding-early"));
     let [first, last] = [0, 2].map(|frame| recorded.entries(frame, "draw")[0].to_string());
     let pixel = |at| recorded.tool(&["pixel", "app.trace", "square", "1,1", "--at", at]);
-    pixel(&first).exits(0).says("drawn [0.0, 1.0, 0.0, 1.0]");
+    pixel(&first).exits(0).says("drawn [0.0, 1.0]");
     pixel(&last).exits(1).says("cannot be known").says("before an earlier pass that discards it");
     recorded.tool(&["inspect", "app.trace", "--at", &last]).exits(0).says("vertices: 3");
     assert_eq!(recorded.json("profile --frames 2").len(), 2);

@@ -57,13 +57,19 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     if !options.no_replay {
         let plan = Plan { frames: frames.clone(), thumbnails: THUMBNAILS };
         let worker = Worker::start::<A>(options.timeout).context("try --no-replay")?;
-        let ending = worker.survey(plan, &mut |event| survey.add(event), &mut |_| Wish::Wait);
-        survey.end(ending);
+        let (chosen, timeout) =
+            (*frames.start()..=trace.frame_count().min(*frames.end()), options.timeout);
+        baked = std::thread::scope(|scope| {
+            // Each has a replay of its own, so they need not take turns.
+            std::thread::Builder::new().spawn_scoped(scope, || {
+                let ending =
+                    worker.survey(plan, &mut |event| survey.add(event), &mut |_| Wish::Wait);
+                survey.end(ending);
+            })?;
+            options.frames.as_ref().map(|_| Baked::of::<A>(chosen, timeout)).transpose()
+        })?
+        .unwrap_or_default();
         survey.notice().inspect(|notice| say(format_args!("warning: {notice}")));
-        if options.frames.is_some() {
-            let last = trace.frame_count().min(*frames.end());
-            baked = Baked::of::<A>(*frames.start()..=last, options.timeout)?;
-        }
     }
     let (problems, problem_count) = outline.problems_with(&survey.problems);
     let listing = Listing::of(&trace, &outline.choose(&frames, &problems), outline.call_count())?;

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::judge::Judge;
+use super::shortfall::Shortfalls;
 use super::{Outputs, Replayer, Report};
 use crate::schema::Role;
 use crate::{Call, Calls, NewModel, Trace};
@@ -33,6 +34,11 @@ impl<'t> Steps<'t> {
             frame_end,
             frame: 0,
         }
+    }
+
+    /// Has it say nothing of what its device lacks.
+    pub fn hush(&mut self) {
+        self.judge.shortfalls = Shortfalls::silent();
     }
 
     /// Makes the calls before the frame `end`. Gives false if the observer stopped it sooner.

@@ -79,8 +79,16 @@ impl Scene {
 
 /// Each frame discards its target and then draws on it. If `is_early`, the drawing is encoded
 /// before the discard is submitted, which wgpu fails to notice from the second frame on.
-pub fn discarding(gpu: &Gpu, is_early: bool) {
-    let (scene, target) = (Scene::new(gpu, FORMAT, [0.0, 1.0, 0.0, 1.0]), gpu.texture(FORMAT));
+pub fn discarding(gpu: Gpu, is_early: bool) {
+    // WebGPU does not guarantee this target, so a replay on no GPU cannot make it.
+    let required_features = wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
+    let desc = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+    let (device, queue) = pollster::block_on(gpu.adapter.request_device(&desc)).unwrap();
+    let gpu = &Gpu { device, queue, ..gpu };
+    let mut desc = gpu.texture_descriptor(TextureFormat::Rg16Float);
+    desc.usage |= TextureUsages::STORAGE_BINDING;
+    let scene = Scene::new(gpu, desc.format, [0.0, 1.0, 0.0, 1.0]);
+    let target = gpu.device.create_texture(&desc);
     let view = target.create_view(&Default::default());
     let with = |load, store| {
         let ops = wgpu::Operations { load, store };

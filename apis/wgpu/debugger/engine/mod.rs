@@ -138,7 +138,11 @@ impl<'t> Session<'t> {
             None => {
                 self.pipelines.forget();
                 let follower = Follower::new(self.options.clone(), self.trace)?;
-                (Steps::new(self.trace, self.model, self.observer), follower)
+                let mut steps = Steps::new(self.trace, self.model, self.observer);
+                if self.options.is_dry() {
+                    steps.hush();
+                }
+                (steps, follower)
             }
         };
         follower.frames.keep_from(first);

@@ -42,6 +42,14 @@ pub struct Options {
     pub best_effort: bool,
 }
 
+impl Options {
+    /// Whether the replay is only for learning what the calls name. With no GPU behind it, wgpu
+    /// refuses some of what the recorded adapter allowed.
+    pub fn is_dry(&self) -> bool {
+        self.best_effort && self.backend.as_deref() == Some("noop")
+    }
+}
+
 /// Checks that the trace can be replayed here, and gives a replayer for it.
 pub fn start(options: Options, trace: &Trace) -> Result<Box<dyn apic_tools::Replayer>> {
     Ok(Box::new(Replayer::new(options, trace)?))

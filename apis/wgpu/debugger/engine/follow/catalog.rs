@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use apic_tools::Call;
-use apic_tools::anyhow::{Context as _, Result};
+use apic_tools::anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::objects::*;
@@ -81,7 +81,7 @@ impl Catalog {
         self.gpus.get(&id).cloned().context("the device is unknown")
     }
 
-    /// Follows a call that has been made, and raised no error.
+    /// Follows a call that has been made, and that raised no error unless the replay is dry.
     pub fn follow(
         &mut self,
         call: &Call<'_>,
@@ -125,6 +125,8 @@ impl Catalog {
             }
             ("Device", "create_texture") => {
                 let (desc, id) = (read::texture_descriptor(input, cx)?, input.handle()?);
+                let (mips, layers) = (desc.mip_level_count, desc.size.depth_or_array_layers);
+                ensure!(mips <= 32 && layers <= 1 << 16, "no device has such a texture");
                 let (real, name) = (objects.texture.get(id)?, name(id, "Texture", desc.label));
                 let is_source = desc.usage.contains(wgpu::TextureUsages::COPY_SRC);
                 let (kept, formats) = (Real::Texture(real.clone()), desc.view_formats.to_vec());

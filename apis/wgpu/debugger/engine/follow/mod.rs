@@ -135,18 +135,19 @@ impl Replayer for Follower {
         });
         self.replayer.call(call, outputs)?;
         let is_refused = outputs.has_error();
+        let counts = !is_refused || self.replayer.options.is_dry();
         if let Some((steps, submission)) = plan {
             self.frames.add(steps, !is_refused);
-            if !is_refused {
+            if counts {
                 self.note_run(submission);
             }
-        } else if is_refused && name == ("CommandEncoder", "finish") {
+        } else if !counts && name == ("CommandEncoder", "finish") {
             self.list_failed(call);
         }
         let cx = context!(self.replayer);
         if method == "drop" {
             self.catalog.forget(ty, call.receiver);
-        } else if !is_refused {
+        } else if counts {
             let _ = self.catalog.follow(call, ty, method, cx);
         }
         let is_followed = self.encoders.follow(call, name, &self.catalog, cx).is_ok();
