@@ -102,8 +102,12 @@ function pictureQuery(at, slice) {
   return { ask: "picture", at, object: slice?.texture.id, image };
 }
 
-/** The longest side that a picture is first asked at. The details have no room for more. */
-const viewFit = () => Math.max(256, byId("details").clientWidth);
+/** The longer side that a picture of this shape is first asked at: all that the details hold. */
+function viewFit(/** @type {number[]} */ [width, height] = [2, 1]) {
+  const { clientWidth, clientHeight } = byId("details");
+  const scale = Math.min(clientWidth / width, clientHeight / height);
+  return Math.max(256, Math.floor(Math.max(width, height) * scale));
+}
 
 const hasTargets = (/** @type {Entry} */ entry) => !!entry.targets?.length;
 

@@ -73,7 +73,8 @@ async function sightOf(query, draw, fit, signal) {
 async function pictureView(entry, state, signal) {
   const query = chosenPicture(entry, state);
   if (!query) return remark("It uses no texture.");
-  const fit = address.has("zoom") || address.has("pixel") ? null : viewFit();
+  const shape = state?.attachments?.[0]?.size;
+  const fit = address.has("zoom") || address.has("pixel") ? null : viewFit(shape);
   const first =
     hasTargets(entry) && ask({ ...pictureQuery(entry.at), fit }, signal).catch(() => null);
   const usual = first ? (await first)?.json : undefined;
