@@ -14,15 +14,17 @@ use std::path::Path;
 use shell::Shell;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const RUNS: usize = 7;
+const RUNS: usize = 5;
+
+const PEER: &str = "VK_INSTANCE_LAYERS=VK_LAYER_LUNARG_gfxreconstruct GFXRECON_CAPTURE_FILE=t.gfxr \
+    GFXRECON_CAPTURE_FILE_TIMESTAMP=false GFXRECON_LOG_LEVEL=error";
 
 /// What comes before a program to run it alone, under apic and under GFXReconstruct.
-const WAYS: [&str; 3] = [
-    "",
-    "rm -f t.trace; vulkan-trace record -o t.trace --",
-    "VK_INSTANCE_LAYERS=VK_LAYER_LUNARG_gfxreconstruct GFXRECON_CAPTURE_FILE=t.gfxr \
-     GFXRECON_CAPTURE_FILE_TIMESTAMP=false GFXRECON_LOG_LEVEL=error",
-];
+const WAYS: [&str; 3] = ["", "rm -f t.trace; vulkan-trace record -o t.trace --", PEER];
+
+/// Runs a program under apic's layer with no trace, which only hides extensions. Otherwise ffmpeg
+/// imports its frames as host memory, which GFXReconstruct leaves out and then cannot replay.
+const HIDING: &str = "vulkan-trace record -o none.trace -- env -u APIC_TRACE";
 
 const COMMANDS: [&str; 7] = [
     "vkCmdDraw",
@@ -86,8 +88,11 @@ fn programs(shell: &Shell) {
         numbers(&shell.run(&format!("xvfb-run -a bash -ec '{timed}' 2>&1")))
     };
     for (name, program) in programs {
-        let scripts = WAYS.map(|way| format!("{way} {program}"));
-        let [plain, ours, theirs] = least(&scripts, |script| time(script)[1..].iter().sum());
+        let hidden = |layers: &str| format!("{HIDING} {layers} {program} || true");
+        let peers = PEER.replace("gfxreconstruct", "gfxreconstruct:VK_LAYER_APIC_trace");
+        let [plain, ours, _] = WAYS.map(|way| format!("{way} {program}"));
+        let scripts = [plain, ours, hidden(""), hidden(&peers)];
+        let [plain, ours, base, theirs] = least(&scripts, |script| time(script)[1..].iter().sum());
         let sizes = numbers(&shell.run("stat -c %s t.trace t.gfxr"));
         let replays = ["vulkan-trace replay t.trace", "gfxrecon-replay t.gfxr"].map(String::from);
         let [replay, peer] = least(&replays, |script| time(script)[0]);
@@ -95,7 +100,7 @@ fn programs(shell: &Shell) {
             "| {name} | {plain:.2} s | {:.0} ms | {:.0} ms | {:.0} KiB | {:.0} KiB | {replay:.2} s \
              | {peer:.2} s |",
             (ours - plain) * 1e3,
-            (theirs - plain) * 1e3,
+            (theirs - base) * 1e3,
             sizes[0] / 1024.0,
             sizes[1] / 1024.0,
         );

@@ -24,7 +24,7 @@ pub use format::ADAPTER;
 pub use os::is_being_recorded;
 pub use recent::Recent;
 pub use recorder::{
-    Affinity, Builder, Description, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE, RUN_VARIABLE,
-    Recorder, STACKS_VARIABLE, StackFrame, TRACE_VARIABLE, Turn, end_process, give_up_turn,
-    trace_paths,
+    Affinity, Builder, Description, INTERPOSED_VARIABLE, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE,
+    RUN_VARIABLE, Recorder, STACKS_VARIABLE, StackFrame, TRACE_VARIABLE, Turn, end_process,
+    give_up_turn, trace_paths,
 };

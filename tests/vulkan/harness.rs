@@ -73,6 +73,15 @@ fn ranges(shell: &Shell, command: &str) -> Vec<[u64; 2]> {
     dump(command).iter().map(range).collect()
 }
 
+/// The red, green and blue of each pixel of a PNG file.
+fn colours(path: &Path) -> Vec<u8> {
+    let file = std::io::Cursor::new(std::fs::read(path).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let channels = reader.next_frame(&mut pixels).unwrap().color_type.samples();
+    pixels.chunks(channels).flat_map(|pixel| &pixel[..3]).copied().collect()
+}
+
 const BUFFER: u64 = 1 << 16;
 const EXPORT: &str =
     "vulkan-trace export t.trace -o out; make -s -C out run CFLAGS='-Wall -Werror' 2>&1";
@@ -107,7 +116,9 @@ fn vkcube_replays_without_a_display() {
     shell.run("vulkan-trace trim t.trace --frames 4 -o part.trace");
     replay(&shell, "part.trace --png part");
     shell.run("cmp frames/frame-00004.png $(ls part/* | tail -1)");
-    assert_has(&shell.run(EXPORT), "checks passed");
+    assert_has(&shell.run(&format!("export FRAMES=$PWD; {EXPORT}")), "checks passed");
+    let drawn = std::fs::read(shell.path("frame-00005.ppm")).unwrap();
+    assert!(drawn.ends_with(&colours(&shell.path("frames/frame-00005.png"))));
     shell.run(&format!("{} vulkan-trace replay t.trace --png other", other_device(&shell)));
     shell.run("diff -r frames other");
 }
@@ -148,6 +159,15 @@ fn a_wait_for_work_that_another_thread_submits_later_ends() {
         assert_has(&replay(&shell, "t.trace --timeout 20"), "1 readback matched");
         assert_has(&shell.run(EXPORT), "checks passed");
     }
+}
+
+#[test]
+fn two_runs_of_a_program_do_not_differ() {
+    let shell = record("reads", u32::from_le_bytes(*b"\x7fELF"));
+    shell.run("for n in 1 2; do vulkan-trace record -o $n.trace -- vulkaninfo; done");
+    shell.run("vulkan-trace diff 1.trace 2.trace");
+    shell.run("vulkan-trace record -o again.trace -- ./program reads");
+    shell.run("vulkan-trace diff t.trace again.trace");
 }
 
 #[test]
@@ -196,4 +216,8 @@ fn the_call_that_crashes_ends_the_trace() {
     let shell = with_program();
     assert_eq!(shell.try_run(&format!("{RECORD} ./program crashes")).status, Some(139));
     assert_has(&shell.run("vulkan-trace dump t.trace | tail -1"), "vkGetBufferMemoryRequirements(");
+    shell.run("vulkan-trace reduce t.trace -o small.trace");
+    let calls = shell.run("vulkan-trace dump small.trace");
+    assert!(calls.lines().count() <= 5, "{calls}");
+    assert_has(&shell.fail("vulkan-trace replay small.trace"), "(vkGetBufferMemoryRequirements)");
 }

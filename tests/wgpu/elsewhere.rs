@@ -9,6 +9,7 @@ use crate::{MAJORS, trials};
 pub fn all() -> Vec<Trial> {
     trials![
         replays_on_opengl,
+        the_examples_record_and_replay_as_vulkan,
         missing_commands_are_named_first,
         missing_device_is_an_error,
         wrong_choices_are_named,
@@ -29,6 +30,23 @@ fn replays_on_opengl() {
     }
     // The noop backend draws nothing, so it is sure to differ.
     cubes.replay(&["--backend", "noop"]).exits(1).says("recorded on").says("but replayed on");
+}
+
+fn the_examples_record_and_replay_as_vulkan() {
+    let tool = std::path::Path::new(TOOL).with_file_name("vulkan-trace");
+    for name in ["compute", "cubes", "ui"] {
+        let folder = Recorded::empty();
+        let vulkan = |line: &[&str]| {
+            let mut command = command(&[&[tool.to_str().unwrap()], line].concat());
+            run(command.current_dir(folder.path("")).env("XDG_STATE_HOME", folder.path("state")))
+        };
+        let plain = run(&mut command(&example(name))).exits(0);
+        let recorded = vulkan(&[&["record", "-o", "app.trace", "--"], &*example(name)].concat());
+        assert_eq!(recorded.exits(0).stdout, plain.stdout);
+        // The example's own capture crate leaves the trace to the layer.
+        assert!(!folder.path("app.1.trace").exists());
+        vulkan(&["replay", "app.trace"]).exits(0).says("readbacks matched");
+    }
 }
 
 fn missing_commands_are_named_first() {

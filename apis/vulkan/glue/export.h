@@ -1,5 +1,7 @@
 // Stands in for a window with plain images, and writes and reads mapped memory, as replay does.
 #pragma once
+#include <stdio.h>
+#include <stdlib.h>
 
 // An extension's function, which the loader need not export.
 #define LOADED(name) ((__typeof__(name) *)vkGetInstanceProcAddr(last_instance, #name))
@@ -7,8 +9,8 @@ static VkInstance last_instance;
 
 enum { MOST_DEVICES = 16, MOST_SWAPCHAINS = 256, MOST_IMAGES = 64 };
 
-static struct gpu { VkDevice device; VkQueue queue; VkPhysicalDeviceMemoryProperties memory; } gpus[MOST_DEVICES];
-static struct swapchain { VkImageCreateInfo info; VkImage images[MOST_IMAGES]; VkDeviceMemory memory[MOST_IMAGES]; } swapchains[MOST_SWAPCHAINS];
+static struct gpu { VkDevice device; VkQueue queue; uint32_t family; VkPhysicalDeviceMemoryProperties memory; } gpus[MOST_DEVICES];
+static struct swapchain { VkDevice device; VkImageCreateInfo info; VkImage images[MOST_IMAGES]; VkDeviceMemory memory[MOST_IMAGES]; } swapchains[MOST_SWAPCHAINS];
 
 static inline struct gpu *gpu_of(VkDevice device) {
     struct gpu *gpu = gpus;
@@ -30,7 +32,8 @@ static inline VkResult create_device(VkPhysicalDevice physical, const VkDeviceCr
     struct gpu *gpu = gpu_of(NULL);
     gpu->device = *device;
     vkGetPhysicalDeviceMemoryProperties(physical, &gpu->memory);
-    if (!info->pQueueCreateInfos->flags) vkGetDeviceQueue(*device, info->pQueueCreateInfos->queueFamilyIndex, 0, &gpu->queue);
+    gpu->family = info->pQueueCreateInfos->queueFamilyIndex;
+    if (!info->pQueueCreateInfos->flags) vkGetDeviceQueue(*device, gpu->family, 0, &gpu->queue);
     return result;
 }
 
@@ -58,7 +61,7 @@ static inline VkResult allocate_memory(VkDevice device, const VkMemoryAllocateIn
         vkMapMemory(device, *memory, 0, UINT64_MAX, 0, &start) == VK_SUCCESS) {
         __builtin_memset(start, 0, info->allocationSize);
         vkFlushMappedMemoryRanges(device, WHOLE(*memory));
-        struct mapping *mapping = __builtin_malloc(sizeof *mapping);
+        struct mapping *mapping = malloc(sizeof *mapping);
         *mapping = (struct mapping){device, *memory, start, mappings};
         mappings = mapping;
     }
@@ -86,6 +89,7 @@ static inline VkResult create_swapchain(VkDevice device, const VkSwapchainCreate
     enum { WANTS_MUTABLE_FORMAT = 4, MUTABLE_FORMAT_AND_EXTENDED_USAGE = 0x108, TRANSFER_SOURCE = 1 };
     for (*made = 1; swapchains[*made].info.sType; ++*made)
         if (*made == MOST_SWAPCHAINS - 1) return VK_ERROR_OUT_OF_HOST_MEMORY;
+    swapchains[*made].device = device;
     swapchains[*made].info = (VkImageCreateInfo){
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .flags = info->flags & WANTS_MUTABLE_FORMAT ? MUTABLE_FORMAT_AND_EXTENDED_USAGE : 0,
@@ -135,12 +139,67 @@ static inline VkResult acquire2(VkDevice device, const VkAcquireNextImageInfoKHR
     return acquire(device, info->swapchain, 0, info->semaphore, info->fence, index);
 }
 
+// Copies an image that is being presented to the start of some memory that can be mapped.
+static inline VkDeviceMemory download(struct gpu *gpu, VkImage image, VkExtent3D extent) {
+    enum { TRANSFER_TARGET = 2, HOST_VISIBLE = 2, COLOUR = 1, ALL_COMMANDS = 0x10000, ANY_ACCESS = 0x18000 };
+    VkDevice device = gpu->device;
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    VkMemoryRequirements needs;
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    vkCreateBuffer(device, &(VkBufferCreateInfo){VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, NULL, 0, 4ull * extent.width * extent.height, TRANSFER_TARGET}, NULL, &buffer);
+    vkGetBufferMemoryRequirements(device, buffer, &needs);
+    uint32_t type = 0;
+    while (!(needs.memoryTypeBits >> type & 1 && gpu->memory.memoryTypes[type].propertyFlags & HOST_VISIBLE)) type++;
+    allocate_memory(device, &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, type}, NULL, &memory);
+    vkBindBufferMemory(device, buffer, memory, 0);
+    vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL, 0, gpu->family}, NULL, &pool);
+    vkAllocateCommandBuffers(device, &(VkCommandBufferAllocateInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, pool, 0, 1}, &commands);
+    vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO});
+    VkImageLayout layouts[] = {VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL};
+    for (int back = 0; back < 2; back++) {
+        VkImageMemoryBarrier change = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, NULL, ANY_ACCESS, ANY_ACCESS, layouts[back], layouts[!back], 0, 0, image, {COLOUR, 0, 1, 0, 1}};
+        if (back) vkCmdCopyImageToBuffer(commands, image, layouts[1], buffer, 1, &(VkBufferImageCopy){.imageSubresource = {COLOUR, 0, 0, 1}, .imageExtent = extent});
+        vkCmdPipelineBarrier(commands, ALL_COMMANDS, ALL_COMMANDS, 0, 0, NULL, 0, NULL, 1, &change);
+    }
+    vkEndCommandBuffer(commands);
+    vkDeviceWaitIdle(device);
+    vkQueueSubmit(gpu->queue, 1, &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands}, 0);
+    vkDeviceWaitIdle(device);
+    vkDestroyCommandPool(device, pool, NULL);
+    vkDestroyBuffer(device, buffer, NULL);
+    return memory;
+}
+
+// Writes a frame with 8 bits a channel to the folder that the variable FRAMES names, as a PPM file.
+static inline void save_frame(struct swapchain *swapchain, uint32_t index) {
+    static int count;
+    VkFormat format = swapchain->info.format;
+    VkExtent3D extent = swapchain->info.extent;
+    int red = format == VK_FORMAT_B8G8R8A8_UNORM || format == VK_FORMAT_B8G8R8A8_SRGB ? 2 : 0;
+    if (!getenv("FRAMES") || !(red || format == VK_FORMAT_R8G8B8A8_UNORM || format == VK_FORMAT_R8G8B8A8_SRGB)) return;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/frame-%05d.ppm", getenv("FRAMES"), count++);
+    FILE *file = fopen(path, "wb");
+    if (!file) perror(path), exit(1);
+    VkDeviceMemory memory = download(gpu_of(swapchain->device), swapchain->images[index], extent);
+    vkInvalidateMappedMemoryRanges(swapchain->device, WHOLE(memory));
+    fprintf(file, "P6 %u %u 255\n", extent.width, extent.height);
+    char *pixel = mapping_of(memory)->start;
+    for (uint64_t left = (uint64_t)extent.width * extent.height; left; left--, pixel += 4) fwrite((char[]){pixel[red], pixel[1], pixel[2 - red]}, 3, 1, file);
+    fclose(file);
+    vkFreeMemory(swapchain->device, memory, NULL);
+}
+
 static inline VkResult present(VkQueue queue, const VkPresentInfoKHR *info) {
     enum { ALL_COMMANDS = 0x10000 };
     uint32_t stages[info->waitSemaphoreCount + 1];
     for (uint32_t i = 0; i < info->waitSemaphoreCount; i++) stages[i] = ALL_COMMANDS;
     VkSubmitInfo work = {VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, info->waitSemaphoreCount, info->pWaitSemaphores, stages};
-    return vkQueueSubmit(queue, 1, &work, 0);
+    VkResult result = vkQueueSubmit(queue, 1, &work, 0);
+    save_frame(&swapchains[info->pSwapchains[0]], info->pImageIndices[0]);
+    return result;
 }
 
 #define vkCreateInstance create_instance

@@ -22,6 +22,10 @@ pub const PORTABLE_VARIABLE: &str = "APIC_PORTABLE";
 /// Like [`KEEP_RESULTS_VARIABLE`], for keeping the call stacks of calls that raise no error.
 pub const STACKS_VARIABLE: &str = "APIC_STACKS";
 
+/// The environment variable by which the `record` of a C library keeps the trace for its
+/// interposer, in a program that links a capture crate too.
+pub const INTERPOSED_VARIABLE: &str = "APIC_INTERPOSED";
+
 /// The environment variable by which a `record` command marks the traces of its program.
 pub const RUN_VARIABLE: &str = "APIC_RUN";
 

@@ -20,8 +20,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub use builder::{
-    Builder, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE, RUN_VARIABLE, STACKS_VARIABLE,
-    TRACE_VARIABLE, trace_paths,
+    Builder, INTERPOSED_VARIABLE, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE, RUN_VARIABLE,
+    STACKS_VARIABLE, TRACE_VARIABLE, trace_paths,
 };
 use lease::Order;
 pub use process::end_process;

@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use apic_record::INTERPOSED_VARIABLE;
 use apic_record::c::LIBRARY_VARIABLE;
 use rustix::fs::{MemfdFlags, memfd_create};
 use tempfile::TempDir;
@@ -21,6 +22,7 @@ pub(super) fn preload<G: Glue>(
     program: &mut Command,
 ) -> Result<()> {
     G::install(&in_memory(interposer).context("cannot unpack the interposer")?, program)?;
+    program.env(INTERPOSED_VARIABLE, "1");
     match library {
         Some(library) => program.env(LIBRARY_VARIABLE, chosen(library)?),
         None => program.env_remove(LIBRARY_VARIABLE),

@@ -30,8 +30,11 @@ unsafe fn describe(_: &Capture, call: &Live) {
     // SAFETY: The program is passing this physical device to the driver.
     unsafe {
         let (Some(next), physical) = (next(handle), Handle::from_raw(handle)) else { return };
-        let properties = next.instance.get_physical_device_properties(physical);
-        let memory = next.instance.get_physical_device_memory_properties(physical);
+        // Unlike ash's shorter way, this leaves zeros in what the driver does not fill.
+        let mut properties = vk::PhysicalDeviceProperties::default();
+        let mut memory = vk::PhysicalDeviceMemoryProperties::default();
+        (next.instance.fp_v1_0().get_physical_device_properties)(physical, &mut properties);
+        (next.instance.fp_v1_0().get_physical_device_memory_properties)(physical, &mut memory);
         let families = next.instance.get_physical_device_queue_family_properties(physical);
         let name = properties.device_name_as_c_str().unwrap_or_default();
         call.recorder().note(ADAPTER, &name.to_string_lossy());

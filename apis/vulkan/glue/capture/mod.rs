@@ -1,5 +1,6 @@
 //! Recording Vulkan, as a layer that the loader puts between the program and the driver.
 
+mod blanks;
 mod device;
 mod layer;
 mod memory;
@@ -25,7 +26,7 @@ pub struct Capture {
 
 impl Default for Capture {
     fn default() -> Self {
-        let before = [device::before, templates::before, work::before];
+        let before = [device::before, templates::before, work::before, blanks::before];
         Self {
             before: by_command(|name| before.iter().find_map(|hook| hook(name))),
             returning: by_command(memory::returning),

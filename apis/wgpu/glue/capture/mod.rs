@@ -41,7 +41,9 @@ pub fn end_frame(queue: &wgpu::Queue) {
 
 /// Starts the recording that the environment asks for, if any.
 pub fn start_from_env() -> Option<apic_record::Recorder> {
-    prepared(apic_record::Builder::from_env(&command::DESCRIPTION)?).start_or_warn()
+    let is_wanted = std::env::var_os(apic_record::INTERPOSED_VARIABLE).is_none();
+    let builder = apic_record::Builder::from_env(&command::DESCRIPTION).filter(|_| is_wanted)?;
+    prepared(builder).start_or_warn()
 }
 
 pub fn record(
