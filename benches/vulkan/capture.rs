@@ -94,11 +94,14 @@ fn programs(shell: &Shell) {
         let scripts = [plain, ours, hidden(""), hidden(&peers)];
         let [plain, ours, base, theirs] = least(&scripts, |script| time(script)[1..].iter().sum());
         let sizes = numbers(&shell.run("stat -c %s t.trace t.gfxr"));
-        let replays = ["vulkan-trace replay t.trace", "gfxrecon-replay t.gfxr"].map(String::from);
-        let [replay, peer] = least(&replays, |script| time(script)[0]);
+        let replays = ["vulkan-trace replay t.trace", "gfxrecon-replay t.gfxr"];
+        let [replay, peer] = replays.map(|replay| match shell.try_run(replay).status {
+            Some(0) => format!("{:.2} s", time(replay)[0].min(time(replay)[0])),
+            _ => "fails".to_owned(),
+        });
         println!(
-            "| {name} | {plain:.2} s | {:.0} ms | {:.0} ms | {:.0} KiB | {:.0} KiB | {replay:.2} s \
-             | {peer:.2} s |",
+            "| {name} | {plain:.2} s | {:.0} ms | {:.0} ms | {:.0} KiB | {:.0} KiB | {replay} \
+             | {peer} |",
             (ours - plain) * 1e3,
             (theirs - base) * 1e3,
             sizes[0] / 1024.0,

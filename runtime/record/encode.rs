@@ -193,10 +193,11 @@ impl Encoder {
     /// Writes the length and hash of bytes that the library produced, and the bytes themselves
     /// if the recorder keeps results.
     pub fn readback(&mut self, bytes: &[u8]) {
-        let kept = self.keep_results.then(|| bytes.to_vec());
-        let hash = content_hash(kept.as_deref().unwrap_or(bytes));
-        self.readback_digest(bytes.len() as u64, hash as u64);
-        self.option(kept.as_deref(), Self::bytes);
+        // A recorded program may be changing them, and the hash must be that of the kept bytes.
+        let copy = (self.keep_results && self.sink.is_some()).then(|| bytes.to_vec());
+        let bytes = copy.as_deref().unwrap_or(bytes);
+        self.readback_digest(bytes.len() as u64, content_hash(bytes) as u64);
+        self.option(self.keep_results.then_some(bytes), Self::bytes);
     }
 
     /// Writes the start of a readback. Its optional bytes come next.

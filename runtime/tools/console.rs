@@ -10,7 +10,6 @@ pub use crate::commands::filter::{check_frame, parse_range};
 pub use crate::progress::say;
 use crate::progress::{bar_beside_output, tick, with_caveats};
 use crate::replay::Observer;
-use crate::schema::Schema;
 pub use crate::show::json::line;
 pub use crate::show::text::object_name;
 pub use crate::show::{counted, printable, quoted};
@@ -41,7 +40,7 @@ impl Supervision {
         let place = Place::own()?;
         if place.is_none() && !self.in_process {
             let mut child = Child::new().context("cannot start the replay; try --in-process")?;
-            let status = child.watch(self.timeout, &Schema::parse(A::SCHEMA.as_bytes())?)?;
+            let status = child.watch(self.timeout, A::SCHEMA)?;
             return status.map(|status| status == 0).map_err(|failure| anyhow!(failure));
         }
         // The parent's status is the child's, which is 1 after an error unless a pipe was closed.

@@ -162,6 +162,11 @@ fn a_wait_for_work_that_another_thread_submits_later_ends() {
 }
 
 #[test]
+fn a_wait_for_any_fence_ends_the_work_of_those_that_are_signalled() {
+    assert_has(&replay(&record("chooses", 1), "t.trace"), "2 readbacks matched");
+}
+
+#[test]
 fn two_runs_of_a_program_do_not_differ() {
     let shell = record("reads", u32::from_le_bytes(*b"\x7fELF"));
     shell.run("for n in 1 2; do vulkan-trace record -o $n.trace -- vulkaninfo; done");

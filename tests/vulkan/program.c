@@ -148,6 +148,21 @@ static uint32_t relays(Gpu *gpu) {
     return relayed + gpu->words[2][0];
 }
 
+// It waits for either of two fences, and then puts back a byte that the device has changed.
+static uint32_t chooses(Gpu *gpu) {
+    VkFence fences[] = {VK_NULL_HANDLE, gpu->fence};
+    vkCreateFence(gpu->device, INFO(FenceCreateInfo, FENCE_CREATE_INFO), NULL, &fences[0]);
+    gpu->words[0][0] = 3;
+    submit(gpu, 0, copying(gpu, 0, 0, 1));
+    vkWaitForFences(gpu->device, 2, fences, VK_FALSE, UINT64_MAX);
+    vkResetFences(gpu->device, 1, &gpu->fence);
+    gpu->words[1][0] = 0;
+    submit(gpu, 0, copying(gpu, 0, 1, 2));
+    finish(gpu);
+    vkDestroyFence(gpu->device, fences[0], NULL);
+    return gpu->words[2][0] + 1;
+}
+
 static char *guarded;
 
 static void open_guard(int signal) { mprotect(guarded, 1, PROT_WRITE); }
@@ -198,6 +213,7 @@ static uint32_t hangs(Gpu *gpu) {
 int main(int count, char **arguments) {
 #define CASE(name) if (!strcmp(arguments[1], #name)) printf("%u\n", name(&gpu));
     Gpu gpu = open_gpu();
-    CASE(copies) CASE(adds) CASE(times) CASE(waits) CASE(polls) CASE(relays) CASE(reads) CASE(races) CASE(crashes) CASE(hangs)
+    CASE(copies) CASE(adds) CASE(times) CASE(waits) CASE(polls) CASE(relays) CASE(chooses)
+    CASE(reads) CASE(races) CASE(crashes) CASE(hangs)
     close_gpu(&gpu);
 }

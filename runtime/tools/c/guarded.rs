@@ -111,11 +111,13 @@ const TOO_LARGE: &str = "it has a writable buffer of over 1 GiB";
 /// The blocks of the current call, and those that wait to be used again.
 #[derive(Default)]
 pub(super) struct Blocks {
+    /// Only glue sees the current call's arguments, so their memory can be used again at once.
+    pub is_synthetic: bool,
     tight: Vec<Block>,
     pub roomy: Vec<Block>,
     retained: Vec<Block>,
-    /// By size, oldest first.
-    spare: HashMap<usize, VecDeque<Block>>,
+    /// By size and by whether the library has never seen them, oldest first.
+    spare: HashMap<(usize, bool), VecDeque<Block>>,
     old_rooms: VecDeque<Block>,
 }
 
@@ -130,6 +132,7 @@ impl Blocks {
 
     /// Makes those the current call's blocks again.
     pub fn resume(&mut self, Held(tight, roomy): Held) {
+        self.is_synthetic = false;
         self.tight.extend(tight);
         self.roomy.extend(roomy);
     }
@@ -137,9 +140,10 @@ impl Blocks {
     /// Stores `bytes` right before a guard page, and gives their address.
     pub fn tight(&mut self, bytes: &[u8], is_retained: bool) -> Result<u64> {
         let size = bytes.len().next_power_of_two().max(PAGE);
-        let spare = self.spare.entry(size).or_default();
+        let spare = self.spare.entry((size, self.is_synthetic)).or_default();
         let is_late = spare.len() > LATE_BLOCKS || spare.len() * size > LATE_BYTES;
-        let mut block = spare.pop_front_if(|_| is_late).map_or_else(|| Block::new(size), Ok)?;
+        let old = spare.pop_front_if(|_| is_late || self.is_synthetic);
+        let mut block = old.map_or_else(|| Block::new(size), Ok)?;
         let start = size - bytes.len();
         block.bytes()[start..].copy_from_slice(bytes);
         let address = block.address() + start as u64;
@@ -164,7 +168,7 @@ impl Blocks {
     /// wrote where it must not.
     pub fn release(&mut self, extent: impl Fn(u64) -> u64) -> Result<()> {
         for block in self.tight.drain(..) {
-            self.spare.entry(block.size).or_default().push_back(block);
+            self.spare.entry((block.size, self.is_synthetic)).or_default().push_back(block);
         }
         self.roomy.iter_mut().try_for_each(Block::check)?;
         for block in self.roomy.iter_mut().filter(|block| block.limit.is_none()) {

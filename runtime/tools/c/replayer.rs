@@ -298,6 +298,7 @@ impl Process {
         let handle = self.objects.contains(call.receiver).then(|| self.objects.get(call.receiver));
         self.receiver = (call.receiver, handle.transpose()?.map_or(0, |object| object.1));
         self.writes = command.writes;
+        self.blocks.is_synthetic = command.call.is_none();
         self.placed.clear();
         let mut reader = Reader::new(self.interface, self);
         let args = reader.call(command, call.receiver, &mut call.decoder())?;

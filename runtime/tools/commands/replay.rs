@@ -68,11 +68,11 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
 
 fn watch_child<A: Api>(options: &Options) -> Result<bool> {
     let mut child = Child::new().context("cannot start the replay; try --in-process")?;
-    let schema = Schema::parse(A::SCHEMA.as_bytes())?;
-    let failure = match child.watch(options.timeout, &schema)? {
+    let failure = match child.watch(options.timeout, A::SCHEMA)? {
         Ok(status) => return Ok(status == 0),
         Err(failure) => failure,
     };
+    let schema = Schema::parse(A::SCHEMA.as_bytes())?;
     let ends_here = |(trace, (index, _)): (Trace, _)| {
         *trace.ending() == Ending::Unfinished && trace.call_count() - 1 == index
     };

@@ -11,7 +11,6 @@ use super::filter::{absent, check_call, check_frame, parse_range};
 use crate::depend::{Cut, Goal, Graph, Needed};
 use crate::progress::{bar, say, with_caveats};
 use crate::replay::{Route, catch_panic};
-use crate::schema::Schema;
 use crate::show::counted;
 use crate::snapshot::{Snapshots, candidates};
 use crate::supervise::{Child, Place, parse_seconds};
@@ -53,7 +52,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     }
     if !options.no_replay && !A::STORED_TYPES.is_empty() {
         let mut child = Child::new().context("cannot start the replay; try --no-replay")?;
-        match child.watch(options.timeout, &Schema::parse(A::SCHEMA.as_bytes())?)? {
+        match child.watch(options.timeout, A::SCHEMA)? {
             Ok(status) => return Ok(status == 0),
             Err(failure) => warn_of_history(failure),
         }

@@ -43,7 +43,7 @@ impl Child {
     }
 
     /// Runs it, and gives the status that it set, or else says where and how it ended.
-    pub fn watch(&mut self, timeout: Duration, schema: &Schema) -> Result<Result<u8, String>> {
+    pub fn watch(&mut self, timeout: Duration, schema: &str) -> Result<Result<u8, String>> {
         let place = &self.place;
         let mut seen = (place.progress(), Instant::now());
         let status = run(&mut self.command, || {
@@ -56,7 +56,7 @@ impl Child {
             return Ok(Ok(status));
         }
         let what = self.ending(status, timeout);
-        Ok(Err(match place.call(schema) {
+        Ok(Err(match place.call(&Schema::parse(schema.as_bytes())?) {
             Some((index, command)) => format!("call {index} ({command}): {what}"),
             None => format!("before the first call: {what}"),
         }))

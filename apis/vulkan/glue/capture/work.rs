@@ -4,9 +4,9 @@ use apic_record::c::capture::Live;
 use apic_record::state::DeviceEvent as Event;
 use ash::vk::{self, Handle, ImageUsageFlags as Usage};
 
-use super::layer::below;
+use super::layer::{below, next};
 use super::{Capture, Hook, behind};
-use crate::shared::calls::{VkWaitSemaphores, VkWaitSemaphoresKhr};
+use crate::shared::calls::{VkGetFenceStatus, VkWaitSemaphores, VkWaitSemaphoresKhr};
 use crate::shared::library::list;
 
 pub fn before(name: &str) -> Option<Hook> {
@@ -51,7 +51,13 @@ pub fn before(name: &str) -> Option<Hook> {
 pub fn after(name: &str) -> Option<Hook> {
     match name {
         "vkCreateImage" => Some(add_image),
-        "vkGetSemaphoreCounterValue" => Some(record_as_wait),
+        "vkWaitForFences" => Some(record_signalled_fences),
+        "vkWaitSemaphores" => Some(record_reached_values),
+        "vkGetSemaphoreCounterValue" => Some(|_, call| {
+            let [device, semaphore, value] = call.words();
+            // SAFETY: The call has just stored the value.
+            unsafe { record_wait(call, [device, semaphore, *behind(value)]) }
+        }),
         _ => None,
     }
 }
@@ -72,16 +78,62 @@ unsafe fn add_image(_: &Capture, call: &Live) {
     }
 }
 
-/// A replay must get as far as the program saw a semaphore to be, before it goes on.
-unsafe fn record_as_wait(_: &Capture, call: &Live) {
-    let [device, semaphore, value] = call.words();
-    // SAFETY: The call has stored the value. A device has the wait that is named like its query.
+/// A wait for any one of several does not say which, and a replay must wait for the same.
+unsafe fn record_signalled_fences(_: &Capture, call: &Live) {
+    let [device, count, fences, for_all] = call.words();
+    // SAFETY: The driver has just taken these arguments.
     unsafe {
-        let (semaphores, values) = ([Handle::from_raw(semaphore)], [*behind(value)]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        let words = [device, &raw const info as u64, u64::MAX];
-        match call.name().ends_with("KHR") {
-            _ if !call.is_news(semaphore, values[0]) => {}
+        for &fence in list(fences as *const u64, count).iter().filter(|_| for_all == 0 && count > 1)
+        {
+            if below(device, |next, _| next.get_fence_status(Handle::from_raw(fence)))
+                == Some(Ok(true))
+            {
+                call.record_words::<VkGetFenceStatus>(&[device, fence]);
+            }
+        }
+    }
+}
+
+/// The same for semaphores.
+unsafe fn record_reached_values(_: &Capture, call: &Live) {
+    type Query = Option<unsafe extern "system" fn(u64, u64, &mut u64) -> vk::Result>;
+    let [device, info] = call.words();
+    let name = if is_extension(call) {
+        c"vkGetSemaphoreCounterValueKHR"
+    } else {
+        c"vkGetSemaphoreCounterValue"
+    };
+    // SAFETY: The driver has just taken these arguments, and that is the query's signature.
+    unsafe {
+        let info = behind::<vk::SemaphoreWaitInfo>(info);
+        let is_for_any = !info.flags.is_empty() && info.semaphore_count > 1;
+        let Some(query) = is_for_any.then(|| next(device)?.function::<Query>(name)).flatten()
+        else {
+            return;
+        };
+        for &semaphore in list(info.p_semaphores.cast(), info.semaphore_count) {
+            let mut value = 0;
+            if query(device, semaphore, &mut value) == vk::Result::SUCCESS {
+                record_wait(call, [device, semaphore, value]);
+            }
+        }
+    }
+}
+
+/// A device has the functions of timelines under the names that the program uses.
+fn is_extension(call: &Live) -> bool {
+    call.name().ends_with("KHR")
+}
+
+/// A replay must get as far as the program saw a semaphore to be, before it goes on.
+unsafe fn record_wait(call: &Live, [device, semaphore, value]: [u64; 3]) {
+    let (semaphores, values) = ([Handle::from_raw(semaphore)], [value]);
+    let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+    let words = [device, &raw const info as u64, u64::MAX];
+    // SAFETY: Both take these.
+    unsafe {
+        match is_extension(call) {
+            _ if !call.is_news(semaphore, value) => {}
             true => call.record_words::<VkWaitSemaphoresKhr>(&words),
             false => call.record_words::<VkWaitSemaphores>(&words),
         }
