@@ -5,11 +5,12 @@ use super::wire::Role;
 use crate::model::{Api, CallbackId, Decl, Expr, ExprKind, FunctionId, Known, Type, TypeId};
 
 /// The annotation that gives a command each role.
-const ROLES: [(Known, Role); 11] = [
+const ROLES: [(Known, Role); 12] = [
     (Known::Drop, Role::Drop),
     (Known::Present, Role::Present),
     (Known::Readback, Role::Readback),
     (Known::Poll, Role::Poll),
+    (Known::Blocks, Role::Blocks),
     (Known::PushGroup, Role::PushGroup),
     (Known::PopGroup, Role::PopGroup),
     (Known::Event, Role::Event),
@@ -46,8 +47,7 @@ pub struct CommandFacts<'a> {
     pub is_synthetic: bool,
     pub is_inert: bool,
     pub is_ordered: bool,
-    pub blocks: bool,
-    /// What holds after such a call if what it waits for has happened.
+    /// For one that blocks, what holds afterwards if what it waits for has happened.
     pub done: Option<&'a Expr>,
     pub needs_trust: bool,
     pub varies: bool,
@@ -77,7 +77,6 @@ impl<'a> CommandFacts<'a> {
             is_synthetic: has(Known::Synthetic),
             is_inert: has(Known::Inert),
             is_ordered: has(Known::Ordered),
-            blocks: has(Known::Blocks),
             done: annotations.get(Known::Blocks).and_then(|it| it.args.first()),
             needs_trust: has(Known::Trusted),
             varies: has(Known::Varies),

@@ -93,6 +93,7 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
 /// Polls, and the completions that they bring about, fall differently on every run.
 fn depends_on_timing(command: &Command) -> bool {
     command.is(Role::Poll)
+        || command.is(Role::Blocks)
         || (command.is(Role::Event) && !command.is(Role::Error) && !command.is(Role::Readback))
 }
 

@@ -48,7 +48,7 @@ pub(super) fn crash(trace: &Trace, replayer: &dyn Replayer) -> Result<Option<(Cr
         // likely been waiting.
         let is_excused = command.is(Role::Event)
             || command.is(Role::Error)
-            || (command.is(Role::Poll) && exit.is_none());
+            || ((command.is(Role::Poll) || command.is(Role::Blocks)) && exit.is_none());
         let is_open = command.outcome.is_some() && !last.is_outcome;
         !is_excused && (is_open || trace.threads_in_a_call().any(|it| it == thread))
     };

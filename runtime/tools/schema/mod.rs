@@ -185,6 +185,8 @@ pub enum Role {
     Readback,
     /// Waits or queries, a number of times that depends on timing.
     Poll,
+    /// Like `Poll`, but later calls may need what it waited for.
+    Blocks,
     PushGroup,
     PopGroup,
     /// Something that the library did, such as completing a callback.

@@ -120,7 +120,8 @@ impl<'a> Builder<'a> {
         let writes = !outputs.rows.is_empty()
             || has_nested
             || (observer.writes && !command.params.iter().any(is_declared));
-        let has_outcome = self.memory.is_some() && (result.is_some() || writes || facts.blocks);
+        let has_outcome =
+            self.memory.is_some() && (result.is_some() || writes || facts.is(Role::Blocks));
         let is_unreplayable = facts.is_synthetic && facts.reports.is_none() && !facts.glue.replay;
         let flags = Flags {
             has_receiver: receiver.is_some(),
@@ -136,7 +137,7 @@ impl<'a> Builder<'a> {
             is_poll: facts.is(Role::Poll),
             is_inert: facts.is_inert || facts.retains || is_unreplayable,
             is_ordered: facts.is_ordered,
-            blocks: facts.blocks,
+            blocks: facts.is(Role::Blocks),
             needs_trust: facts.needs_trust,
             has_capture_glue: facts.glue.capture,
             has_replay_glue: facts.glue.replay,
