@@ -1,3 +1,5 @@
+//! What sort of thing a name stands for, as an editor or a page shows it.
+
 use crate::model::{Api, FunctionKind, Target, Type};
 
 /// What a name stands for.

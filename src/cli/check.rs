@@ -49,15 +49,15 @@ impl Args {
     ) -> Result<&'static mut crate::Analysis, Failure> {
         #[cfg(feature = "import")]
         if !self.header.is_empty() {
-            let options = crate::Options { has_c_integers: true, ..session.options() };
-            let mut analysis = crate::analyze_files(&crate::source::Disk, file, &options);
+            let options = session.options_for(crate::generate::Target::C);
+            let analysis = super::session::analyze_with(file, &options);
             if !analysis.has_errors() {
                 let source =
                     crate::import::Source { files: &self.header, clang_args: &self.clang_args };
                 analysis.diagnostics.extend(crate::import::differences(&analysis.api, &source)?);
                 crate::diagnostic::sort(&mut analysis.diagnostics);
             }
-            return Ok(Box::leak(Box::new(analysis)));
+            return Ok(analysis);
         }
         Ok(session.analyze(file))
     }

@@ -68,9 +68,9 @@ impl Session {
         Ok(files)
     }
 
-    /// Checks a description and shows nothing. It is never freed: the process is about to end.
+    /// Checks a description and shows nothing.
     pub fn analyze(&self, path: &Path) -> &'static mut Analysis {
-        Box::leak(Box::new(crate::analyze_files(&Disk, path, &self.options())))
+        analyze_with(path, &self.options())
     }
 
     /// Checks a description, shows its diagnostics, and fails if any is an error.
@@ -79,7 +79,7 @@ impl Session {
     }
 
     pub fn load_with(&self, path: &Path, options: &Options) -> Result<&'static mut Api, Failure> {
-        let analysis = Box::leak(Box::new(crate::analyze_files(&Disk, path, options)));
+        let analysis = analyze_with(path, options);
         self.report(&analysis.api.sources, &analysis.diagnostics, Format::Text)?;
         Ok(&mut analysis.api)
     }
@@ -134,6 +134,11 @@ impl Session {
         }
         out.flush()
     }
+}
+
+/// The result is never freed, since the process is about to end.
+pub fn analyze_with(path: &Path, options: &Options) -> &'static mut Analysis {
+    Box::leak(Box::new(crate::analyze_files(&Disk, path, options)))
 }
 
 /// Brings `folder` up to date, and says which files had to be left behind.

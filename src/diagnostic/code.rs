@@ -1,3 +1,5 @@
+//! The code of each error and warning.
+
 use std::fmt;
 
 /// The stable name of a kind of problem, such as `E0101`. A code is never given a new meaning.

@@ -1,3 +1,5 @@
+//! Finds the name that a misspelt one was meant to be.
+
 /// Comparing takes time in the product of the lengths, and nobody types a longer name.
 const LONGEST_COMPARED: usize = 128;
 

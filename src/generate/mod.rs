@@ -5,6 +5,7 @@ mod custom;
 mod description;
 mod error;
 mod host;
+mod ledger;
 pub mod model;
 mod output;
 mod parameters;

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::ledger::LEDGER;
 use super::{Error, Written, writer};
 
 /// Generated files by relative path, with `/` between folders.
@@ -31,7 +32,7 @@ impl Output {
 
     /// Adds a file. Its path must be new, and stay inside the output folder.
     pub fn add(&mut self, path: &str, contents: impl Into<Vec<u8>>) -> Result<(), Error> {
-        if !is_inside(path) || path == writer::LEDGER {
+        if !is_inside(path) || path == LEDGER {
             return Err(Error::BadPath(path.to_owned()));
         }
         let as_folder = format!("{path}/");

@@ -5,13 +5,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_128;
-
-use super::output::is_inside;
+use super::ledger::{Entry, LEDGER, Ledger, fingerprint};
 use super::{Error, Output};
-
-/// The file in which apic notes what it wrote.
-pub(super) const LEDGER: &str = ".apic-files";
 
 /// What a run did to the output folder.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -37,7 +32,7 @@ pub(super) fn write(output: &Output, folder: &Path) -> Result<Written, Error> {
     let staged = |role: &str, index: usize| stage.path().join(format!("{role}{index}"));
 
     // Until the last move the ledger lists both versions, so a killed run can be repeated.
-    let both = Ledger(before.0.union(&after.0).cloned().collect()).text();
+    let both = before.union(&after).text();
     let after = after.text();
     let steps: Vec<(&str, Option<&[u8]>)> = [(LEDGER, Some(both.as_bytes()))]
         .into_iter()
@@ -81,16 +76,16 @@ fn plan(output: &Output, folder: &Path, before: &Ledger) -> Result<(Written, Led
             Found::File(_) => foreign.push(folder.join(name)),
             Found::Obstacle(path) => foreign.push(path),
         }
-        after.0.insert((name.to_owned(), hash, output.maker));
+        after.add(Entry { name: name.to_owned(), hash, maker: output.maker });
     }
     if !foreign.is_empty() {
         foreign.dedup();
         return Err(Error::Foreign(foreign));
     }
-    let earlier = before.0.iter().filter(|(name, ..)| output.get(name).is_none());
-    let (own, others): (Vec<_>, Vec<_>) = earlier.partition(|entry| entry.2 == output.maker);
-    after.0.extend(others.into_iter().cloned());
-    for name in BTreeSet::from_iter(own.into_iter().map(|(name, ..)| name)) {
+    let earlier = before.entries().filter(|entry| output.get(&entry.name).is_none());
+    let (own, others): (Vec<_>, Vec<_>) = earlier.partition(|entry| entry.maker == output.maker);
+    others.into_iter().for_each(|entry| after.add(entry.clone()));
+    for name in BTreeSet::from_iter(own.into_iter().map(|entry| &entry.name)) {
         match inspect(folder, name)? {
             Found::File(found) if before.owns(name, found) => written.removed.push(name.clone()),
             Found::Nothing => {}
@@ -122,63 +117,6 @@ fn inspect(folder: &Path, name: &str) -> Result<Found, Error> {
         }
     }
     Ok(Found::File(fingerprint(&fs::read(&path).map_err(Error::io(&path))?)))
-}
-
-/// A hash that ignores the style of line ends in text, which version control may convert.
-fn fingerprint(contents: &[u8]) -> u128 {
-    match str::from_utf8(contents) {
-        Ok(text) if text.contains('\r') => xxh3_128(text.replace("\r\n", "\n").as_bytes()),
-        _ => xxh3_128(contents),
-    }
-}
-
-/// The paths that apic wrote, each with the fingerprint of what it wrote there and its maker.
-#[derive(Default, PartialEq, Eq)]
-struct Ledger(BTreeSet<(String, u128, u32)>);
-
-impl Ledger {
-    const HEADER: &str = "# The files that apic wrote here. It replaces and removes no others.";
-
-    fn read(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(LEDGER);
-        let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            other => other.map_err(Error::io(&path))?,
-        };
-        let mut lines = text.lines();
-        if lines.next() != Some(Self::HEADER) {
-            return Err(Error::Foreign(vec![path]));
-        }
-        let entry = |line: &str| {
-            let (hashes, name) = line.split_once(' ').filter(|(_, name)| is_inside(name))?;
-            let (hash, maker) = hashes.split_once('/').unwrap_or((hashes, "0"));
-            let maker = u32::from_str_radix(maker, 16).ok()?;
-            Some((name.to_owned(), u128::from_str_radix(hash, 16).ok()?, maker))
-        };
-        Ok(Self(lines.filter_map(entry).collect()))
-    }
-
-    fn text(&self) -> String {
-        let lines = self.0.iter().map(|(name, hash, maker)| match maker {
-            0 => format!("{hash:032x} {name}\n"),
-            _ => format!("{hash:032x}/{maker:08x} {name}\n"),
-        });
-        format!("{}\n{}", Self::HEADER, lines.collect::<String>())
-    }
-
-    fn owns(&self, name: &str, hash: u128) -> bool {
-        self.0
-            .range((name.to_owned(), hash, 0)..=(name.to_owned(), hash, u32::MAX))
-            .next()
-            .is_some()
-    }
-
-    fn lists(&self, name: &str) -> bool {
-        self.0
-            .range((name.to_owned(), 0, 0)..=(name.to_owned(), u128::MAX, u32::MAX))
-            .next()
-            .is_some()
-    }
 }
 
 /// The renames and folders made so far, so that they can be taken back.

@@ -1,4 +1,4 @@
-//! Holds a description against the declarations of its header.
+//! Compares a description with the declarations of its header.
 //!
 //! A hand-written description may name types and fields as it likes. So those are paired by name
 //! where they can be, and otherwise by where they stand.
@@ -25,6 +25,12 @@ enum Pair {
     Callbacks(CallbackId, CallbackId),
 }
 
+/// That of a command or a callback.
+struct Signature<'a> {
+    params: &'a [Param],
+    result: TypeId,
+}
+
 struct Comparison<'a> {
     ours: Side<'a>,
     theirs: Side<'a>,
@@ -36,7 +42,9 @@ struct Comparison<'a> {
 /// The names under which the header may have something to compare.
 pub fn declared_names(api: &Api) -> FxHashSet<&str> {
     let commands = api.commands().map(|(_, it)| &it.decl);
-    let decls = commands.chain(named_types(api).map(|it| it.0)).chain(values(api).map(|it| it.0));
+    let decls = commands
+        .chain(named_types(api).map(|(decl, _)| decl))
+        .chain(values(api).map(|(decl, _)| decl));
     decls.map(|decl| decl.name.as_str()).collect()
 }
 
@@ -67,7 +75,9 @@ pub fn differences(api: &Api, header: &Api, imported: &Imported) -> Vec<Diagnost
             (_, None) => this.report(decl, format!("the header has no function `{name}`")),
             _ if decl.annotations.has(Known::Undescribed) => {}
             (_, Some(it)) => {
-                this.signature(decl, (&command.params, command.result), (&it.params, it.result));
+                let [ours, theirs] =
+                    [command, *it].map(|it| Signature { params: &it.params, result: it.result });
+                this.signature(decl, ours, theirs);
             }
         }
     }
@@ -96,12 +106,10 @@ pub fn differences(api: &Api, header: &Api, imported: &Imported) -> Vec<Diagnost
         match pair {
             Pair::Classes(ours, theirs) => this.classes(ours, theirs),
             Pair::Callbacks(ours, theirs) => {
-                let (ours, theirs) = (&api[ours], &header[theirs]);
-                this.signature(
-                    &ours.decl,
-                    (&ours.params, ours.result),
-                    (&theirs.params, theirs.result),
-                );
+                let decl = &api[ours].decl;
+                let [ours, theirs] = [&api[ours], &header[theirs]]
+                    .map(|it| Signature { params: &it.params, result: it.result });
+                this.signature(decl, ours, theirs);
             }
         }
     }
@@ -113,15 +121,15 @@ impl Comparison<'_> {
         self.found.push(Diagnostic::error(Code::HEADER_DIFFERS, decl.name_span, message));
     }
 
-    fn signature(&mut self, decl: &Decl, ours: (&[Param], TypeId), theirs: (&[Param], TypeId)) {
-        let (name, counts) = (&decl.name, (ours.0.len(), theirs.0.len()));
-        if counts.0 != counts.1 {
+    fn signature(&mut self, decl: &Decl, ours: Signature<'_>, theirs: Signature<'_>) {
+        let (name, count, other_count) = (&decl.name, ours.params.len(), theirs.params.len());
+        if count != other_count {
             let message =
-                format!("`{name}` has {} parameters, but {} in the header", counts.0, counts.1);
+                format!("`{name}` has {count} parameters, but {other_count} in the header");
             return self.report(decl, message);
         }
-        self.typed(decl, &format!("the result of `{name}`"), ours.1, theirs.1);
-        for (param, other) in ours.0.iter().zip(theirs.0) {
+        self.typed(decl, &format!("the result of `{name}`"), ours.result, theirs.result);
+        for (param, other) in ours.params.iter().zip(theirs.params) {
             let what = format!("`{}`", param.decl.name);
             match (self.ours.api.shape(param.ty), self.theirs.api.shape(other.ty)) {
                 (Type::Array { element, .. }, Type::Pointer { to, .. })

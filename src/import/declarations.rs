@@ -35,7 +35,13 @@ pub enum Value {
 pub struct Enum {
     pub base: Builtin,
     pub is_flags: bool,
-    pub entries: Vec<(String, i128)>,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub name: String,
+    pub value: i128,
 }
 
 /// A struct or a union.

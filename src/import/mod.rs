@@ -104,7 +104,11 @@ impl Imported {
             Kind::Enum(it) => &it.entries[..],
             _ => &[],
         });
-        self.items.iter().map(|item| &item.name).chain(entries.map(|it| &it.0)).map(String::as_str)
+        self.items
+            .iter()
+            .map(|item| &item.name)
+            .chain(entries.map(|it| &it.name))
+            .map(String::as_str)
     }
 
     pub fn has_functions(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::declarations::{Enum, Item, Kind, Mark, Member, Signature, Ty, Value};
+use super::declarations::{Entry, Enum, Item, Kind, Mark, Member, Signature, Ty, Value};
 use super::names::plain_text;
 use crate::model::{Builtin, Known};
 use crate::source::IMPORT_BANNER;
@@ -62,9 +62,9 @@ impl Display for Item {
                 record.fields.iter().try_for_each(|field| writeln!(f, "{field}"))?;
                 f.write_str("}")
             }
-            Kind::Callback(it) => signature(f, ("callback", name, ""), it),
-            Kind::Function(it) if it.result == Ty::VOID => signature(f, ("cmd", name, " {}"), it),
-            Kind::Function(it) => signature(f, ("cmd", name, " { return ? }"), it),
+            Kind::Callback(it) => signature(f, "callback", name, it, ""),
+            Kind::Function(it) if it.result == Ty::VOID => signature(f, "cmd", name, it, " {}"),
+            Kind::Function(it) => signature(f, "cmd", name, it, " { return ? }"),
             Kind::Undescribed(_) | Kind::LeftOut(_) => Ok(()),
         }
     }
@@ -76,7 +76,7 @@ fn entries(f: &mut Formatter<'_>, name: &str, it: &Enum) -> fmt::Result {
         write!(f, " : {}", it.base.name())?;
     }
     writeln!(f, " {{")?;
-    for (name, value) in &it.entries {
+    for Entry { name, value } in &it.entries {
         match it.is_flags && *value > 0 {
             true => writeln!(f, "{name} = {value:#X}")?,
             false => writeln!(f, "{name} = {value}")?,
@@ -87,8 +87,10 @@ fn entries(f: &mut Formatter<'_>, name: &str, it: &Enum) -> fmt::Result {
 
 fn signature(
     f: &mut Formatter<'_>,
-    (keyword, name, body): (&str, &str, &str),
+    keyword: &str,
+    name: &str,
     it: &Signature,
+    body: &str,
 ) -> fmt::Result {
     let params: Vec<_> = it.params.iter().map(Member::to_string).collect();
     let start = format!("{keyword} {} {name}(", it.result);

@@ -95,7 +95,7 @@ pub fn keep_needed(items: &mut Vec<Item>) {
     for (position, item) in items.iter().enumerate() {
         positions.insert(item.name.as_str(), position);
         if let Kind::Enum(it) = &item.kind {
-            positions.extend(it.entries.iter().map(|entry| (entry.0.as_str(), position)));
+            positions.extend(it.entries.iter().map(|entry| (entry.name.as_str(), position)));
         }
     }
     let mut edges = Vec::new();

@@ -49,6 +49,28 @@ struct Flow<'a> {
     breaks: bool,
 }
 
+/// What keeps some code from running.
+#[derive(Clone, Copy)]
+struct Cause {
+    span: Span,
+    /// The label that a finding puts there.
+    why: &'static str,
+}
+
+impl Cause {
+    fn new(span: Span, why: &'static str) -> Self {
+        Self { span, why }
+    }
+
+    fn never_true(condition: &Expr) -> Self {
+        Self::new(condition.span, "this is never true here")
+    }
+
+    fn never_goes_on(stmt: &Stmt) -> Self {
+        Self::new(stmt.span, "this never goes on to what follows")
+    }
+}
+
 impl Flow<'_> {
     fn function(&mut self, id: FunctionId, function: &Function) {
         self.returns = false;
@@ -60,7 +82,7 @@ impl Flow<'_> {
         let end = match (self.stmts(stmts, Facts::default()), last, stmts.last()) {
             (Some(facts), Some(last), _) => self.stmt(last, facts),
             (None, Some(last), Some(before)) if matches!(before.kind, StmtKind::Return(_)) => {
-                self.unreachable(last.span, before.span, "this never goes on to what follows");
+                self.unreachable(last.span, Cause::never_goes_on(before));
                 None
             }
             (end, ..) => end,
@@ -77,7 +99,7 @@ impl Flow<'_> {
                     |it: &&Stmt| !matches!(it.kind, StmtKind::Fence { is_explicit: false });
                 let rest = stmts[position + 1..].iter().filter(is_written).map(|it| it.span);
                 if let Some(rest) = rest.reduce(Span::merge) {
-                    self.unreachable(rest, stmt.span, "this never goes on to what follows");
+                    self.unreachable(rest, Cause::never_goes_on(stmt));
                 }
                 return None;
             };
@@ -87,27 +109,21 @@ impl Flow<'_> {
     }
 
     /// Runs `block` if there are `facts`, and otherwise blames `cause`.
-    fn branch(
-        &mut self,
-        block: &Block,
-        facts: Option<Facts>,
-        cause: Span,
-        why: &str,
-    ) -> Option<Facts> {
+    fn branch(&mut self, block: &Block, facts: Option<Facts>, cause: Cause) -> Option<Facts> {
         match (facts, &block.stmts[..]) {
             (Some(facts), stmts) => return self.stmts(stmts, facts),
             (None, [first, ..]) => {
                 let all = block.stmts.iter().fold(first.span, |all, stmt| all.merge(stmt.span));
-                self.unreachable(all, cause, why);
+                self.unreachable(all, cause);
             }
             (None, []) => {}
         }
         None
     }
 
-    fn unreachable(&mut self, span: Span, cause: Span, why: &str) {
+    fn unreachable(&mut self, span: Span, cause: Cause) {
         let finding = Lint::UnreachableCode.at(span, "this code never runs");
-        self.findings.push(finding.primary("unreachable").label(cause, why));
+        self.findings.push(finding.primary("unreachable").label(cause.span, cause.why));
     }
 
     fn stmt(&mut self, stmt: &Stmt, mut facts: Facts) -> Option<Facts> {
@@ -136,11 +152,13 @@ impl Flow<'_> {
             }
             StmtKind::If { condition, then, otherwise } => {
                 let [yes, no] = facts.split(api, condition);
-                let yes = self.branch(then, yes, condition.span, "this is never true here");
+                let yes = self.branch(then, yes, Cause::never_true(condition));
                 let no = match otherwise {
-                    Some(block) => {
-                        self.branch(block, no, condition.span, "this is always true here")
-                    }
+                    Some(block) => self.branch(
+                        block,
+                        no,
+                        Cause::new(condition.span, "this is always true here"),
+                    ),
                     None => no,
                 };
                 return Facts::join(yes, no);
@@ -202,11 +220,11 @@ impl Flow<'_> {
         });
         self.operands(stmt, &mut facts);
         let (mut inside, mut after) = (Some(facts.clone()), Some(facts.clone()));
-        let mut cause = (stmt.span, "");
+        let mut cause = Cause::new(stmt.span, "");
         match &stmt.kind {
             StmtKind::While { condition, .. } => {
                 [inside, after] = facts.clone().split(api, condition);
-                cause = (condition.span, "this is never true here");
+                cause = Cause::never_true(condition);
             }
             StmtKind::ForRange { local, start, end, .. } => {
                 let bounds = |expr| facts.values(api, expr)?.bounds();
@@ -217,12 +235,12 @@ impl Flow<'_> {
                 inside
                     .iter_mut()
                     .for_each(|facts| facts.set(Subject::Local(*local), counted.clone()));
-                cause = (start.span.merge(end.span), "this range is always empty here");
+                cause = Cause::new(start.span.merge(end.span), "this range is always empty here");
             }
             _ => {}
         }
         let outer = std::mem::take(&mut self.breaks);
-        self.branch(body, inside, cause.0, cause.1);
+        self.branch(body, inside, cause);
         if std::mem::replace(&mut self.breaks, outer) { Some(facts) } else { after }
     }
 
@@ -281,7 +299,7 @@ impl Flow<'_> {
         let mut taken = FxHashMap::default();
         for case in &switch.cases {
             let (mut inside, mut cause) =
-                (Some(facts.clone()), (value.span, "this never has such a value here"));
+                (Some(facts.clone()), Cause::new(value.span, "this never has such a value here"));
             let constants: Vec<_> =
                 case.labels.iter().filter_map(|it| Some((constant(api, it)?, it.span))).collect();
             if let Some(possible) =
@@ -292,9 +310,9 @@ impl Flow<'_> {
                     .filter(|(it, _)| possible.contains(*it) && !taken.contains_key(it));
                 inside = facts
                     .clone()
-                    .narrowed(value, Values::covering(open.map(|it| (it.0, it.0)).collect()));
+                    .narrowed(value, Values::covering(open.map(|&(it, _)| (it, it)).collect()));
                 if let Some(&earlier) = constants.iter().find_map(|(it, _)| taken.get(it)) {
-                    cause = (earlier, "this earlier label has the same value");
+                    cause = Cause::new(earlier, "this earlier label has the same value");
                 }
             }
             constants.into_iter().for_each(|(it, span)| _ = taken.entry(it).or_insert(span));
@@ -305,7 +323,7 @@ impl Flow<'_> {
             None => Some(facts),
         };
         let Some(default) = &switch.default else { return unmatched };
-        let cause = (value.span, "the cases take every value that this has here");
+        let cause = Cause::new(value.span, "the cases take every value that this has here");
         self.arm(span_of(default), unmatched, cause, |flow, facts| run(flow, default, facts));
         None
     }
@@ -314,10 +332,10 @@ impl Flow<'_> {
         &mut self,
         span: Span,
         facts: Option<Facts>,
-        cause: (Span, &str),
+        cause: Cause,
         run: impl FnOnce(&mut Self, Facts),
     ) {
-        let Some(facts) = facts else { return self.unreachable(span, cause.0, cause.1) };
+        let Some(facts) = facts else { return self.unreachable(span, cause) };
         self.reached.insert((span.file, span.start));
         run(self, facts);
     }

@@ -73,12 +73,14 @@ pub fn declarations(
     for (item, &(decl, target)) in items.iter().enumerate().filter(|(item, _)| !is_used[*item]) {
         dead.insert(decl.span);
         findings.extend(
-            lint_for(api, target).map(|lint| finding(lint, decl, is_mentioned.contains(&item))),
+            lint_for(api, target)
+                .map(|(lint, noun)| finding(lint, noun, decl, is_mentioned.contains(&item))),
         );
     }
     dead
 }
 
+/// The lint that reports `target` if it is unused, and what its message calls it.
 fn lint_for(api: &Api, target: Target) -> Option<(Lint, &'static str)> {
     Some(match target {
         Target::Type(ty) => match api[ty] {
@@ -98,7 +100,7 @@ fn lint_for(api: &Api, target: Target) -> Option<(Lint, &'static str)> {
     })
 }
 
-fn finding((lint, noun): (Lint, &str), decl: &Decl, is_mentioned: bool) -> Diagnostic {
+fn finding(lint: Lint, noun: &str, decl: &Decl, is_mentioned: bool) -> Diagnostic {
     lint.at(decl.name_span, format!("the {noun} `{}` is never used", decl.name))
         .primary(if is_mentioned {
             "only unused declarations mention it"

@@ -56,11 +56,15 @@ pub enum Exit {
 
 /// A node's place in the description.
 #[derive(Clone, Copy)]
-pub struct Site(pub Span, pub Option<CallSiteId>);
+pub struct Site {
+    pub span: Span,
+    /// The call that was expanded to bring the node here, if any.
+    pub inlined_at: Option<CallSiteId>,
+}
 
 impl From<&Expr> for Site {
     fn from(expr: &Expr) -> Self {
-        Self(expr.span, expr.inlined_at)
+        Self { span: expr.span, inlined_at: expr.inlined_at }
     }
 }
 
@@ -105,7 +109,7 @@ impl<'a> Body<'a> {
             observing: Vec::new(),
             allowed: BTreeSet::new(),
             failures: 0,
-            site: Site(span, None),
+            site: Site { span, inlined_at: None },
             left: FxHashSet::default(),
             moves: Moves::default(),
             lines: Vec::new(),
@@ -191,7 +195,8 @@ impl<'a> Body<'a> {
 
     /// Appends a statement, which the source map will tie to the current one.
     pub fn emit(&mut self, text: String) {
-        self.lines.push(marked(text, &self.program.places.mark(self.site.0, self.site.1)));
+        self.lines
+            .push(marked(text, &self.program.places.mark(self.site.span, self.site.inlined_at)));
     }
 
     /// Runs `lower` in a scope of its own, and returns the statements that it emitted.
@@ -217,7 +222,8 @@ impl<'a> Body<'a> {
     pub fn attempt(&mut self, code: Code, site: impl Into<Site>) -> Code {
         let (site, mut text) = (site.into(), code.at_least(Rank::Atom));
         // A define's value is shared between its uses, so it borrows the statement's expansions.
-        for place in self.program.places.chain(site.0, site.1.or(self.site.1)) {
+        for place in self.program.places.chain(site.span, site.inlined_at.or(self.site.inlined_at))
+        {
             text = [&text, ".at(", &string_literal(&place), ")"].concat();
         }
         self.failures += 1;

@@ -4,6 +4,20 @@ use super::body::{Body, Exit, Site};
 use super::code::{Code, Rank, braced, list};
 use crate::model::{Block, Expr, ExprKind, LocalId, Stmt, StmtKind, TypeId};
 
+/// The text of a statement that has blocks.
+pub struct Branching {
+    pub text: String,
+    /// Whether every way through it leaves the enclosing block.
+    pub diverges: bool,
+}
+
+/// The two parts of a loop that depend on its body.
+struct Round {
+    /// What stands between `for` and `in`.
+    pattern: String,
+    body: String,
+}
+
 impl<'a> Body<'a> {
     /// Emits `stmts`, and says whether every way through them leaves the enclosing block.
     pub fn statements(&mut self, stmts: &'a [Stmt]) -> bool {
@@ -49,13 +63,8 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn block(&mut self, block: &'a Block) -> (String, bool) {
-        let (lines, diverges) = self.scope(|this| this.statements(&block.stmts));
-        (braced(&lines), diverges)
-    }
-
     pub fn enter_statement(&mut self, stmt: &Stmt) {
-        self.site = Site(stmt.span, stmt.inlined_at);
+        self.site = Site { span: stmt.span, inlined_at: stmt.inlined_at };
         self.moves.start_statement();
     }
 
@@ -72,7 +81,8 @@ impl<'a> Body<'a> {
             }
             StmtKind::If { condition, then, otherwise } => {
                 let condition = self.value(condition);
-                self.branch(condition, then, otherwise.as_ref())
+                let Branching { text, diverges } = self.branch(condition, then, otherwise.as_ref());
+                (text, diverges)
             }
             StmtKind::Switch(switch) => return self.switch_statement(switch),
             StmtKind::ForRange { local, start, end, body } => {
@@ -128,24 +138,20 @@ impl<'a> Body<'a> {
         condition: Code,
         then: &'a Block,
         otherwise: Option<&'a Block>,
-    ) -> (String, bool) {
-        let (then, then_diverges) = self.block(then);
-        let text = format!("if {} {then}", condition.text);
-        let Some(otherwise) = otherwise else { return (text, false) };
+    ) -> Branching {
+        let (then, then_diverges) = self.scope(|this| this.statements(&then.stmts));
+        let text = format!("if {} {}", condition.text, braced(&then));
+        let Some(otherwise) = otherwise else { return Branching { text, diverges: false } };
         let (lines, diverges) = self.scope(|this| this.statements(&otherwise.stmts));
         let is_chain = matches!(otherwise.stmts[..], [Stmt { kind: StmtKind::If { .. }, .. }]);
         let rest = if is_chain && lines.len() == 1 { lines.concat() } else { braced(&lines) };
         // An empty block would put two statements' marks on one line.
         let text = text.strip_suffix("{}").map(|head| format!("{head}{{\n}}")).unwrap_or(text);
-        ([text, rest].join(" else "), then_diverges && diverges)
+        Branching { text: [text, rest].join(" else "), diverges: then_diverges && diverges }
     }
 
     /// A loop's body, which counts a step and then runs `start`.
-    fn round(
-        &mut self,
-        body: &'a Block,
-        start: impl FnOnce(&mut Self) -> String,
-    ) -> (String, String) {
+    fn round(&mut self, body: &'a Block, start: impl FnOnce(&mut Self) -> String) -> Round {
         self.moves.loops += 1;
         let (lines, pattern) = self.scope(|this| {
             let step = Code::atom(this.cx()).method("step", &[]);
@@ -156,7 +162,7 @@ impl<'a> Body<'a> {
             pattern
         });
         self.moves.loops -= 1;
-        (pattern, braced(&lines))
+        Round { pattern, body: braced(&lines) }
     }
 
     fn for_range(
@@ -179,7 +185,7 @@ impl<'a> Body<'a> {
         if wrapped != "it" {
             range = format!("({range}).map(|it| {wrapped})");
         }
-        let (pattern, body) = self.round(body, |this| this.declare(local));
+        let Round { pattern, body } = self.round(body, |this| this.declare(local));
         format!("for {pattern} in {range} {body}")
     }
 
@@ -187,7 +193,7 @@ impl<'a> Body<'a> {
         let elements = self.expr(slice);
         let elements = self.temporary(elements, slice.ty, "elements");
         let elements = self.peel(elements, slice.ty);
-        let (index, body) = self.round(body, |this| {
+        let Round { pattern: index, body } = self.round(body, |this| {
             let index = this.fresh_name("index");
             let value = elements.clone().method("get", &[index.clone(), this.cx()]);
             let (value, pattern) = (this.attempt(value, slice), this.declare(element));
@@ -200,7 +206,7 @@ impl<'a> Body<'a> {
     fn for_map(&mut self, locals: [LocalId; 3], map: &'a Expr, body: &'a Block) -> String {
         let entries = self.bare(map).method("entries", &[]).text;
         let counts = self.local_name(locals[0]) != "_";
-        let (pattern, body) = self.round(body, |this| {
+        let Round { pattern, body } = self.round(body, |this| {
             let [index, key, value] = locals.map(|local| this.declare(local));
             if counts {
                 format!("({index}, ({key}, {value}))")
@@ -222,7 +228,7 @@ impl<'a> Body<'a> {
         if condition == "true" {
             self.allowed.insert("while_true");
         }
-        format!("while {condition} {}", self.round(body, |_| String::new()).1)
+        format!("while {condition} {}", self.round(body, |_| String::new()).body)
     }
 
     /// A statement that is one call.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::body::{Body, Site};
 use super::code::{Code, Form, Rank, braced};
 use super::source_map::marked;
+use super::stmt::Branching;
 use crate::model::{Block, Builtin, Constant, Expr, ExprKind, Switch, Type};
 
 /// A lowered arm.
@@ -51,7 +52,7 @@ impl<'a> Body<'a> {
             lines.push(value.text);
             Arm { lines, is_bare, diverges: false }
         };
-        Code::new(self.switch(switch, arm).0, Rank::Block)
+        Code::new(self.switch(switch, arm).text, Rank::Block)
     }
 
     /// Emits the statement, and says whether every way through it leaves the enclosing block.
@@ -61,7 +62,7 @@ impl<'a> Body<'a> {
                 this.scope(|this| block.is_some_and(|it| this.statements(&it.stmts)));
             Arm { lines, is_bare: false, diverges }
         };
-        let (text, diverges) = self.switch(switch, arm);
+        let Branching { text, diverges } = self.switch(switch, arm);
         self.emit(text);
         diverges
     }
@@ -71,7 +72,7 @@ impl<'a> Body<'a> {
         &mut self,
         switch: &'a Switch<A>,
         arm: impl Fn(&mut Self, Option<&'a A>) -> Arm,
-    ) -> (String, bool) {
+    ) -> Branching {
         if !self.is_match(switch) {
             return self.chain(switch, arm);
         }
@@ -84,7 +85,7 @@ impl<'a> Body<'a> {
             let body = if body.is_bare { body.lines.concat() + "," } else { braced(&body.lines) };
             lines.push(marked(
                 format!("{pattern} => {body}"),
-                &this.program.places.mark(site.0, site.1),
+                &this.program.places.mark(site.span, site.inlined_at),
             ));
         };
         for case in &switch.cases {
@@ -93,7 +94,8 @@ impl<'a> Body<'a> {
             let patterns: Vec<_> = labels.map(|label| self.label_pattern(label)).collect();
             if !patterns.is_empty() {
                 let gap = if patterns.concat().len() > 64 { "\n| " } else { " | " };
-                add(self, patterns.join(gap), Some(&case.arm), Site(case.span, self.site.1));
+                let site = Site { span: case.span, ..self.site };
+                add(self, patterns.join(gap), Some(&case.arm), site);
             }
         }
         let count = match (self.api.shape(ty), self.api.scalar(ty)) {
@@ -106,7 +108,7 @@ impl<'a> Body<'a> {
         if seen.len() < count {
             add(self, "_".to_owned(), switch.default.as_ref(), self.site);
         }
-        (format!("match {value} {}", braced(&lines)), diverges)
+        Branching { text: format!("match {value} {}", braced(&lines)), diverges }
     }
 
     fn label_pattern(&self, label: &Expr) -> String {
@@ -125,7 +127,7 @@ impl<'a> Body<'a> {
         &mut self,
         switch: &'a Switch<A>,
         arm: impl Fn(&mut Self, Option<&'a A>) -> Arm,
-    ) -> (String, bool) {
+    ) -> Branching {
         let value = self.expr(&switch.value);
         let value = self.temporary(value, switch.value.ty, "subject").with_form(Form::Place);
         let (mut text, mut diverges) = (String::new(), true);
@@ -143,8 +145,12 @@ impl<'a> Body<'a> {
         }
         let rest = arm(self, switch.default.as_ref());
         match text.strip_suffix(" else ") {
-            Some(text) if rest.lines.is_empty() => (text.to_owned(), false),
-            _ => (text + &braced(&rest.lines), diverges && rest.diverges),
+            Some(text) if rest.lines.is_empty() => {
+                Branching { text: text.to_owned(), diverges: false }
+            }
+            _ => {
+                Branching { text: text + &braced(&rest.lines), diverges: diverges && rest.diverges }
+            }
         }
     }
 }

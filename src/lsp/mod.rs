@@ -33,9 +33,9 @@ type Messages = Receiver<io::Result<Message>>;
 pub fn serve(search: Vec<PathBuf>) -> io::Result<()> {
     let messages = transport::listen()?;
     let left = || io::Error::other("the client left without shutting down");
-    let early = (ErrorCode::ServerNotInitialized, "the server is not initialized");
+    let (code, why) = (ErrorCode::ServerNotInitialized, "the server is not initialized");
     let Request { id, params, .. } =
-        refuse_until(&messages, Some(Asked::Initialize), early)?.ok_or_else(left)?;
+        refuse_until(&messages, Some(Asked::Initialize), code, why)?.ok_or_else(left)?;
     let workspace = Workspace::new(&params, search);
     let about =
         lsp::ServerInfo { name: "apic".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
@@ -45,7 +45,7 @@ pub fn serve(search: Vec<PathBuf>) -> io::Result<()> {
     let mut server = Server { workspace, published: Published::default() };
     let shutdown = server.run(&messages)?.ok_or_else(left)?;
     send(Response::new_ok(shutdown, ()))?;
-    refuse_until(&messages, None, (ErrorCode::InvalidRequest, "the server has shut down"))?;
+    refuse_until(&messages, None, ErrorCode::InvalidRequest, "the server has shut down")?;
     Ok(())
 }
 
@@ -53,7 +53,8 @@ pub fn serve(search: Vec<PathBuf>) -> io::Result<()> {
 fn refuse_until(
     messages: &Messages,
     wanted: Option<Asked<'_>>,
-    (code, why): (ErrorCode, &str),
+    code: ErrorCode,
+    why: &str,
 ) -> io::Result<Option<Request>> {
     let wanted = wanted.map(|method| method.as_str());
     for message in messages {
@@ -106,41 +107,56 @@ impl Server {
     }
 
     fn answer(&mut self, request: Request) -> Response {
-        let to = (&mut self.workspace, &request);
+        let request = &request;
         match Asked::from(&*request.method) {
             Asked::TextDocumentCompletion => {
-                respond::<lsp::CompletionRequest>(to, completion::complete)
+                self.respond::<lsp::CompletionRequest>(request, completion::complete)
             }
             Asked::TextDocumentDefinition => {
-                respond::<lsp::DefinitionRequest>(to, navigation::definition)
+                self.respond::<lsp::DefinitionRequest>(request, navigation::definition)
             }
             Asked::TextDocumentDocumentHighlight => {
-                respond::<lsp::DocumentHighlightRequest>(to, navigation::highlights)
+                self.respond::<lsp::DocumentHighlightRequest>(request, navigation::highlights)
             }
             Asked::TextDocumentDocumentSymbol => {
-                respond::<lsp::DocumentSymbolRequest>(to, outline::document_symbols)
+                self.respond::<lsp::DocumentSymbolRequest>(request, outline::document_symbols)
             }
             Asked::TextDocumentFormatting => {
-                respond::<lsp::DocumentFormattingRequest>(to, outline::format)
+                self.respond::<lsp::DocumentFormattingRequest>(request, outline::format)
             }
-            Asked::TextDocumentHover => respond::<lsp::HoverRequest>(to, navigation::hover),
+            Asked::TextDocumentHover => {
+                self.respond::<lsp::HoverRequest>(request, navigation::hover)
+            }
             Asked::TextDocumentPrepareRename => {
-                respond::<lsp::PrepareRenameRequest>(to, rename::prepare)
+                self.respond::<lsp::PrepareRenameRequest>(request, rename::prepare)
             }
             Asked::TextDocumentReferences => {
-                respond::<lsp::ReferencesRequest>(to, navigation::references)
+                self.respond::<lsp::ReferencesRequest>(request, navigation::references)
             }
-            Asked::TextDocumentRename => respond::<lsp::RenameRequest>(to, rename::rename),
+            Asked::TextDocumentRename => {
+                self.respond::<lsp::RenameRequest>(request, rename::rename)
+            }
             Asked::TextDocumentSemanticTokensFull => {
-                respond::<lsp::SemanticTokensRequest>(to, outline::semantic_tokens)
+                self.respond::<lsp::SemanticTokensRequest>(request, outline::semantic_tokens)
             }
             Asked::WorkspaceSymbol => {
-                respond::<lsp::WorkspaceSymbolRequest>(to, outline::workspace_symbols)
+                self.respond::<lsp::WorkspaceSymbolRequest>(request, outline::workspace_symbols)
             }
             method => {
                 let message = format!("{method} is not supported");
                 Response::new_err(request.id.clone(), ErrorCode::MethodNotFound as i32, message)
             }
+        }
+    }
+
+    fn respond<R: lsp::Request>(
+        &mut self,
+        request: &Request,
+        answer: fn(&mut Workspace, &Value) -> Result<R::Result, protocol::Refusal>,
+    ) -> Response {
+        match answer(&mut self.workspace, &request.params) {
+            Ok(result) => Response::new_ok(request.id.clone(), result),
+            Err(refusal) => Response::new_err(request.id.clone(), refusal.code, refusal.message),
         }
     }
 
@@ -169,16 +185,6 @@ impl Server {
             _ => return None,
         }
         Some(())
-    }
-}
-
-fn respond<R: lsp::Request>(
-    (workspace, request): (&mut Workspace, &Request),
-    answer: fn(&mut Workspace, &Value) -> Result<R::Result, protocol::Refusal>,
-) -> Response {
-    match answer(workspace, &request.params) {
-        Ok(result) => Response::new_ok(request.id.clone(), result),
-        Err(refusal) => Response::new_err(request.id.clone(), refusal.code, refusal.message),
     }
 }
 

@@ -77,7 +77,7 @@ pub fn document_symbols(
 ) -> Answer<DocumentSymbolResponse> {
     let Some((holder, file)) = workspace.document(params)?.pop() else { return Ok(None) };
     let (client, targets) = (&workspace.client, browse::declarations(holder.api()));
-    let tree = symbols(&holder, targets, (file, None), client.document_symbol_kinds);
+    let tree = symbols(&holder, targets, file, None, client.document_symbol_kinds);
     if client.nests_symbols {
         return Ok(Some(tree.into()));
     }
@@ -97,7 +97,8 @@ pub fn document_symbols(
 fn symbols(
     holder: &Description,
     targets: Vec<Target>,
-    (file, owner): (FileId, Option<Span>),
+    file: FileId,
+    owner: Option<Span>,
     kinds: Kinds,
 ) -> Vec<DocumentSymbol> {
     let api = holder.api();
@@ -119,7 +120,7 @@ fn symbols(
             kind: kinds.symbol(Look::of(Kind::of(api, target)).symbol),
             range: holder.range(place.span),
             selection_range: holder.range(place.name_span),
-            children: Some(symbols(holder, members, (file, Some(place.span)), kinds)),
+            children: Some(symbols(holder, members, file, Some(place.span), kinds)),
             tags: None,
             deprecated: None,
         }

@@ -1,3 +1,5 @@
+//! Lists whose items refer to one another by typed ids.
+
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;

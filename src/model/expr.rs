@@ -1,3 +1,5 @@
+//! Checked expressions.
+
 use std::sync::Arc;
 
 use super::{

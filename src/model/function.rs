@@ -1,3 +1,5 @@
+//! Commands, subroutines and externs.
+
 use super::{Arena, Block, CallSiteId, Decl, Expr, FunctionId, GenericId, Id, Known, TypeId};
 use crate::source::Span;
 

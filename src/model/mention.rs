@@ -1,3 +1,5 @@
+//! What each name in the source refers to.
+
 use rustc_hash::FxHashSet;
 
 use super::{AliasId, Api, ClassId, Decl, Type, TypeId, UnionId};

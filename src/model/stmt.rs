@@ -1,3 +1,5 @@
+//! Checked statements.
+
 use super::{CallSiteId, Expr, ExprKind, LocalId, Switch};
 use crate::source::Span;
 

@@ -1,3 +1,5 @@
+//! Types, each stored once and known by its id.
+
 use std::ops::{Index, RangeInclusive};
 
 use indexmap::IndexMap;

@@ -1,8 +1,8 @@
 //! Members, elements and slices.
 
 use super::Resolver;
-use super::names::Qualifier;
 use super::report::error_expr;
+use super::values::Qualifier;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Builtin, Constant, Container, Expr, ExprKind, Target, Type, TypeId};
 use crate::source::Span;

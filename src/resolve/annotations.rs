@@ -1,13 +1,15 @@
 //! Annotations, whose arguments are expressions or the names of types and functions.
 
 use super::declare::Declared;
-use super::names::Qualifier;
 use super::report::error_expr;
+use super::values::Qualifier;
 use super::{Context, Resolver};
 use crate::analyze::misused;
 use crate::limits::ANNOTATIONS;
 use crate::model::annotation::Place;
-use crate::model::{Annotation, Annotations, Decl, Expr, ExprKind, Known, Target, Type, TypeId};
+use crate::model::{
+    Annotation, Annotations, Decl, Expr, ExprKind, FunctionId, Known, Target, Type, TypeId,
+};
 use crate::syntax::ast;
 
 /// The parameters or fields that stand with those whose annotations are being resolved.
@@ -16,35 +18,41 @@ pub struct Siblings {
     /// All their names, end to end, since most annotations never ask for one.
     names: String,
     /// Where each name ends, and what it names.
-    members: Vec<(usize, TypeId, Option<Target>)>,
+    members: Vec<(usize, Sibling)>,
     result: Option<TypeId>,
     are_visible: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Sibling {
+    ty: TypeId,
+    /// Its declaration, if an editor can go there.
+    target: Option<Target>,
+}
+
 impl Siblings {
-    fn new<'d>(
-        members: impl Iterator<Item = (&'d Decl, TypeId, Option<Target>)>,
-        result: Option<TypeId>,
-    ) -> Self {
+    fn new<'d>(members: impl Iterator<Item = (&'d Decl, Sibling)>, result: Option<TypeId>) -> Self {
         let mut names = String::new();
-        let members = members.map(|(decl, ty, target)| {
+        let members = members.map(|(decl, sibling)| {
             names += &decl.name;
-            (names.len(), ty, target)
+            (names.len(), sibling)
         });
         Self { members: members.collect(), names, result, are_visible: false }
     }
 
-    pub fn find(&self, name: &str) -> Option<(ExprKind, TypeId, Option<Target>)> {
+    pub fn find(&self, name: &str) -> Option<(ExprKind, Sibling)> {
         if !self.are_visible {
             return None;
         }
         let mut start = 0;
-        for (position, &(end, ty, target)) in self.members.iter().enumerate() {
+        for (position, &(end, sibling)) in self.members.iter().enumerate() {
             if self.names[std::mem::replace(&mut start, end)..end] == *name {
-                return Some((ExprKind::Param(position), ty, target));
+                return Some((ExprKind::Param(position), sibling));
             }
         }
-        self.result.filter(|_| name == "result").map(|ty| (ExprKind::Result, ty, None))
+        self.result
+            .filter(|_| name == "result")
+            .map(|ty| (ExprKind::Result, Sibling { ty, target: None }))
     }
 }
 
@@ -65,7 +73,7 @@ impl<'a> Resolver<'a> {
         for &id in &declared.enums {
             for index in 0..self.api[id].entries.len() {
                 let source = self.enums[id.index()].entries[index];
-                if source.origin.0 == id {
+                if source.origin.owner == id {
                     self.api[id].entries[index].decl.annotations =
                         self.annotations(source.syntax.decl.annotations);
                 }
@@ -73,11 +81,13 @@ impl<'a> Resolver<'a> {
         }
         for &id in &declared.classes {
             let fields = self.api[id].fields.iter().zip(0..);
-            let fields = fields.map(|(it, at)| (&it.decl, it.ty, Some(Target::Field(id, at))));
+            let fields = fields.map(|(it, at)| {
+                (&it.decl, Sibling { ty: it.ty, target: Some(Target::Field(id, at)) })
+            });
             self.frame.siblings = Siblings::new(fields, None);
             for index in 0..self.api[id].fields.len() {
                 let source = self.classes[id.index()].fields[index];
-                if source.origin.0 == id {
+                if source.origin.owner == id {
                     self.api[id].fields[index].decl.annotations =
                         self.annotations(source.syntax.decl.annotations);
                 }
@@ -92,7 +102,10 @@ impl<'a> Resolver<'a> {
             }
         }
         for &(id, callback) in &declared.callbacks {
-            let params = self.api[id].params.iter().map(|it| (&it.decl, it.ty, None));
+            let params = self.api[id]
+                .params
+                .iter()
+                .map(|it| (&it.decl, Sibling { ty: it.ty, target: None }));
             self.frame.siblings = Siblings::new(params, None);
             for (index, param) in callback.signature.params.iter().enumerate() {
                 self.api[id].params[index].decl.annotations =
@@ -105,11 +118,7 @@ impl<'a> Resolver<'a> {
         self.frame.siblings = Siblings::default();
     }
 
-    pub(super) fn annotate_params(
-        &mut self,
-        id: crate::model::FunctionId,
-        function: &'a ast::Function<'a>,
-    ) {
+    pub(super) fn annotate_params(&mut self, id: FunctionId, function: &'a ast::Function<'a>) {
         if function.signature.params.iter().all(|param| param.decl.annotations.is_empty()) {
             return;
         }
@@ -119,9 +128,10 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn see_params(&mut self, id: crate::model::FunctionId) {
+    fn see_params(&mut self, id: FunctionId) {
         let params = self.api[id].params.iter().zip(0..);
-        let params = params.map(|(it, at)| (&it.decl, it.ty, Some(Target::Param(id, at))));
+        let params = params
+            .map(|(it, at)| (&it.decl, Sibling { ty: it.ty, target: Some(Target::Param(id, at)) }));
         let result = Some(self.api[id].result).filter(|ty| *ty != TypeId::VOID);
         self.frame.siblings = Siblings::new(params, result);
     }
@@ -170,7 +180,7 @@ impl<'a> Resolver<'a> {
 
     /// What a name stands for in a formula, where siblings hide everything else.
     pub(super) fn sibling(&mut self, name: &ast::Name<'a>) -> Option<Expr> {
-        let (kind, ty, target) = self.frame.siblings.find(name.text)?;
+        let (kind, Sibling { ty, target }) = self.frame.siblings.find(name.text)?;
         target.into_iter().for_each(|target| self.mention(name.span, target));
         Some(Expr::new(kind, ty, name.span))
     }

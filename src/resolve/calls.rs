@@ -1,7 +1,7 @@
 //! Calls: what the callee is, and the arguments of a function.
 
-use super::names::Qualifier;
 use super::report::{counted, error_expr, weight};
+use super::values::Qualifier;
 use super::{Context, Resolver};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Expr, ExprKind, FunctionId, FunctionKind, Target, Type, TypeId};

@@ -1,7 +1,7 @@
 //! Classes and unions.
 
 use super::report::weight;
-use super::{Context, Frame, Resolver, State};
+use super::{Context, Frame, Origin, Resolver, State};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Class, ClassId, Field, Type, UnionId, Variant};
 use crate::source::Span;
@@ -20,8 +20,7 @@ pub struct Source<'a> {
 #[derive(Clone, Copy)]
 pub struct FieldSource<'a> {
     pub syntax: &'a ast::Field<'a>,
-    /// The class that declares the field, and its position there.
-    pub origin: (ClassId, usize),
+    pub(super) origin: Origin<ClassId>,
 }
 
 impl<'a> Source<'a> {
@@ -59,7 +58,7 @@ impl<'a> Resolver<'a> {
             let ty = self.value_type(syntax.ty, "a field");
             let field =
                 Field { decl: self.decl(&syntax.decl), ty, default: None, inherited_from: None };
-            let origin = (id, self.api[id].fields.len());
+            let origin = Origin { owner: id, position: self.api[id].fields.len() };
             self.add_field(id, field, FieldSource { syntax, origin }, syntax.decl.name.span);
         }
         self.classes[id.index()].state = State::Done;
@@ -78,7 +77,7 @@ impl<'a> Resolver<'a> {
         self.api[id].bases.push(parent);
         for (index, source) in self.classes[parent.index()].fields.clone().into_iter().enumerate() {
             let field = Field {
-                inherited_from: Some(source.origin.0),
+                inherited_from: Some(source.origin.owner),
                 ..self.api[parent].fields[index].clone()
             };
             self.add_field(id, field, source, span);
@@ -107,7 +106,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn class_defaults(&mut self, id: ClassId) {
         for index in 0..self.api[id].fields.len() {
             let FieldSource { syntax, origin } = self.classes[id.index()].fields[index];
-            if let Some(value) = syntax.value.filter(|_| origin.0 == id) {
+            if let Some(value) = syntax.value.filter(|_| origin.owner == id) {
                 self.api[id].fields[index].default =
                     Some(self.check(value, self.api[id].fields[index].ty));
             }
@@ -117,11 +116,11 @@ impl<'a> Resolver<'a> {
     /// Gives inherited fields the annotations and defaults that their originals have by now.
     pub(super) fn copy_inherited_fields(&mut self, id: ClassId) {
         for (index, field) in self.classes[id.index()].fields.iter().enumerate() {
-            let (origin, position) = field.origin;
-            if origin != id {
+            let Origin { owner, position } = field.origin;
+            if owner != id {
                 self.api[id].fields[index] = Field {
-                    inherited_from: Some(origin),
-                    ..self.api[origin].fields[position].clone()
+                    inherited_from: Some(owner),
+                    ..self.api[owner].fields[position].clone()
                 };
             }
         }

@@ -6,30 +6,33 @@ use crate::graph::Graph;
 use crate::model::{Api, Expr, ExprKind, Node, Type, TypeId};
 use crate::source::Span;
 
-/// The nodes are the types, followed by the globals. An edge knows where it is written.
+/// The nodes are the types, followed by the globals.
 struct Dependencies<'a> {
     api: &'a Api,
-    edges: Vec<(usize, usize, Span)>,
+    edges: Vec<Edge>,
+}
+
+struct Edge {
+    from: usize,
+    to: usize,
+    /// Where the dependency is written.
+    span: Span,
 }
 
 impl Resolver<'_> {
     pub(super) fn check_cycles(&mut self) {
         let mut dependencies = Dependencies { api: &self.api, edges: Vec::new() };
         dependencies.add_parts();
-        let mut errors = dependencies.cycles(|name| {
-            (
-                format!("`{name}` contains itself"),
-                "hold it by reference, with `ref!`, so that its size is finite",
-            )
-        });
+        let mut errors = dependencies.cycles(
+            |name| format!("`{name}` contains itself"),
+            "hold it by reference, with `ref!`, so that its size is finite",
+        );
         if errors.is_empty() {
             dependencies.add_initial_values();
-            errors = dependencies.cycles(|name| {
-                (
-                    format!("the initial value of `{name}` depends on itself"),
-                    "leave one of the values out, and assign it in a command",
-                )
-            });
+            errors = dependencies.cycles(
+                |name| format!("the initial value of `{name}` depends on itself"),
+                "leave one of the values out, and assign it in a command",
+            );
         }
         errors.into_iter().for_each(|error| self.report(error));
     }
@@ -40,7 +43,9 @@ impl Dependencies<'_> {
     fn add_parts(&mut self) {
         let api = self.api;
         for (id, ty) in api.types.iter() {
-            let mut add = |part: TypeId, span| self.edges.push((id.index(), part.index(), span));
+            let mut add = |part: TypeId, span| {
+                self.edges.push(Edge { from: id.index(), to: part.index(), span })
+            };
             match ty {
                 Type::Class(class) => {
                     api[class].fields.iter().for_each(|field| add(field.ty, field.decl.span))
@@ -69,7 +74,11 @@ impl Dependencies<'_> {
             let node = api.types.iter().len() + id.index();
             match &global.initial {
                 Some(value) => self.add_value(node, value),
-                None => self.edges.push((node, global.ty.index(), global.decl.span)),
+                None => self.edges.push(Edge {
+                    from: node,
+                    to: global.ty.index(),
+                    span: global.decl.span,
+                }),
             }
         }
     }
@@ -86,24 +95,24 @@ impl Dependencies<'_> {
                 }
                 _ => return,
             };
-            self.edges.push((from, to, expr.span));
+            self.edges.push(Edge { from, to, span: expr.span });
         });
     }
 
-    /// One error for each knot of cycles, at its first edge from a named node.
-    fn cycles(&self, describe: impl Fn(&str) -> (String, &'static str)) -> Vec<Diagnostic> {
+    /// One error for each group of nodes that depend on one another. It stands at the first edge
+    /// that starts at a declaration.
+    fn cycles(&self, message: fn(&str) -> String, help: &str) -> Vec<Diagnostic> {
         let api = self.api;
         let type_count = api.types.iter().len();
         let graph = Graph::new(
             type_count + api.globals.len(),
-            self.edges.iter().map(|&(from, to, _)| (from, to)),
+            self.edges.iter().map(|edge| (edge.from, edge.to)),
         );
         let components = graph.components();
         let mut is_reported = vec![false; components.len()];
         let mut errors = Vec::new();
-        for &(from, to, span) in
-            self.edges.iter().filter(|(from, to, _)| components[*from] == components[*to])
-        {
+        let in_cycles = self.edges.iter().filter(|it| components[it.from] == components[it.to]);
+        for &Edge { from, to, span } in in_cycles {
             let decl = match from.checked_sub(type_count) {
                 Some(global) => Some(&api.globals[crate::model::Id::from_index(global)].decl),
                 None => api.type_decl(TypeId::from_index(from)),
@@ -111,9 +120,8 @@ impl Dependencies<'_> {
             if let Some(decl) =
                 decl.filter(|_| !std::mem::replace(&mut is_reported[components[to]], true))
             {
-                let (message, help) = describe(&decl.name);
                 errors.push(
-                    Diagnostic::error(Code::CYCLE, span, message)
+                    Diagnostic::error(Code::CYCLE, span, message(&decl.name))
                         .primary("through this")
                         .help(help),
                 );

@@ -1,7 +1,7 @@
 //! Enums and bitfields.
 
 use super::report::{error_expr, weight};
-use super::{Context, Frame, Resolver, State};
+use super::{Context, Frame, Origin, Resolver, State};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Builtin, Entry, EnumId, Expr, ExprKind, Target, Type};
 use crate::source::Span;
@@ -22,8 +22,7 @@ pub struct Source<'a> {
 #[derive(Clone, Copy)]
 pub struct EntrySource<'a> {
     pub syntax: &'a ast::Entry<'a>,
-    /// The enum that declares the entry, and its position there.
-    pub origin: (EnumId, usize),
+    pub(super) origin: Origin<EnumId>,
     state: State,
 }
 
@@ -48,7 +47,7 @@ impl<'a> Resolver<'a> {
         self.members.reserve(own.len());
         self.api[id].entries.reserve(own.len());
         for &syntax in own {
-            let origin = (id, self.api[id].entries.len());
+            let origin = Origin { owner: id, position: self.api[id].entries.len() };
             self.add_entry(
                 id,
                 EntrySource { syntax, origin, state: State::Fresh },
@@ -106,14 +105,14 @@ impl<'a> Resolver<'a> {
         let index = self.api[id].entries.len();
         let first = *self.members.entry((self.api[id].ty, name)).or_insert(index);
         if first != index {
-            if source.origin.0 == id {
+            if source.origin.owner == id {
                 self.repeated_entry(id, first, name, cause);
             } else {
                 self.enums[id.index()].namesakes.push((source, cause));
             }
             return;
         }
-        let inherited_from = Some(source.origin.0).filter(|&origin| origin != id);
+        let inherited_from = Some(source.origin.owner).filter(|&origin| origin != id);
         let decl = self.decl(&source.syntax.decl);
         self.enums[id.index()].weight += weight(&decl);
         self.api[id].entries.push(Entry { decl, value: 0, inherited_from });
@@ -130,10 +129,11 @@ impl<'a> Resolver<'a> {
     pub(super) fn enum_values(&mut self, id: EnumId) {
         // Entries with one name and one value, as from the two sides of a diamond, are one entry.
         for (other, cause) in std::mem::take(&mut self.enums[id.index()].namesakes) {
-            let (name, (origin, position)) = (other.syntax.decl.name.text, other.origin);
+            let name = other.syntax.decl.name.text;
+            let Origin { owner, position } = other.origin;
             let first = self.members[&(self.api[id].ty, name)];
             let kept = self.entry_value(id, first, cause);
-            if kept.zip(self.entry_value(origin, position, cause)).is_some_and(|(a, b)| a != b) {
+            if kept.zip(self.entry_value(owner, position, cause)).is_some_and(|(a, b)| a != b) {
                 self.repeated_entry(id, first, name, cause);
             }
         }
@@ -159,7 +159,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn entry_value(&mut self, id: EnumId, index: usize, mention: Span) -> Option<i128> {
-        let (id, index) = self.enums[id.index()].entries[index].origin;
+        let Origin { owner: id, position: index } = self.enums[id.index()].entries[index].origin;
         let EntrySource { syntax, state, .. } = self.enums[id.index()].entries[index];
         match state {
             State::Done => {}
@@ -180,10 +180,10 @@ impl<'a> Resolver<'a> {
     /// Gives inherited entries the annotations that their originals have by now.
     pub(super) fn copy_inherited_entries(&mut self, id: EnumId) {
         for (index, entry) in self.enums[id.index()].entries.iter().enumerate() {
-            let (origin, position) = entry.origin;
-            if origin != id {
+            let Origin { owner, position } = entry.origin;
+            if owner != id {
                 self.api[id].entries[index].decl.annotations =
-                    self.api[origin].entries[position].decl.annotations.clone();
+                    self.api[owner].entries[position].decl.annotations.clone();
             }
         }
     }

@@ -33,9 +33,15 @@ impl<'a> Source<'a> {
 #[derive(Default)]
 pub struct Instances {
     ids: FxHashMap<(GenericId, Vec<TypeId>), FunctionId>,
-    /// For each instance, the function that first called it, and the length of that chain.
-    callers: FxHashMap<FunctionId, (Option<FunctionId>, u32)>,
+    first_calls: FxHashMap<FunctionId, FirstCall>,
     without_body: Vec<FunctionId>,
+}
+
+/// The call that made an instance.
+struct FirstCall {
+    caller: Option<FunctionId>,
+    /// How many instances lead to this one, itself included.
+    depth: u32,
 }
 
 pub fn is_generic(function: &ast::Function<'_>) -> bool {
@@ -156,8 +162,8 @@ impl<'a> Resolver<'a> {
         }
         let caller = self.frame.function;
         let depth = caller
-            .and_then(|caller| self.instances.callers.get(&caller))
-            .map_or(0, |&(_, depth)| depth)
+            .and_then(|caller| self.instances.first_calls.get(&caller))
+            .map_or(0, |first| first.depth)
             + 1;
         if let Some(message) = self.instance_limit(depth, syntax.decl.name.text) {
             self.generics[generic.index()].is_broken = true;
@@ -176,7 +182,7 @@ impl<'a> Resolver<'a> {
             module,
         );
         self.api[id].instance = Some(Instance { generic, type_args: key.1.clone(), call });
-        self.instances.callers.insert(id, (caller, depth));
+        self.instances.first_calls.insert(id, FirstCall { caller, depth });
         self.instances.without_body.push(id);
         self.in_frame(self.instance_frame(id, generic, Context::Initial), |resolver| {
             resolver.signature(id, syntax);
@@ -233,8 +239,9 @@ impl<'a> Resolver<'a> {
 
     /// Adds the calls that asked for the instance being checked, innermost first.
     pub(super) fn with_instantiation(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        let chain =
-            std::iter::successors(self.frame.function, |id| self.instances.callers.get(id)?.0);
+        let chain = std::iter::successors(self.frame.function, |id| {
+            self.instances.first_calls.get(id)?.caller
+        });
         for instance in chain.map_while(|id| self.api[id].instance.as_ref()).take(MAX_CALLS_SHOWN) {
             if instance.call == diagnostic.span
                 || diagnostic.labels.iter().any(|label| label.span == instance.call)

@@ -22,6 +22,7 @@ mod generics;
 mod initializers;
 mod literals;
 mod loops;
+mod name_errors;
 mod names;
 mod operators;
 mod overlays;
@@ -31,6 +32,7 @@ mod stmt;
 mod switch;
 mod types;
 mod unknowns;
+mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -93,6 +95,13 @@ enum State {
     Fresh,
     Busy,
     Done,
+}
+
+/// Where a field or an entry is declared, as opposed to where it is inherited.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Origin<OwnerId> {
+    owner: OwnerId,
+    position: usize,
 }
 
 #[derive(Default)]

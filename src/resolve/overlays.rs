@@ -14,8 +14,12 @@ use crate::syntax::ast::{self, Added, Addition, Decl, Item, Overlay, Path};
 /// For the name of each declaration or member, the overlays of it, and its name in each.
 pub type Overlaid<'a> = FxHashMap<Span, Vec<(&'a Decl<'a>, Span)>>;
 
-/// A declaration's name, after its receiver's for a method.
-type Title<'a> = (Option<&'a str>, &'a str);
+/// How an overlay names a declaration. Only a method has a receiver.
+#[derive(PartialEq, Eq, Hash)]
+struct Title<'a> {
+    receiver: Option<&'a str>,
+    name: &'a str,
+}
 
 struct Merger<'r, 'a> {
     resolver: &'r mut Resolver<'a>,
@@ -67,7 +71,8 @@ impl<'a> Merger<'_, 'a> {
     /// A type and a function may share a name, and then the brackets tell which is meant.
     fn find(&mut self, items: &[&Item<'a>], path: &Path<'a>, added: Added<'a>) -> Option<usize> {
         let name = path.name;
-        let Some(named) = self.titles.get(&(path.receiver.map(|it| it.text), name.text)) else {
+        let title = Title { receiver: path.receiver.map(|it| it.text), name: name.text };
+        let Some(named) = self.titles.get(&title) else {
             self.unknown_target(path);
             return None;
         };
@@ -122,7 +127,11 @@ impl<'a> Merger<'_, 'a> {
         }
         let titles = &self.titles;
         self.resolver.not_found(name, error, |_| {
-            titles.keys().filter(|title| title.0 == receiver).map(|title| title.1).collect()
+            titles
+                .keys()
+                .filter(|title| title.receiver == receiver)
+                .map(|title| title.name)
+                .collect()
         });
     }
 
@@ -205,8 +214,8 @@ impl<'a> Merger<'_, 'a> {
             self.annotate(decl, added, added.name.span);
             match (value, default) {
                 (None, _) => {}
-                (Some(new), Ok(default @ None)) => *default = Some(new),
-                (Some(new), Ok(&mut Some(old)) | Err(old)) => {
+                (Some(new), Slot::Default(default @ None)) => *default = Some(new),
+                (Some(new), Slot::Default(&mut Some(old)) | Slot::Fixed(old)) => {
                     let message = format!("`{}` already has a value", added.name.text);
                     let error = Diagnostic::error(Code::BAD_OVERLAY, new.span, message);
                     self.resolver
@@ -226,7 +235,7 @@ impl<'a> Merger<'_, 'a> {
     ) {
         let message = format!("`{owner}` declares no `{}`", name.text);
         let is_type = Builtin::ALL.iter().any(|builtin| builtin.name() == name.text)
-            || self.titles.contains_key(&(None, name.text));
+            || self.titles.contains_key(&Title { receiver: None, name: name.text });
         let error = Diagnostic::error(Code::UNKNOWN_MEMBER, name.span, message)
             .note("an overlay adds no member, and an inherited one is extended in its own type")
             .maybe_help(is_type.then_some("an overlay lists names without their types"));
@@ -252,27 +261,31 @@ impl<'a> Merger<'_, 'a> {
 
 /// A field, a variant, a parameter or an entry.
 trait Member<'a>: Copy {
-    /// Its declaration, and the place for its default or else the value that it always has.
     fn parts(&mut self) -> (&mut Decl<'a>, Slot<'_, 'a>);
 }
 
-type Slot<'m, 'a> = Result<&'m mut Option<&'a ast::Expr<'a>>, &'a ast::Expr<'a>>;
+enum Slot<'m, 'a> {
+    /// The default of a field or a parameter, which an overlay can supply.
+    Default(&'m mut Option<&'a ast::Expr<'a>>),
+    /// The value of an entry.
+    Fixed(&'a ast::Expr<'a>),
+}
 
 impl<'a> Member<'a> for ast::Field<'a> {
     fn parts(&mut self) -> (&mut Decl<'a>, Slot<'_, 'a>) {
-        (&mut self.decl, Ok(&mut self.value))
+        (&mut self.decl, Slot::Default(&mut self.value))
     }
 }
 
 impl<'a> Member<'a> for ast::Param<'a> {
     fn parts(&mut self) -> (&mut Decl<'a>, Slot<'_, 'a>) {
-        (&mut self.decl, Ok(&mut self.value))
+        (&mut self.decl, Slot::Default(&mut self.value))
     }
 }
 
 impl<'a> Member<'a> for ast::Entry<'a> {
     fn parts(&mut self) -> (&mut Decl<'a>, Slot<'_, 'a>) {
-        (&mut self.decl, Err(self.value))
+        (&mut self.decl, Slot::Fixed(self.value))
     }
 }
 
@@ -304,7 +317,7 @@ fn title<'a>(item: &Item<'a>) -> Option<Title<'a>> {
         ast::TypeKind::Pointer { to, .. } => to.as_name(),
         _ => this.ty.as_name(),
     });
-    Some((receiver.map(|name| name.text), decl(item)?.name.text))
+    Some(Title { receiver: receiver.map(|name| name.text), name: decl(item)?.name.text })
 }
 
 /// Whether a body is `{}` or `{ return ? }`, which is all that a signature tells.

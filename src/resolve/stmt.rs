@@ -1,7 +1,7 @@
 //! Blocks and statements. A statement with an error may be left out of its block.
 
 use super::Resolver;
-use super::names::Qualifier;
+use super::values::Qualifier;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::*;
 use crate::source::Span;

@@ -1,3 +1,5 @@
+//! Reading and decoding source files.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};

@@ -1,3 +1,5 @@
+//! The files of a description, and the lines and columns in them.
+
 use std::fmt;
 use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
@@ -84,10 +86,6 @@ impl SourceFile {
         let start = index.line_starts[line - 1] as usize;
         let column = index.chars_before(&self.text, offset) - index.chars_before(&self.text, start);
         Position { line: line as u32, column: column as u32 + 1 }
-    }
-
-    pub fn line_count(&self) -> u32 {
-        self.index().line_starts.len() as u32
     }
 
     /// The bytes of a line, counted from 1, without its line end. Empty past the last line.

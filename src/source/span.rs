@@ -1,3 +1,5 @@
+//! Ranges of source text.
+
 use std::ops::Range;
 
 /// A file of a [`SourceMap`](super::SourceMap).

@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::ast::File;
 use super::build::Builder;
@@ -24,15 +25,17 @@ const MAX_ITEMS_MISREAD: usize = 2;
 pub struct Recovery<'a> {
     file: FileId,
     text: &'a str,
-    /// The first token of the item under repair, and how often it has been.
-    repairs: (usize, u32),
+    /// The first token of the item under repair.
+    item: usize,
+    /// How often that item has been repaired.
+    repairs: u32,
     /// Those that parsing has not reached. Found at the first error.
     brace_faults: Option<VecDeque<BraceFault>>,
 }
 
 impl<'a> Recovery<'a> {
     pub fn new(file: FileId, text: &'a str) -> Self {
-        Self { file, text, repairs: (0, 0), brace_faults: None }
+        Self { file, text, item: 0, repairs: 0, brace_faults: None }
     }
 
     /// Marks tokens as damaged for an error at `offset`, and takes back the items that they made.
@@ -45,7 +48,8 @@ impl<'a> Recovery<'a> {
         expected: &[String],
     ) -> Option<Diagnostic> {
         let (item, at) = (index_of(tokens, builder.parsed_to()), index_of(tokens, offset));
-        self.repairs = (item, if self.repairs.0 == item { self.repairs.1 + 1 } else { 1 });
+        self.repairs = if self.item == item { self.repairs + 1 } else { 1 };
+        self.item = item;
         let found = tokens.get(at).map(|token| token.kind);
         let is_reported = matches!(found, Some(TokenKind::Invalid | TokenKind::Damaged));
         let open = open_brackets(tokens, item, at);
@@ -68,7 +72,7 @@ impl<'a> Recovery<'a> {
         } else {
             at
         };
-        let gives_up = self.repairs.1 > MAX_REPAIRS_PER_ITEM || found.is_none();
+        let gives_up = self.repairs > MAX_REPAIRS_PER_ITEM || found.is_none();
         let mut start =
             if gives_up { item } else { self.start_of_run(tokens, item, latest.max(item)) };
         if start == item {
@@ -87,7 +91,7 @@ impl<'a> Recovery<'a> {
         let least_end = if gives_up { at + 1 } else { at };
         let mut end = self.end_of_run(tokens, start, least_end, is_in_braces);
         if !gives_up && let Some(header) = header_around(tokens, start, at, end) {
-            (start, end) = header;
+            Range { start, end } = header;
         }
         damage(tokens, start, end);
         error
@@ -287,7 +291,7 @@ pub fn drop_echoes(errors: &mut Vec<Diagnostic>, file: &File<'_>) {
 
 /// If the error is between `if`, `while`, `switch` or `for ... in` and its `{`, just those tokens,
 /// so that the block is still checked.
-fn header_around(tokens: &[Token], start: usize, at: usize, end: usize) -> Option<(usize, usize)> {
+fn header_around(tokens: &[Token], start: usize, at: usize, end: usize) -> Option<Range<usize>> {
     use TokenKind::*;
     if tokens.get(at)?.kind == Damaged {
         return None;
@@ -302,7 +306,7 @@ fn header_around(tokens: &[Token], start: usize, at: usize, end: usize) -> Optio
     let (keyword, _) = before.into_iter().find(is_keyword)?;
     let (brace, token) = visible(tokens, at, end).find(|&(_, token)| is_brace(token))?;
     let is_fresh = brace > keyword + 1 && tokens[keyword + 1].kind != Damaged;
-    (token.kind == OpenBrace && is_fresh).then_some((keyword + 1, brace))
+    (token.kind == OpenBrace && is_fresh).then_some(keyword + 1..brace)
 }
 
 fn visible(

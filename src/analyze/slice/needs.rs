@@ -1,6 +1,14 @@
 //! Which statements, values and state the observations depend on.
 //!
+//! A walk over each body states rules, such as "if this statement stays, the value of that local
+//! is needed", and [`Facts`] works out what follows from them. Each observation starts a chain.
+//!
 //! State is told apart by global, by field and by type of map, whatever the order of statements.
+//!
+//! Three facts are passed down the walk:
+//! - `whole`: the current statement stays as it is.
+//! - `used`: the current expression's value is needed.
+//! - `outer`: what encloses this part stays. It must, if anything inside it does.
 
 use super::facts::{Fact, Facts, Name};
 use super::{is_memory, loaded};
@@ -115,7 +123,7 @@ impl<'a> Walk<'a> {
             }
             StmtKind::Return(Some(value)) => {
                 self.facts.implies(self.runs, whole);
-                return self.slot(value, (whole, self.result), outer);
+                return self.slot(value, whole, self.result, outer);
             }
             StmtKind::Return(None) => self.facts.implies(self.runs, whole),
             StmtKind::Let { local, value } => {
@@ -188,7 +196,7 @@ impl<'a> Walk<'a> {
                 (Some(Name::Contents(self.api.underlying(object.ty))), TRUE)
             }
             _ if let Some(memory) = loaded(self.api, root) => {
-                return self.store((target, root, memory), value, whole, outer);
+                return self.store(target, memory, value, whole, outer);
             }
             ExprKind::Deref(object) => {
                 (Some(Name::Contents(self.api.underlying(object.ty))), field)
@@ -205,18 +213,13 @@ impl<'a> Walk<'a> {
     }
 
     /// A store to the application's memory needs no value, since the library makes it.
-    fn store(
-        &mut self,
-        (target, root, memory): (&Expr, &Expr, &Expr),
-        value: &Expr,
-        whole: Fact,
-        outer: Fact,
-    ) {
+    fn store(&mut self, target: &Expr, memory: &Expr, value: &Expr, whole: Fact, outer: Fact) {
         if !self.is_application(memory) {
             let elements = self.facts.named(Name::Elements);
             self.changes(elements, whole);
             self.parts(value.ty, false, whole);
         }
+        let (root, _) = root(self.api, target);
         let evaluated = self.facts.named(Name::evaluated(root));
         self.facts.implies(whole, evaluated);
         self.facts.implies(evaluated, outer);
@@ -276,12 +279,12 @@ impl<'a> Walk<'a> {
             ExprKind::Class { class, fields } => {
                 for (index, value) in fields {
                     let field = self.facts.named(Name::Field(*class, *index));
-                    self.slot(value, (used, field), outer);
+                    self.slot(value, used, field, outer);
                 }
                 return;
             }
             ExprKind::Call { function, args } => {
-                return self.call(expr, (*function, args), used, outer);
+                return self.call(expr, *function, args, used, outer);
             }
             ExprKind::Inlined { body, .. } => {
                 let (evaluated, around) = (self.own(expr, used, outer), (self.runs, self.result));
@@ -312,7 +315,7 @@ impl<'a> Walk<'a> {
     }
 
     /// A value that can be left out of an expression that stays, unless it is `wanted` or observes.
-    fn slot(&mut self, value: &Expr, (stays, wanted): (Fact, Fact), outer: Fact) {
+    fn slot(&mut self, value: &Expr, stays: Fact, wanted: Fact, outer: Fact) {
         let (filled, observes) = (self.facts.named(Name::filled(value)), self.facts.fresh());
         self.facts.both_imply(stays, wanted, filled);
         self.facts.both_imply(stays, observes, filled);
@@ -320,7 +323,7 @@ impl<'a> Walk<'a> {
         self.expr(value, filled, observes);
     }
 
-    fn call(&mut self, expr: &Expr, (id, args): (FunctionId, &[Expr]), used: Fact, outer: Fact) {
+    fn call(&mut self, expr: &Expr, id: FunctionId, args: &[Expr], used: Fact, outer: Fact) {
         let (callee, evaluated) = (&self.api[id], self.own(expr, used, outer));
         if callee.kind == FunctionKind::Extern {
             // One that gives nothing back matters only if it may observe what it is given.
@@ -332,7 +335,7 @@ impl<'a> Walk<'a> {
             }
             for arg in args {
                 self.parts(arg.ty, true, evaluated);
-                self.slot(arg, (evaluated, TRUE), outer);
+                self.slot(arg, evaluated, TRUE, outer);
             }
             return;
         }
@@ -345,7 +348,7 @@ impl<'a> Walk<'a> {
         self.needs(used, Name::Result(id));
         for (index, arg) in args.iter().enumerate() {
             let param = self.facts.named(Name::Param(id, index));
-            self.slot(arg, (evaluated, param), outer);
+            self.slot(arg, evaluated, param, outer);
         }
     }
 

@@ -32,28 +32,39 @@ pub(super) struct Aliases<'a> {
     summaries: Vec<Summary>,
 }
 
-/// What a statement stores into, and whether that is the contents of a map or slice.
-pub(super) fn stored(stmt: &Stmt) -> Option<(&Expr, bool)> {
+/// What a statement stores into.
+pub(super) struct Store<'e> {
+    pub target: &'e Expr,
+    /// Whether it changes what a map or a slice holds, and not the variable that holds that.
+    pub is_contents: bool,
+}
+
+/// The value that a place is a part of.
+pub(super) struct Owner<'e> {
+    pub object: &'e Expr,
+    /// Whether other values may hold the same part.
+    pub is_shared: bool,
+}
+
+pub(super) fn stored(stmt: &Stmt) -> Option<Store<'_>> {
     match &stmt.kind {
-        StmtKind::Assign { target, .. } => Some((target, false)),
-        StmtKind::Copy { target: all, .. }
-        | StmtKind::Delete { map: all, .. }
-        | StmtKind::Clear(all) => Some((all, true)),
+        StmtKind::Assign { target, .. } => Some(Store { target, is_contents: false }),
+        StmtKind::Copy { target, .. }
+        | StmtKind::Delete { map: target, .. }
+        | StmtKind::Clear(target) => Some(Store { target, is_contents: true }),
         _ => None,
     }
 }
 
-/// What `place` is a part of, and whether others may share that part.
-pub(super) fn owner<'e>(api: &Api, place: &'e Expr) -> Option<(&'e Expr, bool)> {
-    match &place.kind {
-        ExprKind::Field { object, .. } | ExprKind::Payload { object, .. } => Some((object, false)),
-        ExprKind::Deref(object) => {
-            Some((object, !matches!(api.shape(object.ty), Type::Optional(_))))
-        }
-        ExprKind::Index { container, object, .. } => Some((object, *container != Container::Array)),
-        ExprKind::Slice { object, .. } => Some((object, true)),
-        _ => None,
-    }
+pub(super) fn owner<'e>(api: &Api, place: &'e Expr) -> Option<Owner<'e>> {
+    let (object, is_shared) = match &place.kind {
+        ExprKind::Field { object, .. } | ExprKind::Payload { object, .. } => (object, false),
+        ExprKind::Deref(object) => (object, !matches!(api.shape(object.ty), Type::Optional(_))),
+        ExprKind::Index { container, object, .. } => (object, *container != Container::Array),
+        ExprKind::Slice { object, .. } => (object, true),
+        _ => return None,
+    };
+    Some(Owner { object, is_shared })
 }
 
 impl<'a> Aliases<'a> {
@@ -98,7 +109,7 @@ impl<'a> Aliases<'a> {
 
     /// The value that holds `place` directly, with no sharing in between.
     fn variable_of<'e>(&self, mut place: &'e Expr) -> &'e Expr {
-        while let Some((object, false)) = owner(self.api, place) {
+        while let Some(Owner { object, is_shared: false }) = owner(self.api, place) {
             place = object;
         }
         place
@@ -108,12 +119,12 @@ impl<'a> Aliases<'a> {
     pub fn changed_by(&self, function: FunctionId, node: Node<'_>) -> Origins {
         match node {
             Node::Stmt(stmt) => match stored(stmt) {
-                Some((contents, true)) => self.origins(function, contents),
-                Some((place, false)) => {
-                    let variable = self.variable_of(place);
+                Some(Store { target, is_contents: true }) => self.origins(function, target),
+                Some(Store { target, is_contents: false }) => {
+                    let variable = self.variable_of(target);
                     match (&variable.kind, owner(self.api, variable)) {
                         (ExprKind::Global(id), _) => [Origin::Global(*id)].into(),
-                        (_, Some((shared, _))) => self.origins(function, shared),
+                        (_, Some(shared)) => self.origins(function, shared.object),
                         _ => Origins::new(),
                     }
                 }
@@ -156,7 +167,7 @@ impl<'a> Aliases<'a> {
                 .chain(&switch.default)
                 .flat_map(of)
                 .collect(),
-            _ => owner(self.api, expr).map(|(object, _)| of(object)).unwrap_or_default(),
+            _ => owner(self.api, expr).map(|owner| of(owner.object)).unwrap_or_default(),
         }
     }
 

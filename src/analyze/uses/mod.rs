@@ -6,7 +6,7 @@ mod report;
 
 use std::collections::BTreeSet;
 
-use aliases::{Aliases, Origin, Origins, owner, stored};
+use aliases::{Aliases, Origin, Origins, Owner, Store, owner, stored};
 pub use graph::{CallGraph, Component, components, globals_read, type_parts};
 pub use report::{CaseReport, CommandReport, Report, SwitchReport, UnknownCommand, find_commands};
 
@@ -134,7 +134,7 @@ impl<'a> Analysis<'a> {
         }
         let mut place = None;
         match node {
-            Node::Stmt(stmt) if let Some((target, is_contents)) = stored(stmt) => {
+            Node::Stmt(stmt) if let Some(Store { target, is_contents }) = stored(stmt) => {
                 self.scan_store(function, stmt, target, is_contents, uses);
                 place = Some(target);
             }
@@ -180,7 +180,7 @@ impl<'a> Analysis<'a> {
             self.scan(function, Node::Expr(target), uses);
         }
         let (mut place, mut is_state, mut field) = (target, is_contents, None);
-        while let Some((object, is_shared)) = owner(self.api, place) {
+        while let Some(Owner { object, is_shared }) = owner(self.api, place) {
             uses.types.insert(place.ty);
             field = field.or(self.state_field(place));
             is_state |= is_shared;

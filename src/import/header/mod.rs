@@ -78,7 +78,7 @@ fn file_of(entity: Entity<'_>) -> Option<File<'_>> {
 }
 
 /// The named headers and their parts, which they include in quotes from their folder or below it.
-fn own_files(entities: &[Entity<'_>]) -> FxHashSet<(u64, u64, u64)> {
+fn own_files(entities: &[Entity<'_>]) -> FxHashSet<FileId> {
     let (mut own, mut parts) = (FxHashSet::default(), Vec::new());
     for &entity in entities.iter().filter(|it| it.get_kind() == EntityKind::InclusionDirective) {
         let Some((outer, inner)) = file_of(entity).zip(entity.get_file()) else { continue };
@@ -93,11 +93,16 @@ fn own_files(entities: &[Entity<'_>]) -> FxHashSet<(u64, u64, u64)> {
             parts.push((outer.get_id(), inner.get_id()));
         }
     }
-    while let Some(part) = parts.iter().find(|it| own.contains(&it.0) && !own.contains(&it.1)) {
-        own.insert(part.1);
+    while let Some(&(_, inner)) =
+        parts.iter().find(|(outer, inner)| own.contains(outer) && !own.contains(inner))
+    {
+        own.insert(inner);
     }
     own
 }
+
+/// How clang tells files apart, whatever path leads to them.
+type FileId = (u64, u64, u64);
 
 /// Tells whether an entity, which has this name, is wanted.
 type IsChosen<'a> = &'a dyn Fn(Entity<'_>, &str) -> bool;

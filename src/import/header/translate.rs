@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::{is_function, is_incomplete, scalar, tag_of, void_typedef};
 use super::{IsChosen, constants};
-use crate::import::declarations::{Enum, Item, Kind, Mark, Measured, Member, Record, Ty, Value};
+use crate::import::declarations::{
+    Entry, Enum, Item, Kind, Mark, Measured, Member, Record, Ty, Value,
+};
 use crate::import::names::{Scope, is_name, is_type_name};
 use crate::model::{Builtin, Known};
 
@@ -20,7 +22,7 @@ pub struct Translator<'tu> {
     /// The name of each typedef, struct, union and enum, by its first declaration.
     pub(super) type_names: FxHashMap<Entity<'tu>, String>,
     /// By the name of a typedef, the `static const` variables of that type.
-    typed_constants: FxHashMap<String, Vec<(String, i128)>>,
+    typed_constants: FxHashMap<String, Vec<Entry>>,
     requested: FxHashSet<String>,
     pending: VecDeque<(String, Entity<'tu>)>,
     pub(super) items: Vec<Item>,
@@ -108,9 +110,9 @@ impl<'tu> Translator<'tu> {
         is_chosen: IsChosen<'_>,
     ) -> Option<String> {
         let mut entries = entries(entity);
-        entries.retain(|entry| is_chosen(entity, &entry.0));
+        entries.retain(|entry| is_chosen(entity, &entry.name));
         if name.is_none() && !self.type_names.contains_key(&entity.get_canonical_entity()) {
-            self.items.extend(entries.into_iter().map(|(name, value)| {
+            self.items.extend(entries.into_iter().map(|Entry { name, value }| {
                 let kind = Kind::Constant(Value::Int { value, is_hex: false });
                 Item { is_chosen: true, ..Item::new(name, kind) }
             }));
@@ -243,27 +245,28 @@ fn symbol(function: Entity<'_>) -> Option<String> {
     children.find(|it| it.get_kind() == EntityKind::AsmLabelAttr)?.get_name()
 }
 
-fn entries(definition: Entity<'_>) -> Vec<(String, i128)> {
+fn entries(definition: Entity<'_>) -> Vec<Entry> {
     let base = definition.get_enum_underlying_type().and_then(scalar);
     let entry = |it: &Entity<'_>| {
         let ((signed, unsigned), name) = (it.get_enum_constant_value()?, it.get_name()?);
         let value =
             if base.is_some_and(Builtin::is_unsigned) { unsigned.into() } else { signed.into() };
-        Some((if is_name(&name) { name } else { Scope::default().claim(&name, is_name) }, value))
+        let name = if is_name(&name) { name } else { Scope::default().claim(&name, is_name) };
+        Some(Entry { name, value })
     };
     definition.get_children().iter().filter_map(entry).collect()
 }
 
-/// The typedef, the name and the value of a `static const` integer.
-fn typed_constant(variable: Entity<'_>) -> Option<(String, (String, i128))> {
+/// A `static const` integer as an entry, after the name of its typedef.
+fn typed_constant(variable: Entity<'_>) -> Option<(String, Entry)> {
     let ty = variable.get_type().filter(|it| it.is_const_qualified())?;
     let name = variable.get_name().filter(|it| is_name(it))?;
-    Some((ty.get_typedef_name()?, (name, constants::integer(variable)?)))
+    Some((ty.get_typedef_name()?, Entry { name, value: constants::integer(variable)? }))
 }
 
 /// This only decides how values are shown, so a good sign is enough.
-fn are_flags(name: &str, entries: &[(String, i128)]) -> bool {
-    let values = || entries.iter().map(|entry| entry.1).filter(|value| *value != WIDENER);
+fn are_flags(name: &str, entries: &[Entry]) -> bool {
+    let values = || entries.iter().map(|entry| entry.value).filter(|value| *value != WIDENER);
     let bits = values().filter(|value| value.count_ones() == 1).fold(0, |all, bit| all | bit);
     let combined = values().filter(|value| value.count_ones() > 1).count() as u32;
     let is_sparse = bits.count_ones() >= 3 && 3 * combined < bits.count_ones();

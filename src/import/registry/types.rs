@@ -79,7 +79,7 @@ impl<'a> Registry<'a> {
 
     fn enumeration(&self, name: &str) -> Parsed<'a, Kind> {
         let entries = self.values.entries(name)?;
-        let base = match entries.iter().any(|entry| entry.1 < 0) {
+        let base = match entries.iter().any(|entry| entry.value < 0) {
             _ if self.values.is_wide(name) => Builtin::U64,
             true => Builtin::S32,
             false => Builtin::U32,

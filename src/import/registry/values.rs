@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::{Element, Parsed, children, name_of, required};
-use crate::import::declarations::{Item, Kind, Value};
+use crate::import::declarations::{Entry, Item, Kind, Value};
 
 /// An extension's entries count on from here, in a block of its own.
 const EXTENSION_BASE: i128 = 1_000_000_000;
@@ -69,7 +69,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn constants(&self) -> Parsed<'a, Vec<Item>> {
-        let constants = self.definitions.iter().filter(|it| !it.1.is_entry);
+        let constants = self.definitions.iter().filter(|(_, it)| !it.is_entry);
         let item = |(name, it): (&&str, &Definition<'a>)| {
             Ok(Item::new(*name, Kind::Constant(self.value(name).ok_or(it.element)?)))
         };
@@ -77,11 +77,12 @@ impl<'a> Values<'a> {
     }
 
     /// Aliases come last, so that a value is shown by its own name.
-    pub fn entries(&self, owner: &str) -> Parsed<'a, Vec<(String, i128)>> {
+    pub fn entries(&self, owner: &str) -> Parsed<'a, Vec<Entry>> {
         let mut names = self.entries.get(owner).cloned().unwrap_or_default();
         names.sort_by_key(|name| self.definitions[name].element.has_attribute("alias"));
         let entry = |name: &str| {
-            Ok((name.to_owned(), self.integer(name).ok_or(self.definitions[name].element)?))
+            let value = self.integer(name).ok_or(self.definitions[name].element)?;
+            Ok(Entry { name: name.to_owned(), value })
         };
         names.into_iter().map(entry).collect()
     }
