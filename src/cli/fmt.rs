@@ -8,7 +8,7 @@ use super::replace::replace;
 use super::session::{Format, descriptions};
 use super::{Failure, Session, complain, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, printable};
-use crate::load::imports::encoding_error;
+use crate::load::encoding::encoding_error;
 use crate::source::{FileId, ReadError, SourceMap, Text, read_bounded};
 use crate::stack::side_by_side;
 

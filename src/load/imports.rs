@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::encoding::{encoding_error, first_lost_character};
+use super::parse::{Unparsed, parse_all};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::NAMED_IMPORTS;
 use crate::model::{Mention, Target};
 use crate::resolve::Module;
 use crate::source::{FileId, Files, ReadError, SourceFile, SourceMap, Span, Text, normalize};
-use crate::syntax::{self, Bump, ast};
+use crate::syntax::{Bump, ast};
 
 /// What each file's syntax tree borrows from: the text, and the nodes.
 pub type Arena = typed_arena::Arena<(Arc<SourceFile>, Bump)>;
@@ -44,6 +46,9 @@ pub fn load<'a>(
     }
     let mut next = 0;
     while next < loader.nodes.len() {
+        if next == loader.loaded.trees.len() {
+            loader.parse_opened();
+        }
         loader.follow_imports(next);
         next += 1;
     }
@@ -57,6 +62,7 @@ pub fn direct(files: &dyn Files, identity: &Path, search: &[PathBuf]) -> Vec<Pat
     let arena = Arena::default();
     let mut loader = Loader::new(&arena, files, search);
     let Ok(id) = loader.open(identity, identity.to_owned()) else { return Vec::new() };
+    loader.parse_opened();
     let found = loader.loaded.trees[id.index()].items.iter().filter_map(|item| match item {
         ast::Item::Import(import) => loader.find(id, Path::new(import.path.text)).ok(),
         _ => None,
@@ -71,6 +77,8 @@ struct Loader<'a, 'f> {
     loaded: Loaded<'a>,
     /// In the order of the source map.
     nodes: Vec<Node<'a>>,
+    /// The last files of the source map, which have no tree yet.
+    unparsed: Vec<Unparsed<'a>>,
     ids: FxHashMap<PathBuf, FileId>,
     /// The module that each root file has, or `None` while its imports are being followed.
     module_of: FxHashMap<FileId, Option<usize>>,
@@ -91,6 +99,7 @@ impl<'a, 'f> Loader<'a, 'f> {
             search,
             loaded: Loaded::default(),
             nodes: Vec::new(),
+            unparsed: Vec::new(),
             ids: FxHashMap::default(),
             module_of: FxHashMap::default(),
         }
@@ -126,8 +135,15 @@ impl<'a, 'f> Loader<'a, 'f> {
         });
         self.ids.insert(identity, id);
         self.loaded.diagnostics.extend(error);
-        self.loaded.trees.push(syntax::parse(nodes, id, text, &mut self.loaded.diagnostics));
+        self.unparsed.push(Unparsed { id, text, nodes });
         id
+    }
+
+    fn parse_opened(&mut self) {
+        for parsed in parse_all(std::mem::take(&mut self.unparsed)) {
+            self.loaded.trees.push(parsed.tree);
+            self.loaded.diagnostics.extend(parsed.errors);
+        }
     }
 
     fn follow_imports(&mut self, index: usize) {
@@ -276,30 +292,4 @@ fn unreadable(path: &Path, error: &ReadError, span: Span) -> Diagnostic {
         ReadError::Io(error) => (Code::UNREADABLE, error.to_string()),
     };
     Diagnostic::error(code, span, format!("cannot read `{}`: {reason}", path.display()))
-}
-
-/// `lost` is where decoding has replaced bytes that matter, if it has.
-pub fn encoding_error(file: FileId, text: &str, lost: Option<usize>) -> Option<Diagnostic> {
-    let (at, message) = match memchr::memchr(0, text.as_bytes()) {
-        Some(at) => {
-            (at, "the file holds a zero byte, so it is binary, or UTF-16 without a byte-order mark")
-        }
-        None => (lost?, "the file is not valid UTF-8"),
-    };
-    let span = Span::new(file, at as u32, text.ceil_char_boundary(at + 1) as u32);
-    Some(
-        Diagnostic::error(Code::ENCODING, span, message)
-            .primary("first here")
-            .help("save the file as UTF-8"),
-    )
-}
-
-/// Where decoding first lost something that matters. A plain comment may be in any encoding.
-fn first_lost_character(file: FileId, text: &str) -> Option<usize> {
-    let comments = syntax::lex(file, text, &mut Vec::new()).comments;
-    let mut ignored = comments.all().iter().filter(|comment| !comment.is_doc).peekable();
-    text.match_indices(char::REPLACEMENT_CHARACTER).map(|(at, _)| at).find(|&at| {
-        while ignored.next_if(|comment| comment.span.range().end <= at).is_some() {}
-        ignored.peek().is_none_or(|comment| !comment.span.range().contains(&at))
-    })
 }

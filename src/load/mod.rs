@@ -1,6 +1,8 @@
 //! From a root file to a checked API: reads, parses, resolves and places fences.
 
+pub(crate) mod encoding;
 pub(crate) mod imports;
+mod parse;
 #[cfg(feature = "cli")]
 pub(crate) mod roots;
 

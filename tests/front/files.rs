@@ -106,3 +106,24 @@ fn search_folders_supply_imports_directly_or_as_a_mirror() {
     let search = ["source", "output"].map(|name| folder.path().join(name)).into();
     apic::load(root, &Options { search, ..Options::default() }).unwrap();
 }
+
+#[test]
+fn large_imports_keep_their_own_declarations_and_errors() {
+    // Together these are large enough to be parsed on two threads.
+    let part = |number: usize| {
+        let globals = (0..400 + number).map(|index| format!("u32 Global{number}_{index}\n"));
+        globals.collect::<String>() + ";"
+    };
+    let root: String = (0..30).map(|number| format!("import \"{number}.api\"\n")).collect();
+    let folder = folder(&[("root.api", root.as_bytes())]);
+    for number in 0..30 {
+        fs::write(folder.path().join(format!("{number}.api")), part(number)).unwrap();
+    }
+    let Analysis { api, diagnostics, .. } = analyze(&folder.path().join("root.api"));
+    let lines = diagnostics.iter().map(|error| api.sources.location(error.span).line);
+    assert_eq!(Vec::from_iter(lines), Vec::from_iter(401..431));
+    assert_eq!(api.globals.len(), (400..430).sum::<usize>());
+    for global in api.globals.values() {
+        assert_eq!(api.sources.text(global.decl.name_span), global.decl.name);
+    }
+}

@@ -42,15 +42,17 @@ pub(super) fn add_part(
     has_trace: bool,
 ) -> Result<(), Error> {
     types::check_sizes(program, selection)?;
-    let methods = |kind| {
+    let common = job.context();
+    let listing = |kind| {
         let ids = selection.functions.iter().filter(|&&id| program.api[id].kind == kind);
-        ids.flat_map(|&id| Method::all(program, id)).collect::<Vec<_>>()
+        let mut context = common.clone();
+        context.insert("methods", &Vec::from_iter(ids.flat_map(|&id| Method::all(program, id))));
+        context
     };
-
-    let mut module = |name: &str, fill: &dyn Fn(&mut Context) -> Result<(), Error>| {
-        let mut context = job.context();
-        fill(&mut context)?;
+    let mut module = |name: &str, context: Context| {
         let text = job.host.render(&format!("model/{name}.rs.tera"), &context, &mut job.output)?;
+        // A context is several times as large as its text, and what follows can reuse that memory.
+        drop(context);
         let (code, map) = SourceMap::extract(&text);
         if map != SourceMap::default() {
             job.output.add(&format!("{folder}/{name}.rs.map"), map.to_json())?;
@@ -58,34 +60,24 @@ pub(super) fn add_part(
         job.output.add(&format!("{folder}/{name}.rs"), code)
     };
     let (commands, others) = side_by_side(
-        || methods(FunctionKind::Command),
+        || listing(FunctionKind::Command),
         || {
-            module("types", &|context| {
-                types::declarations(program, selection, context);
-                Ok(())
-            })?;
-            module("state", &|context| {
-                context.insert("globals", &types::globals(program, &selection.globals));
-                context.insert("initialiser", &program.initialiser(&selection.globals));
-                Ok(())
-            })?;
-            module("subroutines", &listing(&methods(FunctionKind::Subroutine)))?;
-            module("externs", &listing(&methods(FunctionKind::Extern)))
+            let mut context = common.clone();
+            types::declarations(program, selection, &mut context);
+            module("types", context)?;
+            let mut context = common.clone();
+            context.insert("globals", &types::globals(program, &selection.globals));
+            context.insert("initialiser", &program.initialiser(&selection.globals));
+            module("state", context)?;
+            module("subroutines", listing(FunctionKind::Subroutine))?;
+            module("externs", listing(FunctionKind::Extern))
         },
     );
     others?;
-    module("commands", &listing(&commands))?;
-    module("mod", &|context| {
-        context.insert("has_trace", &has_trace);
-        Ok(())
-    })
-}
-
-fn listing(methods: &[Method]) -> impl Fn(&mut Context) -> Result<(), Error> {
-    move |context| {
-        context.insert("methods", methods);
-        Ok(())
-    }
+    module("commands", commands)?;
+    let mut context = common;
+    context.insert("has_trace", &has_trace);
+    module("mod", context)
 }
 
 /// The part of an API that is generated. Each list is in order of id.
