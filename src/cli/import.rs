@@ -73,7 +73,9 @@ fn tell_omissions(imported: &Imported) -> io::Result<()> {
     for it in imported.omissions() {
         let (name, reason) = (printable(it.name), printable(it.reason));
         match it.is_function {
-            true => writeln!(out, "note: a call of `{name}` will mark the trace: {reason}")?,
+            true => {
+                writeln!(out, "note: a call of `{name}` will make the trace incomplete: {reason}")?
+            }
             false => writeln!(out, "note: left out `{name}`: {reason}")?,
         }
     }

@@ -93,7 +93,7 @@ impl<'a> Resolver<'a> {
                 if matches!(self.frame.context, Context::Constant | Context::Initial) =>
             {
                 not_callable(format!("`{}` cannot be called here", name.text))
-                    .note("constants, defines and initial values call nothing")
+                    .note("constants, defines and initial values cannot call a function")
             }
             Target::Generic(id) => return self.call_generic(id, types, args, span),
             Target::Function(id) if types.is_empty() => {

@@ -133,7 +133,7 @@ impl<'a> Resolver<'a> {
                 self.api[id].decl.name_span,
                 "a union needs at least one variant",
             );
-            self.report(error.note("its zero is its first variant's"));
+            self.report(error.note("a union starts as its first variant"));
         }
         for syntax in variants {
             if let Some(value) = syntax.value {

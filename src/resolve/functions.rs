@@ -216,7 +216,7 @@ impl<'a> Resolver<'a> {
             .primary("the body ends here")
             .label(syntax.signature.result.span, "it has this result");
         if matches!(block.stmts.last(), Some(ast::Stmt { kind: ast::StmtKind::Abort, .. })) {
-            error = error.note("`abort` does not stand in for the `return`");
+            error = error.note("the `return` is needed even after an `abort`");
         }
         let help = (kind == FunctionKind::Command)
             .then_some("for the value that the real call gives, write `return ?`");

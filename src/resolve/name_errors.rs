@@ -52,7 +52,7 @@ impl<'a> Resolver<'a> {
                 ))
             }
             _ => error
-                .primary("nothing shadows, so this has several meanings")
+                .primary("no name hides another, so this has several meanings")
                 .help("rename one of them"),
         });
     }

@@ -91,8 +91,9 @@ fn names_tell_the_direction_of_a_buffer_without_const() {
 #[test]
 fn a_name_for_void_can_be_a_handle() {
     let shell = shell();
-    let header = "typedef void PORT;  typedef PORT LINE;  typedef PORT *PORT_REF;  typedef void VOID;
-        PORT *port_open(LINE **other);  PORT port_join(const PORT *a, PORT_REF b, const VOID *data);";
+    let header = "typedef void PORT;  typedef PORT LINE;  typedef PORT *PORT_REF;
+        typedef void VOID;  PORT *port_open(LINE **other);
+        PORT port_join(const PORT *a, PORT_REF b, const VOID *data);";
     fs::write(shell.path("port.h"), header).unwrap();
     let description = import(&shell, &["port.h"], "", 0);
     assert_has(&description, "cmd PORT port_open(LINE* other)");
@@ -105,7 +106,7 @@ fn a_name_for_void_can_be_a_handle() {
 #[test]
 fn what_cannot_be_described_is_listed_with_the_reason() {
     let notes = shell().run("apic import $HEADERS/awkward.h -o lib.api 2>&1");
-    assert_has(&notes, "a call of `engine_print` will mark the trace: it takes a variable number");
+    assert_has(&notes, "a call of `engine_print` will make the trace incomplete: it takes a");
     assert_has(&notes, "left out `wire`: it is packed");
 }
 
