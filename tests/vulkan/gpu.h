@@ -5,6 +5,9 @@
 
 #define INFO(Type, TAG, ...) &(Vk##Type){VK_STRUCTURE_TYPE_##TAG, __VA_ARGS__}
 
+// What a program may leave in a pointer or a handle that Vulkan ignores.
+#define IGNORED ((void *)0x5ca1ab1e)
+
 enum { BUFFERS = 3, WORDS = 1 << 14, SIZE = 4 * WORDS };
 
 typedef struct {
@@ -76,7 +79,7 @@ static void close_gpu(Gpu *gpu) {
 static VkCommandBuffer begin(Gpu *gpu, int queue) {
     VkCommandBuffer commands;
     vkAllocateCommandBuffers(gpu->device, INFO(CommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO, NULL, gpu->pools[queue], 0, 1), &commands);
-    vkBeginCommandBuffer(commands, INFO(CommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO));
+    vkBeginCommandBuffer(commands, INFO(CommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO, .pInheritanceInfo = IGNORED));
     return commands;
 }
 

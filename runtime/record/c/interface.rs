@@ -178,6 +178,8 @@ pub struct Member {
     pub varies: bool,
     /// The library goes on using the memory after the call.
     pub is_retained: bool,
+    /// It may hold anything when the library has no use for it.
+    pub is_ignorable: bool,
     /// It points to data, and the description never says how to record that.
     pub is_unfollowed: bool,
     /// What the call does to the handles in it.
@@ -198,6 +200,7 @@ impl Member {
             is_inert: false,
             varies: false,
             is_retained: false,
+            is_ignorable: false,
             is_unfollowed: false,
             drops: false,
             drops_children: false,
@@ -216,6 +219,10 @@ impl Member {
 
     pub const fn retained(self) -> Self {
         Self { is_retained: true, ..self }
+    }
+
+    pub const fn ignorable(self) -> Self {
+        Self { is_ignorable: true, ..self }
     }
 
     pub const fn unfollowed(self) -> Self {

@@ -102,7 +102,8 @@ impl Plain {
 }
 
 fn is_ordinary(member: &Member) -> bool {
-    !(member.is_inert || member.drops || member.drops_children || member.bits.is_some())
+    let is_special = member.is_inert || member.is_ignorable || member.bits.is_some();
+    !(is_special || member.drops || member.drops_children)
 }
 
 fn has_checks(parts: &[Part]) -> bool {

@@ -188,6 +188,7 @@ impl<'a> Builder<'a> {
         if !is_left_out {
             let is_unset = shape.selector.is_none() && self.has_unset_bytes(ty, site);
             row.varies = facts.varies || self.varies(ty) || is_unset;
+            row.is_ignorable = facts.is_ignorable;
             (row.is_retained, row.is_unfollowed) = (facts.is_retained, source.is_unfollowed);
             (row.drops, row.drops_children) = (shape.drops, shape.drops_children);
             let labelled = shape.labels.and_then(|position| siblings.get(position));

@@ -110,6 +110,7 @@ pub struct Member {
     pub is_inert: bool,
     pub varies: bool,
     pub is_retained: bool,
+    pub is_ignorable: bool,
     pub is_unfollowed: bool,
     pub drops: bool,
     pub drops_children: bool,

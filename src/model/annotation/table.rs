@@ -169,6 +169,9 @@ annotations! {
     Harmless "harmless" () on Command => C;
     /// The library keeps this pointer after the call, so replay never frees what it points to.
     Retained "retained" () on Parameter | Field => C;
+    /// The library ignores it at times, and it may then hold anything. In it and behind it, a
+    /// handle of no live object and a declared pointer that cannot be read are recorded as null.
+    Ignorable "ignorable" () on Parameter | Field => C;
     /// The library does not know such a struct by its address, so the address is not recorded.
     Transient "transient" () on Class | Pseudonym => C;
     /// The pointer that it returns is never passed back, so that pointer gets no id.

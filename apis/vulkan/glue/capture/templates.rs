@@ -131,13 +131,5 @@ unsafe fn gather(entry: &vk::DescriptorUpdateTemplateEntry, data: u64) -> Descri
             _ => {}
         }
     }
-    // The driver ignores the half that the type has no use for, so that may hold anything.
-    for image in &mut found.images {
-        match entry.descriptor_type {
-            Type::COMBINED_IMAGE_SAMPLER => {}
-            Type::SAMPLER => image.image_view = vk::ImageView::null(),
-            _ => image.sampler = vk::Sampler::null(),
-        }
-    }
     found
 }

@@ -117,12 +117,11 @@ unsafe fn behind<'c, T>(call: &Rebuilt, address: u64) -> Result<&'c mut T> {
 /// It must be null, or have that declared length.
 unsafe fn items<'c, T>(start: *const T, count: impl Into<u64>) -> &'c mut [T] {
     let count = count.into() as usize;
-    // SAFETY: Replay has checked the length against the data.
     if start.is_null() {
-        &mut []
-    } else {
-        unsafe { std::slice::from_raw_parts_mut(start as _, count) }
+        return &mut [];
     }
+    // SAFETY: Replay has checked the length against the data.
+    unsafe { std::slice::from_raw_parts_mut(start as _, count) }
 }
 
 /// The links of a chain.

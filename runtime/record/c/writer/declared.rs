@@ -13,7 +13,28 @@ unsafe fn memory<'m>(address: u64, size: u64) -> &'m [u8] {
     unsafe { std::slice::from_raw_parts(address as *const u8, size as usize) }
 }
 
+/// What an `@ignorable` pointer leads to is taken for rubbish if it would be larger than this.
+const MOST_DOUBTFUL: u64 = 16 << 20;
+
+/// Asks the kernel to copy the bytes, which fails where reading them would be a crash.
+fn is_readable(address: u64, size: u64) -> bool {
+    let mut copy = Vec::<u8>::with_capacity(size as usize);
+    let [to, from] = [copy.as_mut_ptr() as u64, address]
+        .map(|start| libc::iovec { iov_base: start as _, iov_len: size as usize });
+    // SAFETY: The copy has room for them.
+    match unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) } {
+        // A sandbox may forbid the question, and then the pointer must be trusted.
+        -1 => std::io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT),
+        copied => copied as u64 == size,
+    }
+}
+
 impl<I: Ids> Writer<'_, I> {
+    /// Whether this is what an `@ignorable` pointer holds when the library has no use for it.
+    fn is_rubbish(&self, address: u64, size: u64) -> bool {
+        self.member.is_ignorable && (size > MOST_DOUBTFUL || !is_readable(address, size))
+    }
+
     fn work_out(&self, formula: Formula, scope: &[u8]) -> i128 {
         // SAFETY: The compiler lets a formula follow only pointers that are declared to be valid.
         unsafe { formula.live_value((scope, self.result)) }
@@ -115,6 +136,9 @@ impl<I: Ids> Writer<'_, I> {
                     .then(|| self.regions.extent(address).div_ceil(unit));
             }
         };
+        if self.is_rubbish(address, count(length.max(is_text.into())).saturating_mul(unit)) {
+            return None;
+        }
         let count = match length {
             // SAFETY: The text ends in a NUL, or fills its room.
             ..0 if is_text => unsafe {
@@ -175,9 +199,12 @@ impl<I: Ids> Writer<'_, I> {
     pub(super) fn chain(&mut self, chain: &Chain, first: u64) {
         // SAFETY: Every link starts with a tag and a pointer to the next.
         let load = |at: u64, size: u32| load_bits(unsafe { memory(at, size.into()) }, size);
-        let next = |link: &u64| Some(load(link + u64::from(chain.next), 8)).filter(|it| *it != 0);
-        let is_wanted = first != 0 && !self.has_failed;
-        let links = || std::iter::successors(is_wanted.then_some(first), next);
+        let is_doubtful = self.member.is_ignorable;
+        let is_link =
+            |at: &u64| *at != 0 && (!is_doubtful || is_readable(*at, u64::from(chain.next) + 8));
+        let next = |link: &u64| Some(load(link + u64::from(chain.next), 8)).filter(is_link);
+        let first = Some(first).filter(|_| !self.has_failed).filter(is_link);
+        let links = || std::iter::successors(first, next);
         // One who goes at twice the pace meets the other only in a cycle.
         if self.depth > MAX_DEPTH - 32
             || links().zip(links().skip(1).step_by(2)).any(|(a, b)| a == b)

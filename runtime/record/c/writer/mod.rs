@@ -18,7 +18,7 @@ use crate::format::content_hash;
 pub enum Origin {
     /// The program passed it.
     Argument,
-    /// It lies in memory that the call may fill, so it need not be valid yet.
+    /// It need not be valid, since the call may fill it in or ignore it.
     Writable,
     /// The library handed it out.
     Created,
@@ -230,7 +230,8 @@ impl<'a, I: Ids> Writer<'a, I> {
         for member in members.iter().filter(|member| !member.is_inert) {
             let (value, Type(size, shape)) =
                 (&bytes[member.offset as usize..], self.interface.ty(member.ty));
-            self.member = *member;
+            self.member =
+                Member { is_ignorable: outer.is_ignorable || member.is_ignorable, ..*member };
             if let Shape::Callback(callback) = *shape
                 && let function @ 1.. = load_bits(value, 8)
             {
@@ -256,7 +257,9 @@ impl<'a, I: Ids> Writer<'a, I> {
     fn handle(&mut self, kind: u16, bits: u64) -> u64 {
         let definition = &self.interface.kinds[usize::from(kind)];
         let value = if self.has_failed { 0 } else { definition.key(bits) };
-        let handle = Handle { kind, value, id: self.ids.handle(kind, value, self.origin) };
+        let is_doubtful = self.member.is_ignorable && self.origin == Origin::Argument;
+        let origin = if is_doubtful { Origin::Writable } else { self.origin };
+        let handle = Handle { kind, value, id: self.ids.handle(kind, value, origin) };
         let part = match self.member {
             _ if handle.id == 0 => return 0,
             _ if self.is_outcome => {
