@@ -36,6 +36,8 @@ fn for_tools(name: &str) -> Option<usize> {
 fn for_recording(name: &str) -> Option<usize> {
     Some(match name {
         "releases_work" => 0,
+        "clears_mark" | "sees_mark" => 2,
+        "will_mark" => 3,
         "frees" | "unmaps" | "ends_resource" | "loses_track" | "starts_list" => 1,
         "ends_program" | "clears_set" | "ends_semaphore" | "starts_batch" | "sees_idle" => 1,
         "sees_fence" => 1,

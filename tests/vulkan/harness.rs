@@ -167,6 +167,25 @@ fn a_wait_for_any_fence_ends_the_work_of_those_that_are_signalled() {
 }
 
 #[test]
+fn an_event_ends_the_work_before_it() {
+    let shell = record("watches", 6);
+    assert_eq!(ranges(&shell, "readMemory"), [[BUFFER, 4], [2 * BUFFER, BUFFER]]);
+    assert_has(&replay(&shell, "t.trace"), "2 readbacks matched");
+}
+
+#[test]
+fn work_that_cannot_have_started_hides_no_result() {
+    let shell = record("holds", 3);
+    assert_eq!(ranges(&shell, "writeMemory"), [[0, 1], [2 * BUFFER, 1]]);
+    assert_has(&replay(&shell, "t.trace"), "2 readbacks matched");
+}
+
+#[test]
+fn linear_images_and_the_gaps_between_copied_rows_are_the_programs_too() {
+    assert_has(&replay(&record("tiles", 21), "t.trace"), "4 readbacks matched");
+}
+
+#[test]
 fn two_runs_of_a_program_do_not_differ() {
     let shell = record("reads", u32::from_le_bytes(*b"\x7fELF"));
     shell.run("for n in 1 2; do vulkan-trace record -o $n.trace -- vulkaninfo; done");
@@ -197,12 +216,12 @@ fn threads_that_work_at_once_replay() {
 fn memory_types_and_queue_families_are_mapped_both_ways() {
     let shell = with_program();
     let other = other_device(&shell);
-    for (case, printed) in [("adds", 19), ("relays", 34)] {
+    for (case, printed, verdict) in [("adds", 19, "3 readbacks"), ("relays", 34, "2 readbacks")] {
         record_with(&shell, other, case, printed);
-        assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
+        assert_has(&replay(&shell, "t.trace"), &format!("{verdict} matched"));
         record_with(&shell, "", case, printed);
         let replayed = shell.run(&format!("{other} vulkan-trace replay t.trace 2>&1"));
-        assert_has(&replayed, "3 readbacks matched");
+        assert_has(&replayed, &format!("{verdict} matched"));
     }
     let lacking = shell.run(&format!("NO_TIMELINES=1 {other} vulkan-trace replay t.trace 2>&1"));
     assert_has(&lacking, "features that it lacks (timelineSemaphore)");
@@ -213,7 +232,7 @@ fn a_program_that_is_killed_in_a_wait_leaves_that_as_its_last_call() {
     let shell = with_program();
     assert_ne!(shell.try_run(&format!("{RECORD} ./program hangs")).status, Some(0));
     assert_has(&shell.run("vulkan-trace dump t.trace | tail -1"), "vkWaitForFences(");
-    assert_has(&shell.fail("vulkan-trace replay t.trace --timeout 1"), "vkWaitForFences");
+    assert_has(&shell.fail("vulkan-trace replay t.trace"), "a fence that no earlier call signals");
 }
 
 #[test]

@@ -163,6 +163,71 @@ static uint32_t chooses(Gpu *gpu) {
     return gpu->words[2][0] + 1;
 }
 
+// It learns from an event that a copy has ended, and then changes the target.
+static uint32_t watches(Gpu *gpu) {
+    VkEvent copied;
+    vkCreateEvent(gpu->device, INFO(EventCreateInfo, EVENT_CREATE_INFO), NULL, &copied);
+    VkCommandBuffer commands = begin(gpu, 0);
+    vkCmdFillBuffer(commands, gpu->buffers[1], 0, 4, 5);
+    vkCmdSetEvent(commands, copied, VK_PIPELINE_STAGE_TRANSFER_BIT);
+    vkEndCommandBuffer(commands);
+    vkQueueSubmit(gpu->queues[0], 1, INFO(SubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands), 0);
+    while (vkGetEventStatus(gpu->device, copied) == VK_EVENT_RESET) usleep(100);
+    gpu->words[1][0]++;
+    submit(gpu, 0, copying(gpu, 0, 1, 2));
+    finish(gpu);
+    vkDestroyEvent(gpu->device, copied, NULL);
+    return gpu->words[2][0];
+}
+
+// It reads one copy's target while a second copy to it waits for the program.
+static uint32_t holds(Gpu *gpu) {
+    void *type = INFO(SemaphoreTypeCreateInfo, SEMAPHORE_TYPE_CREATE_INFO, NULL, VK_SEMAPHORE_TYPE_TIMELINE);
+    vkCreateSemaphore(gpu->device, INFO(SemaphoreCreateInfo, SEMAPHORE_CREATE_INFO, type), NULL, &timeline);
+    VkCommandBuffer second = copying(gpu, 0, 2, 1);
+    void *values = INFO(TimelineSemaphoreSubmitInfo, TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, 1, &(uint64_t){1});
+    gpu->words[0][0] = 2;
+    submit(gpu, 0, copying(gpu, 0, 0, 1));
+    vkQueueSubmit(gpu->queues[0], 1, INFO(SubmitInfo, SUBMIT_INFO, values, 1, &timeline, &(uint32_t){VK_PIPELINE_STAGE_TRANSFER_BIT}, 1, &second), 0);
+    finish(gpu);
+    gpu->words[2][0] = gpu->words[1][0] + 1;
+    vkSignalSemaphore(gpu->device, INFO(SemaphoreSignalInfo, SEMAPHORE_SIGNAL_INFO, NULL, timeline, 1));
+    vkDeviceWaitIdle(gpu->device);
+    vkDestroySemaphore(gpu->device, timeline, NULL);
+    return gpu->words[1][0];
+}
+
+// A shader could draw to this linear image, and a copy of it leaves gaps in which the program writes.
+static uint32_t tiles(Gpu *gpu) {
+    VkImage image;
+    VkDeviceMemory memory;
+    VkMemoryRequirements needs;
+    uint32_t *texels;
+    VkExtent3D extent = {4, 2, 1};
+    VkImageUsageFlags usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
+    vkCreateImage(gpu->device, INFO(ImageCreateInfo, IMAGE_CREATE_INFO, NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R32_UINT, extent, 1, 1, 1, VK_IMAGE_TILING_LINEAR, usage,
+                                    .initialLayout = VK_IMAGE_LAYOUT_PREINITIALIZED), NULL, &image);
+    vkGetImageMemoryRequirements(gpu->device, image, &needs);
+    vkAllocateMemory(gpu->device, INFO(MemoryAllocateInfo, MEMORY_ALLOCATE_INFO, NULL, needs.size), NULL, &memory);
+    vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&texels);
+    texels[0] = 20;
+    vkUnmapMemory(gpu->device, memory);
+    vkBindImageMemory(gpu->device, image, memory, 0);
+    VkCommandBuffer commands = begin(gpu, 0);
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1,
+                         INFO(ImageMemoryBarrier, IMAGE_MEMORY_BARRIER, NULL, 0, VK_ACCESS_TRANSFER_READ_BIT, VK_IMAGE_LAYOUT_PREINITIALIZED, VK_IMAGE_LAYOUT_GENERAL, 0, 0, image, {1, 0, 1, 0, 1}));
+    vkCmdCopyImageToBuffer(commands, image, VK_IMAGE_LAYOUT_GENERAL, gpu->buffers[1], 1, &(VkBufferImageCopy){0, 8, 0, {1, 0, 0, 1}, {0}, extent});
+    vkEndCommandBuffer(commands);
+    submit(gpu, 0, commands);
+    gpu->words[1][5] = 1;
+    finish(gpu);
+    submit(gpu, 0, copying(gpu, 0, 1, 2));
+    finish(gpu);
+    vkDestroyImage(gpu->device, image, NULL);
+    vkFreeMemory(gpu->device, memory, NULL);
+    return gpu->words[2][0] + gpu->words[2][5];
+}
+
 static char *guarded;
 
 static void open_guard(int signal) { mprotect(guarded, 1, PROT_WRITE); }
@@ -214,6 +279,6 @@ int main(int count, char **arguments) {
 #define CASE(name) if (!strcmp(arguments[1], #name)) printf("%u\n", name(&gpu));
     Gpu gpu = open_gpu();
     CASE(copies) CASE(adds) CASE(times) CASE(waits) CASE(polls) CASE(relays) CASE(chooses)
-    CASE(reads) CASE(races) CASE(crashes) CASE(hangs)
+    CASE(watches) CASE(holds) CASE(tiles) CASE(reads) CASE(races) CASE(crashes) CASE(hangs)
     close_gpu(&gpu);
 }

@@ -10,7 +10,7 @@ static VkInstance last_instance;
 enum { MOST_DEVICES = 16, MOST_SWAPCHAINS = 256, MOST_IMAGES = 64 };
 
 static struct gpu { VkDevice device; VkQueue queue; uint32_t family; VkPhysicalDeviceMemoryProperties memory; } gpus[MOST_DEVICES];
-static struct swapchain { VkDevice device; VkImageCreateInfo info; VkImage images[MOST_IMAGES]; VkDeviceMemory memory[MOST_IMAGES]; } swapchains[MOST_SWAPCHAINS];
+static struct swapchain { VkDevice device; VkImageCreateInfo info; VkImage images[MOST_IMAGES], bound[MOST_IMAGES]; VkDeviceMemory memory[MOST_IMAGES]; } swapchains[MOST_SWAPCHAINS];
 
 static inline struct gpu *gpu_of(VkDevice device) {
     struct gpu *gpu = gpus;
@@ -104,20 +104,50 @@ static inline VkResult create_swapchain(VkDevice device, const VkSwapchainCreate
     return VK_SUCCESS;
 }
 
+static inline VkDeviceMemory memory_for(VkDevice device, VkImage image) {
+    VkMemoryRequirements needs;
+    VkDeviceMemory memory;
+    vkGetImageMemoryRequirements(device, image, &needs);
+    vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, __builtin_ctz(needs.memoryTypeBits)}, NULL, &memory);
+    return memory;
+}
+
 static inline VkResult list_images(VkDevice device, VkSwapchainKHR number, uint32_t *count, VkImage *images) {
     struct swapchain *swapchain = &swapchains[number];
     for (uint32_t i = 0; images && i < *count && i < MOST_IMAGES; i++) {
         if (!swapchain->images[i]) {
-            VkMemoryRequirements needs;
             vkCreateImage(device, &swapchain->info, NULL, &swapchain->images[i]);
-            vkGetImageMemoryRequirements(device, swapchain->images[i], &needs);
-            VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, __builtin_ctz(needs.memoryTypeBits)};
-            vkAllocateMemory(device, &info, NULL, &swapchain->memory[i]);
-            vkBindImageMemory(device, swapchain->images[i], swapchain->memory[i], 0);
+            vkBindImageMemory(device, swapchain->images[i], swapchain->memory[i] = memory_for(device, swapchain->images[i]), 0);
         }
         images[i] = swapchain->images[i];
     }
     return VK_SUCCESS;
+}
+
+static inline void *find_link(const void *chain, VkStructureType tag) {
+    const struct link { VkStructureType tag; const struct link *next; } *link = chain;
+    while (link && link->tag != tag) link = link->next;
+    return (void *)link;
+}
+
+// An image that is made to be bound to a swapchain's becomes a plain one, with memory of its own.
+
+static inline VkResult create_image(VkDevice device, const VkImageCreateInfo *info, const void *unused, VkImage *image) {
+    enum { TRANSFER_SOURCE = 1 };
+    VkImageCreateInfo plain = *info;
+    VkImageSwapchainCreateInfoKHR *shown = find_link(info->pNext, VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR);
+    if (shown) shown->swapchain = 0, plain.usage |= TRANSFER_SOURCE;
+    return vkCreateImage(device, &plain, NULL, image);
+}
+
+static inline VkResult bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInfo *infos) {
+    VkResult result = VK_SUCCESS;
+    for (const VkBindImageMemoryInfo *it = infos; it < infos + count && result == VK_SUCCESS; it++) {
+        VkBindImageMemorySwapchainInfoKHR *place = find_link(it->pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+        if (place && place->swapchain) swapchains[place->swapchain].bound[place->imageIndex] = it->image;
+        result = place && place->swapchain ? vkBindImageMemory(device, it->image, memory_for(device, it->image), 0) : vkBindImageMemory2(device, 1, it);
+    }
+    return result;
 }
 
 static inline void destroy_swapchain(VkDevice device, VkSwapchainKHR number, const void *unused) {
@@ -183,7 +213,7 @@ static inline void save_frame(struct swapchain *swapchain, uint32_t index) {
     snprintf(path, sizeof path, "%s/frame-%05d.ppm", getenv("FRAMES"), count++);
     FILE *file = fopen(path, "wb");
     if (!file) perror(path), exit(1);
-    VkDeviceMemory memory = download(gpu_of(swapchain->device), swapchain->images[index], extent);
+    VkDeviceMemory memory = download(gpu_of(swapchain->device), swapchain->bound[index] ?: swapchain->images[index], extent);
     vkInvalidateMappedMemoryRanges(swapchain->device, WHOLE(memory));
     fprintf(file, "P6 %u %u 255\n", extent.width, extent.height);
     char *pixel = mapping_of(memory)->start;
@@ -205,6 +235,8 @@ static inline VkResult present(VkQueue queue, const VkPresentInfoKHR *info) {
 #define vkCreateInstance create_instance
 #define vkCreateDevice create_device
 #define vkDestroyDevice destroy_device
+#define vkCreateImage create_image
+#define vkBindImageMemory2 bind_images
 #define vkAllocateMemory allocate_memory
 #define vkCreateXlibSurfaceKHR create_surface
 #define vkCreateXcbSurfaceKHR create_surface

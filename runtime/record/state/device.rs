@@ -32,6 +32,8 @@ events! {
     includes_list => IncludesList { list, other },
     will_write => WillWrite { list, resource, start, size, source },
     will_copy => WillCopy { list, resource, start, size, source, from },
+    will_mark => WillMark { list, object, position },
+    clears_mark => ClearsMark { object, position },
     adds_code => AddsCode { program, address, size },
     links_program => LinksProgram { program, other },
     ends_program => EndsProgram { program },
@@ -53,5 +55,6 @@ events! {
     batch_fences => BatchFences { queue, signalled },
     sees_idle => SeesIdle { owner },
     sees_fence => SeesFence { signalled },
+    sees_mark => SeesMark { object, position },
     sees_value => SeesValue { semaphore, value },
 }

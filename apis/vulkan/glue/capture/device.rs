@@ -9,6 +9,7 @@ use ash::vk::{self, Handle};
 use super::layer::next;
 use super::{Capture, Hook};
 use crate::shared::calls::DescribeDevice;
+use crate::shared::library::Heaps;
 
 /// The device extensions that are described, and that need nothing that a trace cannot hold.
 const EXTENSIONS: &str = include_str!("../extensions.txt");
@@ -32,9 +33,8 @@ unsafe fn describe(_: &Capture, call: &Live) {
         let (Some(next), physical) = (next(handle), Handle::from_raw(handle)) else { return };
         // Unlike ash's shorter way, this leaves zeros in what the driver does not fill.
         let mut properties = vk::PhysicalDeviceProperties::default();
-        let mut memory = vk::PhysicalDeviceMemoryProperties::default();
         (next.instance.fp_v1_0().get_physical_device_properties)(physical, &mut properties);
-        (next.instance.fp_v1_0().get_physical_device_memory_properties)(physical, &mut memory);
+        let memory = Heaps::of(&next.instance, physical).properties;
         let families = next.instance.get_physical_device_queue_family_properties(physical);
         let name = properties.device_name_as_c_str().unwrap_or_default();
         call.recorder().note(ADAPTER, &name.to_string_lossy());

@@ -12,6 +12,7 @@ use ash::vk::{self, Handle};
 
 use super::{device, memory};
 use crate::shared::LIBRARY;
+use crate::shared::library::Heaps;
 
 /// `vkGetInstanceProcAddr` or `vkGetDeviceProcAddr`.
 type Find = unsafe extern "system" fn(u64, *const c_char) -> usize;
@@ -23,7 +24,7 @@ pub struct Next {
     /// By command, its function or 0.
     functions: Vec<usize>,
     pub instance: ash::Instance,
-    device: Option<(ash::Device, vk::PhysicalDeviceMemoryProperties)>,
+    device: Option<(ash::Device, Heaps)>,
 }
 
 /// By the loader's table, to which an instance's or a device's objects all start with a pointer.
@@ -37,16 +38,13 @@ pub unsafe fn next(handle: u64) -> Option<Arc<Next>> {
     NEXT.read().unwrap_or_else(PoisonError::into_inner).get(table).cloned()
 }
 
-/// Gives `work` the next layer's functions for a device, and that device's types of memory.
+/// Gives `work` the next layer's functions for a device, and that device's heaps.
 ///
 /// # Safety
 /// As for [`next`].
-pub unsafe fn below<T>(
-    device: u64,
-    work: impl FnOnce(&ash::Device, vk::PhysicalDeviceMemoryProperties) -> T,
-) -> Option<T> {
+pub unsafe fn below<T>(device: u64, work: impl FnOnce(&ash::Device, Heaps) -> T) -> Option<T> {
     // SAFETY: The caller vouches for it.
-    unsafe { next(device) }?.device.as_ref().map(|(functions, types)| work(functions, *types))
+    unsafe { next(device) }?.device.as_ref().map(|(functions, heaps)| work(functions, *heaps))
 }
 
 impl Next {
@@ -234,8 +232,8 @@ unsafe extern "system" fn create_device(
                 }
                 function => function,
             };
-            let types = owner.instance.get_physical_device_memory_properties(physical);
-            let device = Some((ash::Device::load_with(|name| function(name) as _, *device), types));
+            let heaps = Heaps::of(&owner.instance, physical);
+            let device = Some((ash::Device::load_with(|name| function(name) as _, *device), heaps));
             let instance = owner.instance.clone();
             add(Next { handle, find, functions: Vec::new(), instance, device }, function);
         }

@@ -7,7 +7,7 @@ use ash::vk::{self, Handle, MemoryPropertyFlags as Flags};
 
 use super::layer::below;
 use super::{Hook, lock};
-use crate::shared::library::{clear, memory_flags};
+use crate::shared::library::{Heaps, clear, memory_flags};
 
 /// By memory, the address at which all of it is mapped.
 static MAPPED: Mutex<BTreeMap<vk::DeviceMemory, usize>> = Mutex::new(BTreeMap::new());
@@ -19,8 +19,8 @@ type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 
 /// After these, the recorder reads what the device has written.
 pub fn returning(name: &str) -> Option<Hook> {
-    let reads = name.contains("Wait") || name == "vkGetFenceStatus" || name == "vkMapMemory";
-    (reads || name == "vkGetSemaphoreCounterValue").then_some(|_, _| {
+    let parts = ["Wait", "FenceStatus", "EventStatus", "PoolResults", "CounterValue", "MapMemory"];
+    parts.iter().any(|part| name.contains(part)).then_some(|_, _| {
         let incoherent = lock(&INCOHERENT);
         for (memory, device) in incoherent.iter().filter(|it| lock(&MAPPED).contains_key(it.0)) {
             let whole = [vk::MappedMemoryRange::default().memory(*memory).size(vk::WHOLE_SIZE)];
@@ -41,11 +41,11 @@ pub unsafe extern "system" fn allocate(
     memory: *mut vk::DeviceMemory,
 ) -> vk::Result {
     // SAFETY: These are the program's arguments.
-    let allocate = |next: &ash::Device, types| unsafe {
+    let allocate = |next: &ash::Device, heaps: Heaps| unsafe {
         let result = (next.fp_v1_0().allocate_memory)(device, info, allocator, memory);
-        let flags = memory_flags(&types, info.memory_type_index);
+        let flags = memory_flags(&heaps.properties, info.memory_type_index);
         if result == vk::Result::SUCCESS && flags.contains(Flags::HOST_VISIBLE) {
-            clear(next, *memory, info.allocation_size);
+            clear(next, &heaps, *memory, info.allocation_size);
             let is_incoherent = !flags.contains(Flags::HOST_COHERENT);
             lock(&INCOHERENT).extend(is_incoherent.then_some((*memory, device.as_raw())));
         }

@@ -14,6 +14,7 @@ use ash::vk::{self, Handle};
 use super::families::Families;
 use super::{Hook, Replay, behind, forward, items, link, support};
 use crate::shared::LIBRARY;
+use crate::shared::library::Heaps;
 
 #[derive(Clone)]
 pub struct Description {
@@ -24,7 +25,7 @@ pub struct Description {
 
 pub struct Gpu {
     pub device: ash::Device,
-    pub memory: vk::PhysicalDeviceMemoryProperties,
+    pub heaps: Heaps,
     pub recorded_memory: vk::PhysicalDeviceMemoryProperties,
     /// Whether it is the recorded device with the recorded driver, and so has the same needs.
     pub is_same: bool,
@@ -127,7 +128,7 @@ unsafe fn create_device(
         load_functions(instance, handle)?;
         let gpu = Gpu {
             device: ash::Device::load(instance.fp_v1_0(), handle),
-            memory: here.memory,
+            heaps: Heaps::of(instance, physical),
             recorded_memory: recorded.memory,
             is_same: !recorded.likeness(&here).contains(&false),
             families,

@@ -81,6 +81,10 @@ pub fn hook(name: &str) -> Option<Hook> {
             },
             "vkCreateImage" => |replay, call, _| {
                 let info = behind::<vk::ImageCreateInfo>(call, call.words::<2>()[1])?;
+                if let Some(shown) = link::<vk::ImageSwapchainCreateInfoKHR>(info.p_next) {
+                    (*shown).swapchain = Default::default();
+                    info.usage |= vk::ImageUsageFlags::TRANSFER_SRC;
+                }
                 let is_opaque = info.tiling != vk::ImageTiling::LINEAR
                     && !info.flags.contains(vk::ImageCreateFlags::ALIAS);
                 let sharing = (
@@ -120,6 +124,7 @@ pub fn hook(name: &str) -> Option<Hook> {
                     .iter_mut()
                     .filter(is_whole)
                 {
+                    replay.bind_to_swapchain(it)?;
                     replay.place(Name::Image(it.image), &mut it.memory, &mut it.memory_offset)?;
                 }
                 forward(call)
@@ -136,12 +141,17 @@ impl Gpu {
         let is_mapped = flags.contains(Flags::HOST_VISIBLE);
         let needs =
             if is_mapped { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::empty() };
-        let types = (0..).zip(self.memory.memory_types_as_slice());
+        let types = (0..).zip(self.heaps.properties.memory_types_as_slice());
         let able =
             types.filter(|(at, it)| allowed >> at & 1 == 1 && it.property_flags.contains(needs));
         // Small heaps often have the types that are both local and mappable.
         let distance = |(at, it): &(u32, &vk::MemoryType)| {
-            let heap = self.memory.memory_heaps.get(it.heap_index as usize).map_or(0, |it| it.size);
+            let heap = self
+                .heaps
+                .properties
+                .memory_heaps
+                .get(it.heap_index as usize)
+                .map_or(0, |it| it.size);
             let is_small = !self.is_same && heap < 1 << 30;
             (
                 is_small,
@@ -187,7 +197,7 @@ impl Replay {
             forward(call)?.result().with_context(|| format!("this device refuses {size} bytes"))?;
             let memory = *behind(call, out)?;
             if flags.contains(Flags::HOST_VISIBLE) {
-                clear(&gpu.device, memory, size);
+                clear(&gpu.device, &gpu.heaps, memory, size);
             }
             let block =
                 Block { device, memory, size, type_index: info.memory_type_index, address: None };
@@ -278,7 +288,7 @@ impl Replay {
             let end = offset.saturating_add(resource.size.unwrap_or(needs.size)).min(size);
             let range = end.min(*offset)..end;
             if flags.contains(Flags::HOST_VISIBLE) {
-                clear(&gpu.device, own, needs.size);
+                clear(&gpu.device, &gpu.heaps, own, needs.size);
                 let earlier = allocation.block.bytes(gpu, range.clone())?;
                 block.bytes(gpu, 0..earlier.len() as u64)?.copy_from_slice(earlier);
             }

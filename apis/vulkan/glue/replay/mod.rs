@@ -2,6 +2,7 @@
 
 mod devices;
 mod families;
+mod fences;
 mod layer;
 mod memory;
 mod support;
@@ -15,7 +16,7 @@ use apic_tools::c::{Choices, Glue, Rebuilt};
 use apic_tools::{Outputs, Trace, Value};
 use ash::vk;
 use devices::{Description, Gpu};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::shared::LIBRARY;
 use crate::shared::library::by_command;
@@ -33,6 +34,8 @@ pub struct Replay {
     /// The recorded device that the next one is to be like.
     description: Option<Description>,
     gpus: HashMap<u64, Gpu>,
+    /// Those that are not signalled, and that no work will signal.
+    idle_fences: HashSet<u64>,
     pools: families::Pools,
     memory: memory::Memory,
     windows: swapchain::Windows,
@@ -46,7 +49,7 @@ impl Glue for Replay {
     }
 
     fn start(trace: &Trace, _: Choices) -> Result<Self> {
-        let modules = [devices::hook, families::hook, memory::hook, swapchain::hook];
+        let modules = [devices::hook, families::hook, fences::hook, memory::hook, swapchain::hook];
         Ok(Self {
             hooks: by_command(|name| modules.iter().find_map(|hook| hook(name))),
             failures: failures(trace)?,

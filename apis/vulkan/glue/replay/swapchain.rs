@@ -7,7 +7,7 @@ use ash::vk::{self, Handle};
 use foldhash::HashMap;
 
 use super::devices::Gpu;
-use super::{Hook, Replay, behind, items};
+use super::{Hook, Replay, behind, items, link};
 use crate::shared::library::list;
 
 /// No swapchain has more images.
@@ -20,10 +20,14 @@ pub struct Windows {
     made_up: u64,
 }
 
+#[derive(Default)]
 struct Swapchain {
     device: u64,
     info: vk::ImageCreateInfo<'static>,
-    images: Vec<(vk::Image, vk::DeviceMemory)>,
+    images: Vec<vk::Image>,
+    /// By index, the images that the program has made to stand for those.
+    bound: HashMap<u32, vk::Image>,
+    memory: Vec<vk::DeviceMemory>,
 }
 
 pub fn hook(name: &str) -> Option<Hook> {
@@ -36,30 +40,30 @@ pub fn hook(name: &str) -> Option<Hook> {
             "vkCreateSwapchain" => |replay, call, _| {
                 let [device, info] = call.words();
                 let (info, handle) = (image_info(behind(call, info)?), replay.make_up(call)?);
-                let swapchain = Swapchain { device, info, images: Vec::new() };
+                let swapchain = Swapchain { device, info, ..Default::default() };
                 replay.windows.swapchains.insert(handle, swapchain);
                 Ok(vk::Result::SUCCESS)
             },
             "vkDestroySwapchain" => |replay, call, _| {
                 let [device, swapchain] = call.words();
-                let images = replay.windows.swapchains.remove(&swapchain).map(|it| it.images);
+                let swapchain = replay.windows.swapchains.remove(&swapchain).unwrap_or_default();
                 let device = &replay.gpu(device)?.device;
                 // A present's work may still use them, which a real swapchain waits for too.
                 device.device_wait_idle()?;
-                for (image, memory) in images.into_iter().flatten() {
-                    device.destroy_image(image, None);
-                    device.free_memory(memory, None);
-                }
+                swapchain.images.iter().for_each(|image| device.destroy_image(*image, None));
+                swapchain.memory.iter().for_each(|memory| device.free_memory(*memory, None));
                 Ok(vk::Result::SUCCESS)
             },
             "vkGetSwapchainImages" => |replay, call, _| replay.list_images(call),
             "vkAcquireNextImage" => |replay, call, _| {
                 let [device, _, _, semaphore, fence] = call.words();
+                replay.idle_fences.remove(&fence);
                 replay.gpu(device)?.signal(Handle::from_raw(semaphore), Handle::from_raw(fence))
             },
             "vkAcquireNextImage2" => |replay, call, _| {
                 let [device, info] = call.words();
                 let info = behind::<vk::AcquireNextImageInfoKHR>(call, info)?;
+                replay.idle_fences.remove(&info.fence.as_raw());
                 replay.gpu(device)?.signal(info.semaphore, info.fence)
             },
             "vkQueuePresent" => |replay, call, outputs| replay.present(call, outputs),
@@ -89,15 +93,33 @@ impl Replay {
             for (position, slot) in items(out as *const vk::Image, *count).iter_mut().enumerate() {
                 if position == swapchain.images.len() {
                     let image = gpu.device.create_image(&swapchain.info, None)?;
-                    let needs = gpu.device.get_image_memory_requirements(image);
-                    let memory = gpu.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
-                    gpu.device.bind_image_memory(image, memory, 0)?;
-                    swapchain.images.push((image, memory));
+                    gpu.device.bind_image_memory(image, swapchain.memory_for(gpu, image)?, 0)?;
+                    swapchain.images.push(image);
                 }
-                *slot = swapchain.images[position].0;
+                *slot = swapchain.images[position];
             }
         }
         Ok(vk::Result::SUCCESS)
+    }
+
+    /// Gives memory of its own to an image that the program binds to a swapchain's.
+    pub(super) unsafe fn bind_to_swapchain(
+        &mut self,
+        info: &mut vk::BindImageMemoryInfo,
+    ) -> Result<()> {
+        // SAFETY: Replay has built the chain, and the image is alive.
+        unsafe {
+            let place = link::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
+            let Some(place) = place.map(|it| *it).filter(|it| !it.swapchain.is_null()) else {
+                return Ok(());
+            };
+            let swapchain =
+                self.windows.swapchains.get_mut(&place.swapchain.as_raw()).context(NO_SWAPCHAIN)?;
+            let gpu = self.gpus.get(&swapchain.device).context(NO_SWAPCHAIN)?;
+            (info.p_next, info.memory) = (std::ptr::null(), swapchain.memory_for(gpu, info.image)?);
+            swapchain.bound.insert(place.image_index, info.image);
+        }
+        Ok(())
     }
 
     unsafe fn present(&self, call: &Rebuilt, outputs: &mut Outputs) -> Result<vk::Result> {
@@ -120,14 +142,26 @@ impl Replay {
             for (swapchain, &index) in shown.take(usize::from(outputs.wants_frames())) {
                 let swapchain =
                     self.windows.swapchains.get(&swapchain.as_raw()).context(NO_SWAPCHAIN)?;
-                let (image, _) =
-                    swapchain.images.get(index as usize).context("it has no such image")?;
+                let image = swapchain.bound.get(&index).or(swapchain.images.get(index as usize));
+                let image = image.context("it has no such image")?;
                 if let Some(layout) = layout(&swapchain.info) {
                     outputs.present(&gpu.read(queue, *image, layout)?, layout);
                 }
             }
         }
         Ok(vk::Result::SUCCESS)
+    }
+}
+
+impl Swapchain {
+    unsafe fn memory_for(&mut self, gpu: &Gpu, image: vk::Image) -> Result<vk::DeviceMemory> {
+        // SAFETY: The image is alive, and the memory is freed with the swapchain.
+        let memory = unsafe {
+            let needs = gpu.device.get_image_memory_requirements(image);
+            gpu.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL)?
+        };
+        self.memory.push(memory);
+        Ok(memory)
     }
 }
 

@@ -11,6 +11,10 @@ use crate::c::capture::changes::copy_changes;
 /// Is shown an offset in the allocation, and the bytes to record from there on.
 pub type Record<'r> = &'r dyn Fn(u64, &[u8]);
 
+/// Results that lie closer together, as an image's rows do, share a record. A replay has the bytes
+/// between them as they were last recorded.
+const PADDING: u64 = 256;
+
 #[derive(Default)]
 pub struct Allocation {
     pub size: u64,
@@ -18,6 +22,8 @@ pub struct Allocation {
     pub is_untracked: bool,
     /// By start and name, the ends of the resources of plain bytes that lie here.
     pub resources: BTreeMap<(u64, u64), u64>,
+    /// The same for the opaque ones.
+    pub opaque: BTreeMap<(u64, u64), u64>,
     /// Bytes that differ from run to run, such as timestamps.
     pub varying: RangeSet<u64>,
     /// Bytes that may be anything in a replay, such as those of an image in a driver's own layout.
@@ -85,7 +91,11 @@ impl Allocation {
 
     /// Records what the program has changed, apart from the bytes that work may be writing.
     pub fn record_changes(&mut self, record: Record, is_running: impl Fn(Batch) -> bool) {
-        let busy = self.written_by(is_running);
+        let mut busy = self.written_by(is_running);
+        // One resource over all of an allocation is a window on it, and no alias of the others.
+        if self.resources.range(..=(0, u64::MAX)).any(|(_, end)| *end == self.size) {
+            busy.extend(self.opaque.iter().map(|(&(start, _), &end)| start..end));
+        }
         let Some(mapping) = &mut self.mapping else { return };
         let (mut parts, mut reached) = (Vec::new(), 0);
         for (&(start, _), &end) in &self.resources {
@@ -122,17 +132,25 @@ impl Allocation {
     /// Records, for replay to compare, the bytes whose writers have all ended.
     pub fn record_results(&mut self, record: Record, has_ended: impl Fn(Batch) -> bool) {
         let (mut ended, busy) = (self.written_by(&has_ended), self.written_by(|it| !has_ended(it)));
-        busy.into_iter().for_each(|range| ended.remove(range));
+        busy.iter().for_each(|range| ended.remove(range.clone()));
         let Some(mapping) = self.mapping.as_mut() else { return };
+        let mut parts = Vec::<Range<u64>>::new();
         for range in ended {
             self.writers.values_mut().for_each(|writers| writers.remove(range.clone()));
             self.unknown.insert(range.clone());
             for steady in self.varying.gaps(&range) {
                 mapping.changes(steady.clone());
                 self.unknown.remove(steady.clone());
-                record(steady.start, mapping.known(&steady));
+                let is_padding = |gap: Range<u64>| {
+                    length(&gap) < PADDING && !self.unknown.overlaps(&gap) && !busy.overlaps(&gap)
+                };
+                match parts.last_mut() {
+                    Some(last) if is_padding(last.end..steady.start) => last.end = steady.end,
+                    _ => parts.push(steady),
+                }
             }
         }
+        parts.iter().for_each(|part| record(part.start, mapping.known(part)));
     }
 }
 

@@ -38,6 +38,8 @@ impl Target {
 pub struct List {
     pub targets: Vec<Target>,
     pub bound: Bound,
+    /// Each mark, with how much had been noted before it.
+    marks: Vec<((u64, u64), usize)>,
 }
 
 impl List {
@@ -60,7 +62,23 @@ impl List {
         }))
     }
 
+    fn progress(&self) -> usize {
+        let Bound { programs, sets, descriptors } = &self.bound;
+        self.targets.len() + programs.len() + sets.len() + descriptors.len()
+    }
+
+    pub fn mark(&mut self, object: u64, position: u64) {
+        self.marks.push(((object, position), self.progress()));
+    }
+
+    /// The marks after which nothing was noted.
+    pub fn last_marks(&self) -> Vec<(u64, u64)> {
+        let last = self.marks.iter().filter(|(_, progress)| *progress == self.progress());
+        last.map(|(mark, _)| *mark).collect()
+    }
+
     pub fn clear(&mut self) {
+        self.marks.clear();
         self.targets.clear();
         self.bound.programs.clear();
         self.bound.sets.clear();
@@ -68,6 +86,8 @@ impl List {
     }
 
     pub fn append(&mut self, other: Self) {
+        let before = self.progress();
+        self.marks.extend(other.marks.into_iter().map(|(mark, within)| (mark, before + within)));
         self.targets.extend(other.targets);
         self.bound.programs.extend(other.bound.programs);
         self.bound.sets.extend(other.bound.sets);

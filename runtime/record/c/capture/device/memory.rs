@@ -28,7 +28,7 @@ struct Resource {
     size: u64,
     /// Only the driver knows what its bytes mean.
     is_opaque: bool,
-    /// Its allocation and its offset there, unless it is opaque.
+    /// Its allocation and its offset there.
     place: Option<(u64, u64)>,
 }
 
@@ -77,10 +77,11 @@ impl Memory {
         if range.is_empty() {
             return;
         }
+        resource.place = Some((memory, offset));
         if resource.is_opaque {
+            allocation.opaque.insert((offset, name), range.end);
             return allocation.unknown.insert(range);
         }
-        resource.place = Some((memory, offset));
         allocation.resources.insert((offset, name), range.end);
         self.exposed.extend(allocation.was_mapped().then_some(memory));
     }
@@ -91,12 +92,13 @@ impl Memory {
             && let Some(allocation) = self.allocations.get_mut(&memory)
         {
             allocation.resources.remove(&(offset, name));
+            allocation.opaque.remove(&(offset, name));
         }
     }
 
     /// The memory that holds a part of a resource, and the bytes of that part in it.
     fn locate(&mut self, name: u64, part: Range<u64>) -> Option<(&mut Allocation, Range<u64>)> {
-        let Resource { size, place, .. } = *self.resources.get(&name)?;
+        let Resource { size, place, .. } = *self.resources.get(&name).filter(|it| !it.is_opaque)?;
         let (allocation, offset) = (self.allocations.get_mut(&place?.0)?, place?.1);
         let [start, end] = [part.start, part.end].map(|at| at.min(size).saturating_add(offset));
         let range = start..end.min(allocation.size);

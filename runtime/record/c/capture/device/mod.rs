@@ -77,6 +77,7 @@ impl Session {
                 let source = Source::Copy(source, from);
                 List::named(list).targets.push(Target::new(resource, start, size, source));
             }
+            Event::WillMark { list, object, position } => List::named(list).mark(object, position),
             Event::BindsProgram { list, point, program } => {
                 List::named(list).bound.programs.push((point, program));
             }
@@ -128,11 +129,9 @@ impl Session {
             Event::MakesQueue { queue, device } => queues.add_queue(queue, device),
             Event::MakesTimeline { semaphore, value } => queues.add_timeline(semaphore, value),
             Event::EndsSemaphore { semaphore } => queues.end_semaphore(semaphore),
-            Event::ReleasesWork {} => self.record_changes(memory, |batch| !queues.has_ended(batch)),
+            Event::ReleasesWork {} => self.record_changes(memory, queues),
             Event::Raises { semaphore, value } => {
-                self.record_changes(memory, |batch| {
-                    !(queues.has_ended(batch) || queues.is_held(batch, semaphore, value))
-                });
+                self.record_changes(memory, queues);
                 queues.raise(semaphore, value);
             }
             Event::StartsBatch { queue } => queues.start_batch(queue),
@@ -140,36 +139,47 @@ impl Session {
                 queues.add_wait(queue, semaphore, value)
             }
             Event::BatchRuns { queue, list } => {
-                let List { targets, bound } = &mut *List::named(list);
-                let mut targets = targets.clone();
-                shaders.gather(bound, &mut targets);
-                memory.add_writer(targets, queues.latest(queue));
+                let list = List::named(list);
+                let (mut targets, marks) = (list.targets.clone(), list.last_marks());
+                shaders.gather(&list.bound, &mut targets);
+                queues.add_work(queue, targets, &marks);
             }
             Event::BatchSignals { queue, semaphore, value } => {
                 queues.add_signal(queue, semaphore, value)
             }
             Event::BatchFences { queue, signalled } => queues.add_fence(queue, signalled),
             Event::SeesIdle { owner } => queues.see_idle(owner),
-            Event::SeesFence { signalled } => queues.see_fence(signalled),
+            Event::SeesFence { signalled } => queues.see_mark(signalled, queues::FENCE),
+            Event::ClearsMark { object, position } => queues.clear_mark(object, position),
+            Event::SeesMark { object, position } => queues.see_mark(object, position),
             Event::SeesValue { semaphore, value } => queues.see_value(semaphore, value),
             _ => {}
         }
-        use Event::{Maps, SeesFence, SeesIdle, SeesValue};
-        if matches!(event, Maps { .. } | SeesIdle { .. } | SeesFence { .. } | SeesValue { .. }) {
+        use Event::{BatchFences, BatchRuns, BatchSignals, Raises};
+        use Event::{Maps, SeesFence, SeesIdle, SeesMark, SeesValue};
+        let sees = matches!(
+            event,
+            SeesIdle { .. } | SeesFence { .. } | SeesMark { .. } | SeesValue { .. }
+        );
+        if sees
+            || matches!(
+                event,
+                Raises { .. } | BatchRuns { .. } | BatchSignals { .. } | BatchFences { .. }
+            )
+        {
+            queues.release().into_iter().for_each(|(targets, it)| memory.add_writer(targets, it));
+        }
+        if sees || matches!(event, Maps { .. }) {
             memory
                 .record_results(&self.recording(self.device.read), |batch| queues.has_ended(batch));
         }
     }
 
-    fn record_changes(
-        &'static self,
-        memory: &mut Memory,
-        is_running: impl Fn(queues::Batch) -> bool,
-    ) {
+    fn record_changes(&'static self, memory: &mut Memory, queues: &Queues) {
         if memory.exposes_untracked() {
             self.recorder.mark_incomplete("the program maps memory whose uses cannot be followed");
         }
-        memory.record_changes(&self.recording(self.device.written), is_running);
+        memory.record_changes(&self.recording(self.device.written), |it| !queues.has_ended(it));
     }
 
     fn recording(&'static self, command: Option<u16>) -> impl Fn(u64, u64, &[u8]) {

@@ -1,10 +1,15 @@
-//! Which of the submitted work the program knows to have ended.
+//! Which of the submitted work can have started, and which the program knows to have ended.
 
 use std::collections::VecDeque;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-/// The lists that are submitted together. Each queue numbers its batches from 1.
+use super::lists::Target;
+
+/// The position that tells a fence from the marks of other objects.
+pub const FENCE: u64 = u64::MAX;
+
+/// Work that is submitted together. Each queue numbers its batches from 1.
 #[derive(Clone, Copy)]
 pub struct Batch {
     pub queue: u64,
@@ -14,8 +19,10 @@ pub struct Batch {
 #[derive(Default)]
 pub struct Queues {
     queues: HashMap<u64, Queue>,
-    /// The batch that signals each fence.
-    fences: HashMap<u64, Batch>,
+    /// The batch that signals each fence, and that whose work each mark follows.
+    marks: HashMap<(u64, u64), Batch>,
+    /// The marks that some list has set since the program cleared them.
+    set: HashSet<(u64, u64)>,
     semaphores: HashMap<u64, Semaphore>,
 }
 
@@ -23,7 +30,13 @@ pub struct Queues {
 struct Queue {
     device: u64,
     submitted: u64,
+    /// The last batch whose waits have all been told.
+    described: u64,
+    /// The last that waits for nothing that is still to be submitted or raised.
+    released: u64,
     ended: u64,
+    /// What the batches that are not released can write.
+    held: VecDeque<(u64, Vec<Target>)>,
     /// What the batches that have not ended wait for, by their numbers.
     waits: VecDeque<(u64, Point)>,
 }
@@ -49,17 +62,34 @@ impl Queues {
         self.queues.get(&batch.queue).is_none_or(|queue| batch.number <= queue.ended)
     }
 
-    /// Whether a batch cannot start before the program gives a semaphore this value.
-    pub fn is_held(&self, batch: Batch, semaphore: u64, value: u64) -> bool {
-        let Some(Semaphore::Timeline { reached, .. }) = self.semaphores.get(&semaphore) else {
-            return false;
+    /// Gives what the batches that can now start may write. Until then those bytes are not theirs.
+    pub fn release(&mut self) -> Vec<(Vec<Target>, Batch)> {
+        let mut all = Vec::new();
+        while let Some(batch) = self.queues.keys().find_map(|queue| self.next_to_start(*queue)) {
+            let queue = self.queues.entry(batch.queue).or_default();
+            queue.released = batch.number;
+            let count = queue.held.partition_point(|held| held.0 <= batch.number);
+            all.extend(queue.held.drain(..count).map(|(_, targets)| (targets, batch)));
+        }
+        all
+    }
+
+    fn next_to_start(&self, name: u64) -> Option<Batch> {
+        let queue = &self.queues[&name];
+        let number = Some(queue.released + 1).filter(|number| *number <= queue.described)?;
+        let is_released = |it: Batch| self.queues[&it.queue].released >= it.number;
+        let is_due = |point: Point| match point {
+            Point::End(batch) => is_released(batch),
+            Point::Value(semaphore, value) => match self.semaphores.get(&semaphore) {
+                Some(Semaphore::Timeline { reached, signals }) if *reached < value => {
+                    signals.iter().rev().take_while(|it| it.0 >= value).any(|it| is_released(it.1))
+                }
+                _ => true,
+            },
         };
-        let waits = self.queues.get(&batch.queue).into_iter().flat_map(|queue| &queue.waits);
-        let holds = |point: Point| match point {
-            Point::Value(it, wanted) => it == semaphore && *reached < wanted && wanted <= value,
-            Point::End(_) => false,
-        };
-        waits.take_while(|(number, _)| *number <= batch.number).any(|(_, point)| holds(*point))
+        let waits = queue.waits.range(queue.waits.partition_point(|wait| wait.0 < number)..);
+        let can_start = waits.take_while(|wait| wait.0 == number).all(|wait| is_due(wait.1));
+        can_start.then_some(Batch { queue: name, number })
     }
 
     /// Whether a batch that is not known to have ended raises a timeline to at most this value.
@@ -93,8 +123,22 @@ impl Queues {
         self.queues.entry(queue).or_default().submitted += 1;
     }
 
-    pub fn latest(&self, queue: u64) -> Batch {
-        Batch { queue, number: self.queues.get(&queue).map_or(0, |queue| queue.submitted) }
+    /// The queue's latest batch, which is given no more waits after this.
+    fn latest(&mut self, name: u64) -> Batch {
+        let queue = self.queues.entry(name).or_default();
+        queue.described = queue.submitted;
+        Batch { queue: name, number: queue.submitted }
+    }
+
+    /// Adds a list's work to the latest batch. The marks are those that follow all of that work.
+    pub fn add_work(&mut self, queue: u64, targets: Vec<Target>, marks: &[(u64, u64)]) {
+        let batch = self.latest(queue);
+        let fresh = marks.iter().filter(|mark| self.set.insert(**mark));
+        self.marks.extend(fresh.map(|mark| (*mark, batch)));
+        self.queues.entry(queue).or_default().held.push_back((batch.number, targets));
+        // The batch goes on under a new number, so that a mark says nothing of its later lists.
+        self.start_batch(queue);
+        self.latest(queue);
     }
 
     pub fn add_wait(&mut self, queue: u64, semaphore: u64, value: u64) {
@@ -117,18 +161,23 @@ impl Queues {
     }
 
     pub fn add_fence(&mut self, queue: u64, fence: u64) {
-        self.fences.insert(fence, self.latest(queue));
+        let batch = self.latest(queue);
+        self.marks.insert((fence, FENCE), batch);
+    }
+
+    pub fn clear_mark(&mut self, object: u64, position: u64) {
+        self.set.remove(&(object, position));
     }
 
     /// `owner` is a queue or a device.
     pub fn see_idle(&mut self, owner: u64) {
         let idle = self.queues.iter().filter(|(queue, it)| [**queue, it.device].contains(&owner));
-        let ends = idle.map(|(queue, _)| Point::End(self.latest(*queue))).collect();
-        self.see(ends);
+        let ends = idle.map(|(&queue, it)| Point::End(Batch { queue, number: it.submitted }));
+        self.see(ends.collect());
     }
 
-    pub fn see_fence(&mut self, fence: u64) {
-        let end = self.fences.remove(&fence).map(Point::End);
+    pub fn see_mark(&mut self, object: u64, position: u64) {
+        let end = self.marks.remove(&(object, position)).map(Point::End);
         self.see(Vec::from_iter(end));
     }
 
@@ -148,6 +197,7 @@ impl Queues {
             Point::End(Batch { queue, number }) => {
                 let queue = self.queues.entry(queue).or_default();
                 queue.ended = queue.ended.max(number);
+                queue.described = queue.described.max(number);
                 let count = queue.waits.partition_point(|wait| wait.0 <= number);
                 earlier.extend(queue.waits.drain(..count).map(|wait| wait.1));
             }

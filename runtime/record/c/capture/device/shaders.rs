@@ -78,15 +78,16 @@ impl Shaders {
     }
 
     /// Adds the ranges that are bound where one of the bound programs writes.
-    pub fn gather(&self, bound: &mut Bound, targets: &mut Vec<Target>) {
+    pub fn gather(&self, bound: &Bound, targets: &mut Vec<Target>) {
         // Each is the slot of a set, and a binding.
         let mut written = BTreeSet::new();
-        bound.programs.retain(|(point, program)| {
-            let slots = self.programs.get(program);
+        for (point, program) in &bound.programs {
             let place = |&(index, binding): &Slot| (point << 32 | u64::from(index), binding);
-            written.extend(slots.into_iter().flatten().map(place));
-            slots.is_some()
-        });
+            written.extend(self.programs.get(program).into_iter().flatten().map(place));
+        }
+        if written.is_empty() {
+            return;
+        }
         let writes =
             |slot, first, last| written.range((slot, first)..=(slot, last)).next().is_some();
         let mut add = |slot, element: u64, it: &Descriptor, offset| {
@@ -97,10 +98,9 @@ impl Shaders {
                 targets.push(Target::new(it.resource, start, it.size, Source::Partly));
             }
         };
-        bound.sets.retain(|set| writes(set.slot, 0, u32::MAX));
-        bound.sets.sort_unstable();
-        bound.sets.dedup();
-        for &BoundSet { slot, set, offset } in &bound.sets {
+        let sets =
+            BTreeSet::from_iter(bound.sets.iter().filter(|set| writes(set.slot, 0, u32::MAX)));
+        for &BoundSet { slot, set, offset } in sets {
             for (element, descriptor) in self.sets.get(&set).into_iter().flatten() {
                 add(slot, *element, descriptor, offset);
             }
