@@ -60,7 +60,7 @@ pub trait Api {
         Ok(Box::new(()))
     }
 
-    /// Whether making the calls changes nothing outside the process, so that they can be made twice.
+    /// Whether making the calls changes nothing outside the process, so they can be made twice.
     fn is_harmless() -> bool {
         true
     }

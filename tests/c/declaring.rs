@@ -62,6 +62,7 @@ fn facts_that_cannot_be_acted_on_are_refused_with_advice() {
     for (text, expected) in [
         ("cmd void f(u32 n, @length(n) u8* p) {}", "exactly one of `@in`, `@out` and `@inout`"),
         ("cmd void f(@in const void* p) {}", "needs a `@length`"),
+        ("cmd void f(@out const u32* p) {}", "cannot write through a `const` pointer"),
         ("cmd void f(@out char* p) {}", "or a `@capacity`"),
         ("cmd u32 f(@out @length(result) u8* p) { return ? }", "also needs a `@capacity`"),
         ("cmd void f(@out u32* n, @out @length(n[0]) u8* p) {}", "known only after the call"),

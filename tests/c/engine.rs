@@ -16,8 +16,10 @@ pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         mkdir -p "$BIN"; cp project/target/debug/engine-trace "$BIN"; cd "$BIN"
         cc -shared -fPIC -fopenmp -o libengine.so "$S/engine.c"
         cc -shared -fPIC -fopenmp -DBUG=1 -o faulty.so "$S/engine.c"
+        echo 'ENGINE_2 { *; };' >versions
+        cc -shared -fPIC -fopenmp -o versioned.so "$S/engine.c" -Wl,--version-script=versions
         cc -shared -fPIC -o plugin.so "$S/plugin.c" -L. -lengine -Wl,-rpath,"$BIN"
-        for name in habits program signals; do
+        for name in gaps habits program signals; do
           cc -fopenmp -o $name "$S/$name.c" -L. -lengine -Wl,-rpath,"$BIN"
         done
         cc -o loader "$S/loader.c" -Wl,-rpath,"$BIN""#,

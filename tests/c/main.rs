@@ -11,6 +11,7 @@ mod changing;
 mod declaring;
 mod earlier;
 mod engine;
+mod gaps;
 mod generating;
 mod gles;
 mod harmless;

@@ -53,11 +53,11 @@ fn the_loss_of_a_device_is_compared() {
 }
 
 #[test]
-fn an_error_that_aborted_the_program_counts_as_its_crash() {
+fn an_error_that_aborted_the_program_comes_back() {
     let shell = faults();
     assert_eq!(record(&shell, "unhandled"), 134);
-    let replayed = shell.fail("webgpu-trace replay t.trace >&2");
-    assert_has(&replayed, "the recorded program died in a call that raises an error");
+    let replayed = shell.run(REPLAY);
+    assert_has(&replayed, "the error for which the library aborted the program recurred");
 }
 
 #[test]

@@ -143,6 +143,9 @@ fn windows_give_their_errors_again() {
             recorded.tool(&["trim", "app.trace", "--call", &call, "-o", "part.trace"]).exits(0);
             recorded.tool(&["replay", "part.trace"]).exits(0).says(message);
         }
+        let kept = Recorded::empty();
+        kept.record(&["--keep-results"], &program(major, "window-copy")).says("COPY_SRC");
+        kept.replay(&[]).exits(0).says("1 error raised, 1 recorded");
         let discarded = Recorded::of(&program(major, "window-discard")).replay(&[]).exits(0);
         discarded.says("no readbacks to compare; 1 frame not compared\n");
     }

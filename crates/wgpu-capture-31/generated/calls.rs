@@ -97,6 +97,24 @@ pub fn device_destroy(receiver: Subject) {
     receiver.record(command::DEVICE_DESTROY, |_| {});
 }
 
+/// Records `CommandEncoder.copy_texture_to_buffer`.
+pub fn command_encoder_copy_texture_to_buffer(receiver: Subject, source: wgpu::TexelCopyTextureInfo<'_>, destination: wgpu::TexelCopyBufferInfo<'_>, copy_size: wgpu::Extent3d) {
+    receiver.record(command::COMMAND_ENCODER_COPY_TEXTURE_TO_BUFFER, |out| {
+        write::texel_copy_texture_info(out, &source);
+        write::texel_copy_buffer_info(out, &destination);
+        write::extent3d(out, &copy_size);
+    });
+}
+
+/// Records `CommandEncoder.copy_texture_to_texture`.
+pub fn command_encoder_copy_texture_to_texture(receiver: Subject, source: wgpu::TexelCopyTextureInfo<'_>, destination: wgpu::TexelCopyTextureInfo<'_>, copy_size: wgpu::Extent3d) {
+    receiver.record(command::COMMAND_ENCODER_COPY_TEXTURE_TO_TEXTURE, |out| {
+        write::texel_copy_texture_info(out, &source);
+        write::texel_copy_texture_info(out, &destination);
+        write::extent3d(out, &copy_size);
+    });
+}
+
 /// Records `Device.push_error_scope`.
 pub fn device_push_error_scope(receiver: Subject, filter: wgpu::ErrorFilter) {
     receiver.record(command::DEVICE_PUSH_ERROR_SCOPE, |out| {

@@ -817,36 +817,6 @@ macro_rules! command_encoder_methods {
             self.real.lock().copy_buffer_to_texture(real::texel_copy_buffer_info(&source), real::texel_copy_texture_info(&destination), copy_size);
         }
 
-        fn copy_texture_to_buffer(
-            &self,
-            source: wgpu::TexelCopyTextureInfo<'_>,
-            destination: wgpu::TexelCopyBufferInfo<'_>,
-            copy_size: wgpu::Extent3d,
-        ) {
-            let _turn = self.tag.enter();
-            self.tag.record(command::COMMAND_ENCODER_COPY_TEXTURE_TO_BUFFER, |out| {
-                write::texel_copy_texture_info(out, &source);
-                write::texel_copy_buffer_info(out, &destination);
-                write::extent3d(out, &copy_size);
-            });
-            self.real.lock().copy_texture_to_buffer(real::texel_copy_texture_info(&source), real::texel_copy_buffer_info(&destination), copy_size);
-        }
-
-        fn copy_texture_to_texture(
-            &self,
-            source: wgpu::TexelCopyTextureInfo<'_>,
-            destination: wgpu::TexelCopyTextureInfo<'_>,
-            copy_size: wgpu::Extent3d,
-        ) {
-            let _turn = self.tag.enter();
-            self.tag.record(command::COMMAND_ENCODER_COPY_TEXTURE_TO_TEXTURE, |out| {
-                write::texel_copy_texture_info(out, &source);
-                write::texel_copy_texture_info(out, &destination);
-                write::extent3d(out, &copy_size);
-            });
-            self.real.lock().copy_texture_to_texture(real::texel_copy_texture_info(&source), real::texel_copy_texture_info(&destination), copy_size);
-        }
-
         fn clear_texture(&self, texture: &wgpu::custom::DispatchTexture, subresource_range: &wgpu::ImageSubresourceRange) {
             let texture = texture.wrapper();
             let _turn = self.tag.enter();

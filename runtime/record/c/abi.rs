@@ -81,10 +81,9 @@ macro_rules! arguments {
             #[inline(always)]
             unsafe fn call<R>(self, function: usize) -> R {
                 let Self($($value),*) = self;
+                type Function<$($ty,)* R> = unsafe extern "C-unwind" fn($($ty),*) -> R;
                 // SAFETY: The caller vouches for the signature and the values.
-                unsafe {
-                    std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($ty),*) -> R>(function)($($value),*)
-                }
+                unsafe { std::mem::transmute::<usize, Function<$($ty,)* R>>(function)($($value),*) }
             }
 
             #[inline(always)]
@@ -97,7 +96,9 @@ macro_rules! arguments {
             }
 
             fn trampoline<R, const USERDATA: usize>() -> usize {
-                unsafe extern "C-unwind" fn entry<$($ty: Copy,)* R, const USERDATA: usize>($($value: $ty),*) -> R {
+                unsafe extern "C-unwind" fn entry<$($ty: Copy,)* R, const USERDATA: usize>(
+                    $($value: $ty),*
+                ) -> R {
                     // SAFETY: The library is only ever given this function together with a hook.
                     unsafe { hook::run($name($($value),*), USERDATA) }
                 }

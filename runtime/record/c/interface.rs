@@ -274,6 +274,10 @@ pub struct Command {
     pub writes: bool,
     /// A handle that it returns may be one that the program holds already.
     pub is_getter: bool,
+    /// Its result points to data, and no body looks there.
+    pub has_unfollowed_result: bool,
+    /// Its result is a loaded function, or is declared to matter only as an address.
+    pub returns_address: bool,
     /// The library makes this call, so its handles are new.
     pub is_event: bool,
     pub is_error: bool,
@@ -329,6 +333,8 @@ impl Command {
         is_stateless: false,
         writes: false,
         is_getter: false,
+        has_unfollowed_result: false,
+        returns_address: false,
         is_event: false,
         is_error: false,
         is_poll: false,

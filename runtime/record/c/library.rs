@@ -42,7 +42,7 @@ pub struct Library {
 }
 
 impl Library {
-    /// `functions` has a zero for each command. Nothing is allocated, since the library may be libc.
+    /// `functions` has a zero for each command. Nothing is allocated, as the library may be libc.
     pub const fn new(interface: &'static Interface, functions: &'static [AtomicUsize]) -> Self {
         Self { interface, functions, home: AtomicPtr::new(null_mut()), dispatch: OnceLock::new() }
     }
@@ -101,8 +101,8 @@ impl Library {
             || claimed == Err(function)
     }
 
-    /// The names of the files that have the functions, and of the functions that none exports.
-    pub(super) fn survey(&self) -> (Vec<String>, Vec<&'static str>) {
+    /// Where the files lie that have the functions, and the functions that none exports.
+    pub(super) fn survey(&self) -> (Vec<Range<usize>>, Vec<&'static str>) {
         let objects: Vec<_> =
             linker::loaded_names().iter().filter_map(|it| Loaded::named(it)).collect();
         let (mut extents, mut absent) = (Vec::<Range<usize>>::new(), Vec::new());
@@ -114,10 +114,7 @@ impl Library {
                 None => absent.push(command.name()),
             }
         }
-        let file = |extent: Range<usize>| {
-            Some(linker::name_of(extent.start)?.to_string_lossy().rsplit('/').next()?.to_owned())
-        };
-        (extents.into_iter().filter_map(file).collect(), absent)
+        (extents, absent)
     }
 
     fn in_scope(&self, symbol: &CStr) -> Option<usize> {

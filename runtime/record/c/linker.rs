@@ -6,38 +6,75 @@ use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
+use super::dynamic::Dynamic;
+
 /// A function of the C library that an interposer hides with its own.
 #[derive(Clone, Copy)]
-pub(super) enum Hidden {
+pub enum Hidden {
     Open,
+    OpenApart,
     Error,
     CreateThread,
+    Execute,
+    ExecuteInPath,
+    ExecuteOpen,
+    System,
+    Pipe,
+    Spawn,
+    SpawnInPath,
     Lookup,
+    LookupVersion,
 }
 
 type Lookup = Option<unsafe extern "C" fn(*mut c_void, *const c_char) -> usize>;
+type LookupVersion =
+    Option<unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char) -> usize>;
 
 impl Hidden {
     /// All are found at once. Later, a search would erase an error or wait for a `dlopen` to end.
-    pub fn address(self) -> usize {
-        static FOUND: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; 4];
-        let [others @ .., lookup] = &FOUND;
-        if lookup.load(Acquire) == 0 {
-            // The version of the C library in which each architecture got the function.
-            let version = if cfg!(target_arch = "x86_64") { c"GLIBC_2.2.5" } else { c"GLIBC_2.17" };
-            // SAFETY: The names end in a NUL, and that is the signature of `dlsym`.
-            unsafe {
-                let found = libc::dlvsym(libc::RTLD_NEXT, c"dlsym".as_ptr(), version.as_ptr());
-                let Some(dlsym) = std::mem::transmute::<*mut c_void, Lookup>(found) else {
-                    return 0;
-                };
-                for (slot, name) in others.iter().zip([c"dlopen", c"dlerror", c"pthread_create"]) {
-                    slot.store(dlsym(libc::RTLD_NEXT, name.as_ptr()), Relaxed);
-                }
-                lookup.store(found as usize, Release);
-            }
+    pub(super) fn address(self) -> usize {
+        static FOUND: [AtomicUsize; 13] = [const { AtomicUsize::new(0) }; 13];
+        let last = &FOUND[Self::LookupVersion as usize];
+        if last.load(Acquire) == 0 {
+            let found = Self::find_all().into_iter().flatten();
+            FOUND.iter().zip(found).for_each(|(slot, function)| slot.store(function, Release));
         }
         FOUND[self as usize].load(Relaxed)
+    }
+
+    /// In the order of the variants.
+    fn find_all() -> Option<[usize; 13]> {
+        // The versions of the C library that gave `dlsym` and `posix_spawn` their present forms.
+        let [first, spawning] = match cfg!(target_arch = "x86_64") {
+            true => [c"GLIBC_2.2.5", c"GLIBC_2.15"],
+            false => [c"GLIBC_2.17"; 2],
+        };
+        // SAFETY: The C library stays loaded, the names end in a NUL, and those are the signatures.
+        unsafe {
+            // Both ways to ask the linker are hidden, so the first function is found without it.
+            let last = Dynamic::holding(libc::dladdr1 as *const () as usize)?.export(c"dlvsym")?;
+            let dlvsym = std::mem::transmute::<usize, LookupVersion>(last)?;
+            let in_version =
+                |name: &CStr, it: &CStr| dlvsym(libc::RTLD_NEXT, name.as_ptr(), it.as_ptr());
+            let lookup = in_version(c"dlsym", first);
+            let dlsym = std::mem::transmute::<usize, Lookup>(lookup)?;
+            let next = |name: &CStr| dlsym(libc::RTLD_NEXT, name.as_ptr());
+            Some([
+                next(c"dlopen"),
+                next(c"dlmopen"),
+                next(c"dlerror"),
+                next(c"pthread_create"),
+                next(c"execve"),
+                next(c"execvpe"),
+                next(c"fexecve"),
+                next(c"system"),
+                next(c"popen"),
+                in_version(c"posix_spawn", spawning),
+                in_version(c"posix_spawnp", spawning),
+                lookup,
+                last,
+            ])
+        }
     }
 }
 
@@ -97,6 +134,15 @@ pub(super) fn lookup(handle: *mut c_void, symbol: &CStr) -> Option<usize> {
     (found != 0).then_some(found)
 }
 
+pub(super) fn lookup_version(handle: *mut c_void, symbol: &CStr, version: &CStr) -> Option<usize> {
+    // SAFETY: That is the signature of `dlvsym`, and callers pass handles that it accepts.
+    let found = unsafe {
+        let dlvsym = std::mem::transmute::<usize, LookupVersion>(Hidden::LookupVersion.address())?;
+        unnoticed(|| dlvsym(handle, symbol.as_ptr(), version.as_ptr()))
+    };
+    (found != 0).then_some(found)
+}
+
 /// `dlopen`, or why it failed.
 ///
 /// # Safety
@@ -131,6 +177,10 @@ impl Loaded {
         lookup(self.0, symbol).filter(|found| !is_own(*found))
     }
 
+    pub fn handle(&self) -> *mut c_void {
+        self.0
+    }
+
     /// Keeps the object loaded for good.
     pub fn leak(self) -> *mut c_void {
         std::mem::ManuallyDrop::new(self).0
@@ -161,6 +211,15 @@ pub(super) fn name_of(address: usize) -> Option<CString> {
         let mut info = std::mem::zeroed();
         let is_found = libc::dladdr(address as *const _, &mut info) != 0;
         is_found.then(|| CStr::from_ptr(info.dli_fname).into())
+    }
+}
+
+/// Whether some object exports the function that starts at `address`.
+pub(super) fn is_exported(address: usize) -> bool {
+    // SAFETY: `dladdr` fills the struct.
+    unsafe {
+        let mut info = std::mem::zeroed();
+        libc::dladdr(address as *const _, &mut info) != 0 && info.dli_saddr as usize == address
     }
 }
 

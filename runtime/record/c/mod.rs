@@ -8,6 +8,7 @@ mod abi;
 mod bodies;
 pub mod capture;
 mod declared;
+mod dynamic;
 mod formula;
 mod hook;
 mod interface;

@@ -17,6 +17,8 @@ pub const STATE_SIZE: usize = 128;
 pub const HEAD: usize = 0;
 /// The word of the state that is 1 while the lane's thread is in the library.
 pub const INSIDE: usize = 1;
+/// The word of the state that is one more than the command whose C pointers are being followed.
+pub const READING: usize = 2;
 /// The word of the state that holds the lane's thread number.
 pub const THREAD: usize = 8;
 /// The word of the state that counts the trace's lanes.

@@ -1,5 +1,6 @@
 //! Choosing the trace's file and starting to record.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -84,7 +85,14 @@ impl Builder {
 
     /// The recording that the environment asks for, if `APIC_TRACE` names a file.
     pub fn from_env(description: &'static Description) -> Option<Self> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        Self::from_variables(description, |name| std::env::var_os(name))
+    }
+
+    pub(crate) fn from_variables(
+        description: &'static Description,
+        lookup: fn(&str) -> Option<OsString>,
+    ) -> Option<Self> {
+        let variable = |name| lookup(name).filter(|value| !value.is_empty());
         let is_on = |name| variable(name).is_some_and(|value| value != "0");
         let builder = Self::new(description, variable(TRACE_VARIABLE)?.into())
             .keep_results(is_on(KEEP_RESULTS_VARIABLE))

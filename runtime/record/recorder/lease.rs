@@ -103,6 +103,12 @@ impl Lease {
         &mut self.encoder
     }
 
+    #[cfg(feature = "c")]
+    #[inline]
+    pub fn set_reading(&self, command: Option<u16>) {
+        self.producer.as_ref().inspect(|producer| producer.ring.set_reading(command));
+    }
+
     #[inline(always)]
     fn publish(&mut self, record: Record, order: Order) {
         if let Self { session, producer: Some(producer), encoder, .. } = self

@@ -97,6 +97,34 @@ impl Recorder {
         self.record(record, Order::Receiver(affinity), write);
     }
 
+    /// Like [`Self::call_on`], for a `write` that follows the program's pointers and so may crash.
+    #[cfg(feature = "c")]
+    #[inline]
+    pub(crate) fn call_from_memory(
+        &self,
+        affinity: &Affinity,
+        command: u16,
+        receiver: u64,
+        write: impl FnOnce(&mut Encoder),
+    ) {
+        if let Some(mut lease) = self.lease(command, false) {
+            lease.set_reading(Some(command));
+            write(lease.encoder());
+            lease.set_reading(None);
+            let record = Record { command, receiver, ..Record::default() };
+            lease::commit(lease, record, Order::Receiver(affinity));
+        }
+    }
+
+    /// Runs other work that follows a call's pointers, and records nothing.
+    #[cfg(feature = "c")]
+    pub(crate) fn reading<T>(&self, command: u16, work: impl FnOnce() -> T) -> T {
+        let lane = self.lane().inspect(|lane| lane.set_reading(Some(command)));
+        let result = work();
+        lane.inspect(|lane| lane.set_reading(None));
+        result
+    }
+
     /// Records how this thread's innermost unfinished call of `command` ended.
     #[inline]
     pub fn outcome(&self, command: u16, receiver: u64, write: impl FnOnce(&mut Encoder)) {
@@ -106,13 +134,18 @@ impl Recorder {
 
     #[inline]
     fn record(&self, record: Record, order: Order, write: impl FnOnce(&mut Encoder)) {
-        if !self.0.is(State::Recording) && !self.prepare_slowly(record.command, record.is_outcome) {
-            return;
-        }
-        if let Some(mut lease) = lease::take(self.0) {
+        if let Some(mut lease) = self.lease(record.command, record.is_outcome) {
             write(lease.encoder());
             lease::commit(lease, record, order);
         }
+    }
+
+    #[inline(always)]
+    fn lease(&self, command: u16, is_outcome: bool) -> Option<Box<lease::Lease>> {
+        if !self.0.is(State::Recording) && !self.prepare_slowly(command, is_outcome) {
+            return None;
+        }
+        lease::take(self.0)
     }
 
     /// Says whether the record is to be written.

@@ -39,6 +39,14 @@ impl Ring {
         self.store(lane::INSIDE, is_inside.into());
     }
 
+    /// Says in the file whose arguments the lane's thread is reading from the program's memory.
+    #[cfg(feature = "c")]
+    #[inline]
+    pub fn set_reading(&self, command: Option<u16>) {
+        self.store(lane::READING, command.map_or(0, |command| u64::from(command) + 1));
+        std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+    }
+
     /// Says in the file that the process is ending with this status.
     pub fn set_exit(&self, status: u8) {
         self.store(lane::EXIT, u64::from(status) + 1);

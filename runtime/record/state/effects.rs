@@ -71,7 +71,8 @@ impl Effects {
     externs! {
         variations:
         fills_varying(start, size) => Variation::Varies { start, size },
-        fills_steady(start, size, stride, count) => Variation::Steady { start, size, stride, count },
+        fills_steady(start, size, stride, count) =>
+            Variation::Steady { start, size, stride, count },
         fills_from(start, size, source, from) => Variation::Copied { start, size, source, from },
         reads_back(start) => Variation::ReadBack { start },
     }

@@ -54,18 +54,6 @@ impl Layout {
         Some(Self { size, align: size })
     }
 
-    /// The layout of a C struct with these fields.
-    pub const fn of_struct(mut fields: &[Option<Self>]) -> Option<Self> {
-        let (mut size, mut align) = (0_usize, 1);
-        while let [field, rest @ ..] = fields {
-            let Some(field) = field else { return None };
-            size = size.next_multiple_of(field.align) + field.size;
-            align = if field.align > align { field.align } else { align };
-            fields = rest;
-        }
-        Some(Self { size: size.next_multiple_of(align), align })
-    }
-
     /// The layout of a C struct or union, from those of its fields and the widths of bit-fields.
     pub const fn of_fields(
         mut fields: &[(Option<Self>, Option<usize>)],

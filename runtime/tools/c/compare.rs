@@ -57,6 +57,16 @@ pub(super) fn compare(
     Ok(comparison.handles)
 }
 
+/// Whether an outcome's result is a pointer other than null, of which a replay could check more.
+pub(super) fn returns_pointer(outcome: &Call) -> Result<bool> {
+    let varies = outcome.definition().result.as_ref().is_none_or(|result| result.varies);
+    Ok(!varies
+        && match outcome.values()?.first() {
+            Some(Value::Variant(_, pointer)) => !is_null(pointer),
+            pointer => pointer.is_some_and(|pointer| !is_null(pointer)),
+        })
+}
+
 /// The class in which the schema holds an address together with its contents.
 const KEPT: &str = "Kept";
 

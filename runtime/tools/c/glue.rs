@@ -27,9 +27,13 @@ pub trait Glue: Default + 'static {
     /// Whether [`Self::report`] passes on each error that an `@inert` `@error` event would record.
     const REPORTS_ERRORS: bool = false;
 
-    /// Whether the API has adapters to choose among, which gives the tool `record --portable` and
-    /// `--backend`. Glue then has to act on both.
+    /// Whether the API has adapters to choose among, which gives the tool `record --portable`.
+    /// Glue then has to act on that.
     const HAS_ADAPTERS: bool = false;
+
+    /// What `--backend` accepts, and the variable that chooses without it.
+    const BACKENDS: &'static [&'static str] = &[];
+    const BACKEND_VARIABLE: Option<&'static str> = None;
 
     /// Makes the glue for one replay.
     fn start(_trace: &Trace, _choices: Choices) -> Result<Self> {
@@ -62,6 +66,12 @@ pub trait Glue: Default + 'static {
 
     /// Passes on the errors that the library has raised. It runs after every call.
     fn report(&mut self, _outputs: &mut Outputs) {}
+
+    /// Whether the library would have aborted the recorded program for an error, as that had set
+    /// no handler.
+    fn aborts_at_errors(&self) -> bool {
+        false
+    }
 
     /// Lets the library run callbacks that are due.
     fn poll(&mut self, _library: &Library) -> Result<()> {

@@ -135,7 +135,8 @@ impl<D: Described> Api for Tool<D> {
         ensure!(
             Self::is_harmless() || is_own || options.trust,
             "you did not record this trace on this machine, and its calls can do whatever the \
-             library can, such as delete files; read them with `dump`, and pass --trust to make them"
+             library can, such as delete files; read them with `dump`, and pass --trust to make \
+             them"
         );
         setup::load::<D::Glue>(library, &options.library, trace, is_own)?;
         let backend = options.backend()?;

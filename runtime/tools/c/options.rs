@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use apic_record::ADAPTER;
+use clap::builder::{PossibleValuesParser, ValueParser};
 
 use super::Glue;
 use crate::Trace;
@@ -36,10 +37,18 @@ pub struct ReplayOptions<G: Glue> {
     #[arg(long)]
     pub(super) trust: bool,
     /// The backend to replay on [default: the recorded one, if it is here]
-    #[arg(long, hide = !G::HAS_ADAPTERS, value_parser = ["vulkan", "gl", "metal", "dx12"])]
+    #[arg(long, hide = G::BACKENDS.is_empty(), value_parser = backends::<G>())]
     backend: Option<String>,
     #[arg(skip)]
     glue: PhantomData<G>,
+}
+
+/// Where there is none, [`ReplayOptions::backend`] says so.
+fn backends<G: Glue>() -> ValueParser {
+    match G::BACKENDS {
+        [] => ValueParser::string(),
+        names => PossibleValuesParser::new(names).into(),
+    }
 }
 
 impl<G: Glue> RecordOptions<G> {
@@ -53,13 +62,13 @@ impl<G: Glue> RecordOptions<G> {
 }
 
 impl<G: Glue> ReplayOptions<G> {
-    /// The backend that `--backend` names, or else `WGPU_BACKEND`.
+    /// The backend that `--backend` names, or else the library's own variable.
     pub(super) fn backend(&self) -> Result<Option<String>> {
         ensure!(
-            G::HAS_ADAPTERS || self.backend.is_none(),
+            !G::BACKENDS.is_empty() || self.backend.is_none(),
             "this API has no backends to choose from"
         );
-        let variable = || std::env::var("WGPU_BACKEND").ok().filter(|name| !name.is_empty());
+        let variable = || std::env::var(G::BACKEND_VARIABLE?).ok().filter(|name| !name.is_empty());
         Ok(self.backend.clone().or_else(variable))
     }
 

@@ -8,7 +8,7 @@ use apic_record::c::{Command, Inputs, Interface, Library, Observed, Writer, load
 use foldhash::HashMap;
 
 use super::blocking::{repeat, was_done};
-use super::compare::{Raw, compare};
+use super::compare::{Raw, compare, returns_pointer};
 use super::events::Events;
 use super::guarded::{Block, Blocks, Held, ROOM};
 use super::lasting::Lasting;
@@ -233,6 +233,10 @@ impl<G: Glue> Replayer for CReplayer<G> {
                 self.make(ready, true, outputs)?;
             }
             let Some((given, image)) = self.returned.remove(&call.index) else { return Ok(()) };
+            if command.has_unfollowed_result && !command.has_capture_glue && returns_pointer(call)?
+            {
+                outputs.unfollowed_result();
+            }
             return self.take(call, &given, image, outputs);
         }
         self.remaining = self.remaining.map(|count| count.saturating_sub(1));
@@ -276,6 +280,10 @@ impl<G: Glue> Replayer for CReplayer<G> {
 
     fn reports_errors(&self) -> bool {
         G::REPORTS_ERRORS
+    }
+
+    fn aborts_at_errors(&self) -> bool {
+        self.glue.aborts_at_errors()
     }
 
     fn will_save(&mut self, _: &Wanted) {

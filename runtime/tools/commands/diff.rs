@@ -77,6 +77,13 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
         names[1].observe_drop(&b);
     }
     drop(progress);
+    if differing < options.limit.get()
+        && let [Some(a), Some(b)] = traces.each_ref().map(Trace::exit)
+        && a != b
+    {
+        announce(format_args!("the programs ended differently:\n- {a}\n+ {b}"));
+        differing += 1;
+    }
     let mut compared = counted(compared, "call");
     if readbacks.not_compared > 0 {
         let count = counted(readbacks.not_compared, "readback");

@@ -244,7 +244,8 @@ impl<'a> History<'a> {
         }
         let describe = |(id, object): (&u64, &Object)| {
             let (ty, label) = (self.type_name(*id), object.label.as_deref());
-            json!({ "id": id, "type": ty, "label": label, "state": alive(id).then(|| entries(*id)) })
+            let state = alive(id).then(|| entries(*id));
+            json!({ "id": id, "type": ty, "label": label, "state": state })
         };
         let objects: Vec<_> = self.objects.iter().map(describe).collect();
         let all = json!({ "objects": objects, "history": self.events });

@@ -138,7 +138,7 @@ impl Selection {
         let mut writer = TraceWriter::create(source, path)?;
         let mut indices = self.indices().peekable();
         while let Some(&first) = indices.peek() {
-            // Reading goes on while an outcome is due or the next call is near, and otherwise seeks.
+            // Reading goes on while an outcome is due or the next call is near, and else seeks.
             let start = source.block_of_call(first as u64);
             let (mut calls, mut outcomes_due) = (source.calls_in(start..usize::MAX), 0);
             let mut next_block = start;

@@ -18,7 +18,7 @@ use foldhash::HashMap;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Pid, WaitOptions};
 
-use super::signals::{Inherited, Sent, Signals};
+use super::signals::{Inherited, Sent, Signals, share_interruption};
 
 /// How long a sender that signals processes one by one, as a service manager does, may take.
 const SWEEP: Duration = Duration::from_millis(10);
@@ -30,6 +30,8 @@ pub(crate) struct Launcher {
     witnessed: Vec<Sent>,
     inherited: Inherited,
     ended: HashMap<u32, ExitStatus>,
+    /// The program's own.
+    status: Option<ExitStatus>,
 }
 
 /// Runs `work` in the launcher, and gives its status in both processes. No thread may be running.
@@ -48,7 +50,11 @@ pub(crate) fn with_launcher(work: impl FnOnce(&mut Launcher) -> Result<u8>) -> R
             // Otherwise `killall` on the tool's name would look like a signal to the group.
             std::fs::write("/proc/self/comm", "apic-launcher")?;
             let (witnessed, ended) = (Vec::new(), HashMap::default());
-            work(&mut Launcher { front, signals, witnessed, inherited, ended })
+            let mut launcher =
+                Launcher { front, signals, witnessed, inherited, ended, status: None };
+            let code = work(&mut launcher)?;
+            launcher.status.into_iter().for_each(share_interruption);
+            Ok(code)
         }
         child => {
             drop(front);
@@ -69,7 +75,9 @@ fn be_front(mut launcher: UnixStream, child: i32, signals: &Signals) -> io::Resu
         return Ok(status[0]);
     }
     let ended = process::waitpid(Pid::from_raw(child), WaitOptions::empty())?;
-    Ok(ended.map_or(1, |(_, status)| super::code_of(ExitStatus::from_raw(status.as_raw()))))
+    let status = ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw()));
+    status.into_iter().for_each(share_interruption);
+    Ok(status.map_or(1, super::code_of))
 }
 
 impl Launcher {
@@ -87,7 +95,7 @@ impl Launcher {
         loop {
             self.has_survivors();
             if let Some(status) = self.status_of(process) {
-                return Ok(status);
+                return Ok(*self.status.insert(status));
             }
             if wait_for(self.front.as_fd(), endings.as_fd())? {
                 self.pass_on(process as i32);

@@ -62,6 +62,18 @@ impl Inherited {
     }
 }
 
+/// Ends this process by Ctrl-C if that ended its child. A shell's loop goes on after any status.
+pub(super) fn share_interruption(child: std::process::ExitStatus) {
+    if super::signal_of(child) == Some(libc::SIGINT) {
+        // SAFETY: Zeros are an empty set, and no handler is installed.
+        unsafe {
+            libc::signal(libc::SIGINT, SIG_DFL);
+            libc::raise(libc::SIGINT);
+            libc::sigprocmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut());
+        }
+    }
+}
+
 /// Some blocked signals. After a fork, each process reads its own.
 pub(super) struct Signals(File);
 

@@ -84,6 +84,11 @@ impl Raised {
         self.calls.contains_key(&(finding.thread, finding.index))
     }
 
+    /// Takes out the errors of that call, and says whether it had any.
+    pub fn take(&mut self, finding: &Finding) -> bool {
+        self.calls.remove(&(finding.thread, finding.index)).is_some()
+    }
+
     /// A recorded error can be missing only if all of its place lies before call `required`.
     pub fn compare(&self, trace: &Trace, model: NewModel, required: u64) -> Result<Comparison> {
         let recorded = Recorded::of(trace, model)?;

@@ -96,6 +96,7 @@ impl<'r> Judge<'r> {
                 Output::Result(Err(difference)) => {
                     self.mismatch(at, [0, content_hash(difference.as_bytes()) as u64], difference)?;
                 }
+                Output::UnfollowedResult => self.report.unfollowed_results += 1,
                 Output::FrameRead => self.is_frame_read = true,
                 Output::Image { bytes, layout, is_presented } => {
                     let source = match is_presented {
@@ -128,6 +129,12 @@ impl<'r> Judge<'r> {
 
     /// Judges what only the whole replay shows. Calls from `altered` on were not all as recorded.
     pub fn finish(&mut self, replayer: &dyn Replayer, altered: u64) -> Result<()> {
+        let mut crash =
+            if altered == u64::MAX { super::ending::crash(self.trace, replayer)? } else { None };
+        if replayer.aborts_at_errors() && self.trace.exit().is_some_and(|exit| exit.is_abort()) {
+            let fatal = crash.take_if(|(_, finding)| self.raised.take(finding));
+            self.report.has_fatal_error = fatal.is_some();
+        }
         if self.report.errors + self.report.recorded_errors > 0 {
             let required = if replayer.reports_errors() { altered } else { 0 };
             let mut errors = self.raised.compare(self.trace, self.model, required)?;
@@ -143,9 +150,7 @@ impl<'r> Judge<'r> {
             }
         }
         self.compare_losses()?;
-        if altered == u64::MAX
-            && let Some((crash, finding)) = super::ending::crash(self.trace, replayer)?
-        {
+        if let Some((crash, finding)) = crash {
             let is_at_error = self.raised.has(&finding) && self.report.new_errors > 0;
             self.report.missing_crash = Some(if is_at_error { Crash::AtError } else { crash });
             if !is_at_error {

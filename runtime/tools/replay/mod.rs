@@ -1,7 +1,7 @@
 //! Driving an API's replayer over a trace, and judging what comes out.
 //!
-//! A [`Replayer`] makes the calls and hands their results to [`Outputs`]. A [`Replay`] compares those
-//! with the trace, tells its [`Listener`]s, and gives a [`Report`].
+//! A [`Replayer`] makes the calls and hands their results to [`Outputs`]. A [`Replay`] compares
+//! those with the trace, tells its [`Listener`]s, and gives a [`Report`].
 
 mod blame;
 mod distance;
@@ -36,7 +36,7 @@ pub use outputs::{Loss, Outputs};
 pub(crate) use pictures::{Pictures, Side};
 pub use report::Report;
 pub(crate) use route::Route;
-pub use shortfall::{LesserLimit, Shortfall};
+pub use shortfall::{LesserLimit, Shortfall, Wording};
 pub use steps::{Observer, Steps};
 pub(crate) use swap::{Swap, Swaps};
 pub(crate) use unstable::Mismatches;
@@ -58,6 +58,11 @@ pub trait Replayer {
     /// Whether it passes the library's errors to [`Outputs::error`]. If not, none can be missed.
     fn reports_errors(&self) -> bool {
         true
+    }
+
+    /// Whether the library would have aborted the recorded program for an error, unrecorded.
+    fn aborts_at_errors(&self) -> bool {
+        false
     }
 
     /// The likely reason why the recorded error with this message was not raised again.

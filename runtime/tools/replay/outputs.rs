@@ -17,6 +17,7 @@ pub(super) enum Output {
     /// The frame that is about to be presented was among the readbacks.
     FrameRead,
     Result(Result<(), String>),
+    UnfollowedResult,
     Image {
         bytes: Vec<u8>,
         layout: ImageLayout,
@@ -65,6 +66,11 @@ impl Outputs {
     /// Takes the verdict on values that a call gave back: how they differ, if they do.
     pub fn compared(&mut self, verdict: Result<(), String>) {
         self.given.push(Output::Result(verdict));
+    }
+
+    /// Says that the call returned a pointer to data which the trace does not hold.
+    pub fn unfollowed_result(&mut self) {
+        self.given.push(Output::UnfollowedResult);
     }
 
     /// Whether presented frames are wanted. If not, the replayer need not read them.

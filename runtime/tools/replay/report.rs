@@ -20,6 +20,8 @@ pub struct Report {
     pub results: u64,
     /// Readbacks that hold varying bytes, and whose hash therefore says nothing.
     pub not_compared: u64,
+    /// Returned pointers whose data the trace does not hold.
+    pub unfollowed_results: u64,
     /// Presented frames whose pixels the trace does not hold.
     pub frames_not_compared: u64,
     /// How many errors the library raised, and how many the trace holds.
@@ -30,6 +32,8 @@ pub struct Report {
     pub missing_errors: u64,
     /// Raised in a scope that the trace does not see end, so that it cannot say.
     pub unchecked_errors: u64,
+    /// The library aborted the program for an error, and the same call has raised one again.
+    pub has_fatal_error: bool,
     /// Whether a device was lost in the recorded run, and in the replay.
     pub lost: [bool; 2],
     pub loss_differs: bool,
@@ -71,6 +75,10 @@ impl Report {
             let count = self.not_compared;
             write!(f, "; {count} with varying bytes not compared (that needs --keep-results)")?;
         }
+        if self.unfollowed_results > 0 {
+            let count = counted(self.unfollowed_results, "returned pointer");
+            write!(f, "; the data behind {count} not compared")?;
+        }
         if self.frames_not_compared > 0 {
             write!(f, "; {} not compared", counted(self.frames_not_compared, "frame"))?;
         }
@@ -92,6 +100,9 @@ impl fmt::Display for Report {
             write!(f, "; {raised} raised, {} recorded", self.recorded_errors)?;
             let unchecked = (self.unchecked_errors, "in a scope that never ends");
             counts(f, &[(self.new_errors, "new"), (self.missing_errors, "missing"), unchecked])?;
+        }
+        if self.has_fatal_error {
+            write!(f, "; the error for which the library aborted the program recurred")?;
         }
         match self.lost {
             [true, true] if self.loss_differs => write!(f, "; a device was lost in another way")?,

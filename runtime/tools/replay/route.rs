@@ -29,8 +29,8 @@ impl Route {
 
     /// The calls after which call `at` has taken effect, and none that follow it have.
     ///
-    /// A call on a pass or an encoder takes effect when that is submitted. The route then goes on to
-    /// the submission, and leaves out what was encoded after the call.
+    /// A call on a pass or an encoder takes effect when that is submitted. The route then goes on
+    /// to the submission, and leaves out what was encoded after the call.
     pub fn to(trace: &Trace, model: NewModel, at: u64) -> Result<Self> {
         let mut follower = Follower::new(trace.schema(), at);
         let (mut model, mut calls) = (Run::new(model)?, trace.calls());

@@ -10,15 +10,22 @@ use crate::Trace;
 use crate::progress::say;
 use crate::schema::Role;
 
-/// Features that an error does not name, each with the phrases that together show its lack.
-const SIGNS: [(&str, [&str; 2]); 2] = [
-    ("float32filterable", ["32Float", "filterable: false"]),
-    ("float32blendable", ["32Float", "is not blendable"]),
-];
+/// How a library's errors speak of a feature. Names are in lower case, with no underscores.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wording {
+    /// What a feature's name may start with in one place and lack in another.
+    pub prefixes: &'static [&'static str],
+    /// Names without a prefix, each with another word for it.
+    pub synonyms: &'static [(&'static str, &'static str)],
+    /// Features that an error does not name, each with the phrases that together show its lack.
+    pub signs: &'static [(&'static str, &'static [&'static str])],
+}
 
-/// What naga and WGSL call the numbers that a feature such as `SHADER_F64` gives.
-const SYNONYMS: [(&str, &str); 4] =
-    [("f16", "float16"), ("f64", "float64"), ("int64", "i64"), ("int64", "u64")];
+impl Wording {
+    fn stem<'n>(&self, name: &'n str) -> &'n str {
+        self.prefixes.iter().fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
+    }
+}
 
 /// The features and limits that a replay left out of its request for a device.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +37,7 @@ pub struct Shortfall {
     pub limits: Vec<LesserLimit>,
     /// Whether the replay goes on after a call that needs one of them.
     pub is_best_effort: bool,
+    pub wording: Wording,
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +53,7 @@ pub(super) struct Shortfalls {
     all: Vec<Shortfall>,
     is_silent: bool,
     has_explained: bool,
-    /// The messages of the recorded run's own errors, as [`wording`] gives them.
+    /// The messages of the recorded run's own errors, as [`cause`] gives them.
     recorded: Option<HashSet<String>>,
 }
 
@@ -75,7 +83,7 @@ impl Shortfalls {
         let Some(first) = self.all.first().filter(|_| !self.has_explained) else { return Ok(()) };
         let need = self.all.iter().find_map(|shortfall| shortfall.need(message));
         let recorded = self.recorded.get_or_insert_with(|| recorded_errors(trace));
-        if recorded.contains(&wording(message)) {
+        if recorded.contains(&cause(message)) {
             return Ok(());
         }
         let advice = match &need {
@@ -103,14 +111,14 @@ fn recorded_errors(trace: &Trace) -> HashSet<String> {
     let mut all = HashSet::default();
     // Replay itself reports damage, if it gets that far.
     let _ = trace.each_call_of(&trace.schema().commands_with(Role::Error), |call| {
-        all.insert(wording(&crate::show::message(call)?));
+        all.insert(cause(&crate::show::message(call)?));
         Ok(())
     });
     all
 }
 
 /// The cause that a message ends in, without its numbers, which follow the adapter's limits.
-fn wording(message: &str) -> String {
+fn cause(message: &str) -> String {
     let cause = message.trim_end().lines().next_back().unwrap_or_default();
     cause.chars().filter(|c| c.is_alphabetic()).collect()
 }
@@ -130,12 +138,9 @@ impl Shortfall {
             .collect();
         let is_named = |name: &&String| {
             let name = plain(name);
-            let name = name.trim_start_matches("experimental").trim_start_matches("shader");
-            let is_meant = |word: &str| word == name || SYNONYMS.contains(&(name, word));
-            let prefixes = ["", "experimental", "shader", "wgpu"];
-            words
-                .iter()
-                .any(|word| prefixes.iter().filter_map(|it| word.strip_prefix(it)).any(is_meant))
+            let name = self.wording.stem(&name);
+            let is_meant = |word| word == name || self.wording.synonyms.contains(&(name, word));
+            words.iter().any(|word| is_meant(self.wording.stem(word)))
         };
         let feature = |name, why, needs_trust| Need {
             text: format!("the feature {name}, which {why}"),
@@ -144,8 +149,8 @@ impl Shortfall {
         let untrusted = self.untrusted.iter().find(is_named);
         let lacking = self.lacking.iter().find(is_named);
         let shown = || {
-            let has = |sign: &&(_, [&str; 2])| sign.1.iter().all(|it| message.contains(it));
-            let (feature, _) = SIGNS.iter().find(has)?;
+            let has = |sign: &&(_, &[&str])| sign.1.iter().all(|it| message.contains(it));
+            let (feature, _) = self.wording.signs.iter().find(has)?;
             self.lacking.iter().find(|name| plain(name) == *feature)
         };
         let limit = || {

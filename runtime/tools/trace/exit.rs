@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use apic_record::format::log::Log;
 use apic_record::format::segment::{MAX_BODY, Packed};
-use apic_record::format::{EXIT, EXITED, INSIDE, PANIC, VERSION, tidy};
+use apic_record::format::{EXIT, EXITED, INCOMPLETE, INSIDE, PANIC, VERSION, tidy};
 
 use super::scan::{Records, Unsealed};
 use super::{Ending, Trace};
@@ -16,6 +16,9 @@ use crate::output::unwritable;
 /// The status of a Rust program whose main thread panicked, and the signal of one that aborts.
 const PANIC_STATUS: i32 = 101;
 const ABORT_SIGNAL: i32 = 6;
+
+/// What Linux sends for memory that cannot be read.
+const MEMORY_SIGNALS: [i32; 2] = [7, 11];
 
 /// How many of a program's last panics are told.
 const MAX_PANICS: usize = 8;
@@ -38,6 +41,10 @@ pub struct Panic {
 }
 
 impl Exit {
+    pub(crate) fn is_abort(&self) -> bool {
+        *self == Self::Signal(ABORT_SIGNAL)
+    }
+
     /// Reads the value of the note [`EXIT`].
     pub(super) fn parse(note: &str) -> Option<Self> {
         match note.split_once(' ')? {
@@ -109,7 +116,7 @@ pub fn conclude(path: &Path, exit: Option<Exit>) -> Result<()> {
             .with_context(|| unwritable(path));
     }
     let contents = &trace.contents;
-    let Some(Unsealed { end, lanes, status }) = &contents.unsealed else { return Ok(()) };
+    let Some(Unsealed { end, lanes, status, reading }) = &contents.unsealed else { return Ok(()) };
     if contents.version != VERSION || (exit.is_none() && status.is_none() && trace.is_live()) {
         return Ok(());
     }
@@ -119,11 +126,19 @@ pub fn conclude(path: &Path, exit: Option<Exit>) -> Result<()> {
         _ => None,
     };
     let exit = status.map(|status| Exit::Status(status.into())).or(exit);
+    let may_have_faulted = (exit.as_ref())
+        .is_none_or(|exit| matches!(exit, Exit::Signal(it) if MEMORY_SIGNALS.contains(it)));
+    let unread = reading.iter().filter(|_| may_have_faulted);
+    let unread = unread.filter_map(|at| contents.schema.commands.get(*at as usize)).map(|it| {
+        let reason = format!("the program died while the arguments of `{}` were read", it.name);
+        Packed::note(INCOMPLETE, &format!("{reason}; one of its pointers may be invalid"))
+    });
     let finish = || {
         let mut log = Log::resume(File::options().read(true).write(true).open(path)?, *end)?;
         let note = Packed::note(EXIT, &exit.map_or("unknown".into(), |exit| exit.to_string()));
         let inside = trace.notes().filter(|note| note.0 == INSIDE);
-        let notes = inside.map(|(key, thread)| Packed::note(key, thread)).chain([note]);
+        let notes =
+            inside.map(|(key, thread)| Packed::note(key, thread)).chain(unread).chain([note]);
         let appended =
             last_block.into_iter().chain(notes).try_for_each(|it| log.append(&it).map(drop));
         if let Err(error) = appended.and_then(|()| log.finish()) {

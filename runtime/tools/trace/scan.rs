@@ -39,6 +39,8 @@ pub(super) struct Unsealed {
     pub lanes: Vec<Segment>,
     /// The status, if the process said that it was exiting.
     pub status: Option<u8>,
+    /// The commands whose arguments were being read from the program's memory.
+    pub reading: Vec<u64>,
 }
 
 pub(super) struct Block {
@@ -147,8 +149,12 @@ impl Scan<'_> {
         if !tail.is_whole {
             return Ok(if contents.is_live { Ending::Unfinished } else { Ending::Truncated });
         }
-        contents.unsealed =
-            Some(Unsealed { end: *offset, lanes: lanes.clone(), status: tail.status });
+        contents.unsealed = Some(Unsealed {
+            end: *offset,
+            lanes: lanes.clone(),
+            status: tail.status,
+            reading: tail.reading,
+        });
         let inside = tail.inside.iter().filter(|_| tail.status.is_none());
         contents.notes.extend(inside.map(|thread| (INSIDE.to_owned(), thread.to_string())));
         let exit = tail.status.map(|status| Exit::Status(status.into()));

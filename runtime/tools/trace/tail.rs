@@ -23,6 +23,8 @@ pub(super) struct Tail {
     pub status: Option<u8>,
     /// The threads that were inside a call.
     pub inside: Vec<u64>,
+    /// The commands whose arguments were being read from the program's memory.
+    pub reading: Vec<u64>,
 }
 
 /// What one lane holds past the last block.
@@ -67,7 +69,8 @@ pub(super) fn recover(
     let status = waiting[0].state[lane::EXIT].checked_sub(1).map(|status| status as u8);
     let inside = waiting.iter().filter(|lane| lane.state[lane::INSIDE] == 1);
     let inside = inside.map(|lane| lane.state[lane::THREAD]).collect();
-    Ok(Some(Tail { block, is_whole, status, inside }))
+    let reading = waiting.iter().filter_map(|lane| lane.state[lane::READING].checked_sub(1));
+    Ok(Some(Tail { block, is_whole, status, inside, reading: reading.collect() }))
 }
 
 fn read_lanes(file: &File, lanes: &[Segment], blocks: u64) -> io::Result<Option<Vec<Waiting>>> {

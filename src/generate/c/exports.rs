@@ -15,7 +15,9 @@ use crate::model::{Api, Builtin, ClassId, Decl, FunctionId, Param, Type, TypeId}
 use crate::rust::names::{Case, Names};
 
 /// What the interposer exports for its own use.
-const RESERVED: [&str; 6] = ["dlopen", "dlsym", "dlerror", "pthread_create", "_exit", "_Exit"];
+const RESERVED: &str = "dlopen dlmopen dlsym dlvsym dlerror pthread_create _exit _Exit execl \
+    execle execlp execv execve execveat execvp execvpe fexecve popen posix_spawn posix_spawnp \
+    system";
 
 /// All that depends on the calling convention.
 #[derive(Serialize)]
@@ -54,7 +56,7 @@ impl Abi {
     pub fn new(api: &Api, symbols: &Symbols, tables: &Tables) -> Result<Self, Error> {
         let mut speller =
             Speller { api, symbols, layouts: Layouts::new(api), passed: IndexMap::new() };
-        let (mut exports, mut exported) = (Vec::new(), FxHashSet::from_iter(RESERVED));
+        let (mut exports, mut exported) = (Vec::new(), FxHashSet::from_iter(RESERVED.split(' ')));
         for command in &tables.commands {
             if let Some(id) = command.function.filter(|_| !exported.insert(&command.symbol)) {
                 let message = format!("the interposer already exports a `{}`", command.symbol);

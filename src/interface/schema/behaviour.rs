@@ -7,7 +7,7 @@ use crate::graph::Graph;
 use crate::interface::observed::Site;
 use crate::interface::tables::{self, Flags};
 use crate::interface::{Result, pointee};
-use crate::model::{Decl, Expr, ExprKind, Function, Known, Node, Type, TypeId};
+use crate::model::{Decl, Expr, ExprKind, Function, FunctionId, Known, Node, Type, TypeId};
 
 impl<'a> Builder<'a> {
     /// Adds these facts to the described commands, and appends the records that they call for.
@@ -19,6 +19,7 @@ impl<'a> Builder<'a> {
         for (index, &id) in ids.iter().enumerate() {
             self.undescribed(index, &api[id])?;
             self.loader(index, &api[id])?;
+            self.result_pointer(index, id);
             self.context(index, &api[id])?;
             self.shared_memory(index, &api[id])?;
             if !has_all_effects && !states_effects[id.index()] {
@@ -60,6 +61,17 @@ impl<'a> Builder<'a> {
         let row = &mut self.tables.commands[index];
         (row.undescribed, row.flags.is_inert) = (mark.string(0).map(str::to_owned), true);
         Ok(())
+    }
+
+    fn result_pointer(&mut self, index: usize, id: FunctionId) {
+        let (command, Some(memory)) = (&self.api[id], self.memory) else { return };
+        let row = &mut self.tables.commands[index];
+        row.flags.returns_address =
+            row.loader.is_some() || command.decl.annotations.has(Known::Address);
+        // What recording runs of a body has no result unless an observation depends on that.
+        row.flags.has_unfollowed_result = !row.flags.returns_address
+            && memory.followed.needs_body(&command.decl, command.result)
+            && memory.observers.api[id].result == TypeId::VOID;
     }
 
     fn loader(&mut self, index: usize, command: &Function) -> Result<()> {

@@ -6,7 +6,7 @@ use super::{Builder, literal, wire};
 use crate::interface::layout::Position;
 use crate::interface::observed::{Phase, Site};
 use crate::interface::shapes::{ShapeFacts, links};
-use crate::interface::{MemberFacts, Result, TypeFacts, handle_name, tables};
+use crate::interface::{MemberFacts, Result, TypeFacts, handle_name, pointee, tables};
 use crate::model::{
     Builtin, ClassId, Decl, Expr, ExprKind, Field, Node, Param, Type, TypeId, UnionId,
 };
@@ -213,12 +213,15 @@ impl<'a> Builder<'a> {
             handle_name(api, it.ty).is_some()
                 || !ShapeFacts::of(api, it.decl, it.ty).holds.is_empty()
         };
+        let is_address = facts.pointer.is_none()
+            && pointee(api, ty).is_some_and(|(to, _)| handle_name(api, to).is_none());
+        let needs_handle = facts.drops_children || (facts.drops && !is_address);
         let message = if position.bits.is_some_and(|it| !is_number || !widths.contains(&it.1)) {
             "a bit-field is an integer, with at least one bit and no more than its type has"
         } else if position.bits.is_some() && (facts.when.is_some() || !facts.holds.is_empty()) {
             "a bit-field cannot have `@when` or `@holds`"
-        } else if (facts.drops || facts.drops_children) && self.handle_in(ty, facts).is_none() {
-            "only a handle, or a declared pointer to handles, can be dropped"
+        } else if needs_handle && self.handle_in(ty, facts).is_none() {
+            "only a handle, a declared pointer to handles or an address can be dropped"
         } else if facts.labels.is_some_and(|at| !scope.members.get(at).is_some_and(holds_handle)) {
             "`@label` must name a handle"
         } else {

@@ -192,6 +192,8 @@ pub struct Flags {
     pub is_stateless: bool,
     pub writes: bool,
     pub is_getter: bool,
+    pub has_unfollowed_result: bool,
+    pub returns_address: bool,
     pub is_event: bool,
     pub is_error: bool,
     pub is_poll: bool,

@@ -125,7 +125,7 @@ annotations! {
     Blocks "blocks" (done optional: Condition) on Command => C;
     /// The call ends this handle, or releases one reference to it. On a command, it means the
     /// method's object or the only handle that the command takes. In C it may also stand on a
-    /// declared pointer to handles.
+    /// declared pointer to handles, or on an address that the call frees.
     Drop "drop" () on Command | Parameter | Field => C, Wgpu;
     /// Hand-written Rust takes part in recording and replaying it, or only on the side named.
     Glue "glue" (side optional: OneOf(&["capture", "replay"]))
@@ -219,7 +219,8 @@ annotations! {
     /// condition holds or, without one, wherever the body reads and writes nothing through it.
     Offset "offset" (condition optional: Condition) on Parameter | Field => C;
     /// Only its address matters, as with a context pointer that the library never follows.
-    Address "address" () on Parameter | Field | Pseudonym => C;
+    /// On a command, it says so of the result.
+    Address "address" () on Command | Parameter | Field | Pseudonym => C;
     /// Where the condition holds, this integer is a value of that type, or this declared pointer
     /// points to such values. Without a condition, that is so wherever no other `@holds` applies.
     Holds "holds" (what: Kind::Type, condition optional: Condition)

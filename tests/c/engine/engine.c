@@ -89,3 +89,17 @@ int counter_new(void) { return ++current->counter_count; }
 int counter_next(int counter) { return ++current->counters[counter]; }
 int label_new(int value) { return group()->labels[++group()->label_count] = value, group()->label_count; }
 int label_value(int label) { return group()->labels[label]; }
+
+int *engine_total(Engine engine) { return (int *)&engine->sum; }
+const int *engine_peek(Engine engine) { return (int *)&engine->sum; }
+Methods engine_methods(void) { return (Methods){twice}; }
+void engine_info(Info *info) { strcpy(info->name, BUG ? "engines" : "engine"); }
+void engine_add_one(Engine engine) { engine_add(engine, 1); }
+
+void engine_add_all(Engine engine, int count, const int *amounts) {
+    while (count--) engine->sum += amounts[count];
+}
+
+void *engine_token(void) { return malloc(1000); }
+void engine_keep(void *token) {}
+void engine_free(void *token) { free(token); }

@@ -33,3 +33,17 @@ int counter_new(void);
 int counter_next(int counter);
 int label_new(int value);
 int label_value(int label);
+
+typedef struct { void (*twice)(Engine engine); } Methods;
+typedef struct { char name[16]; } Info;
+
+int *engine_total(Engine engine);
+const int *engine_peek(Engine engine);
+Methods engine_methods(void);
+void engine_info(Info *info);
+void engine_add_all(Engine engine, int count, const int *amounts);
+void engine_add_one(Engine engine);
+
+void *engine_token(void);
+void engine_keep(void *token);
+void engine_free(void *token);

@@ -52,6 +52,7 @@ static void handles_a_signal(void) {
     engine_raise(engine, SIGUSR1);
 }
 
+static void adds_and_fails(void) { add_100(), engine_sum(engine), exit(3); }
 static void adds_at_exit(void) {}
 static void crash(void) { engine_raise(engine, SIGKILL); }
 
@@ -105,6 +106,7 @@ static void closes_descriptors(void) {
 int main(int count, char **arguments) {
     struct { const char *name; void (*run)(void); } cases[] = {
         {"adds", add_100},
+        {"adds_and_fails", adds_and_fails},
         {"jumps", jumps},
         {"jumps_deeper", jumps_deeper},
         {"jumps_in_callback", jumps_in_callback},

@@ -67,6 +67,8 @@ pub struct Requests {
     /// Whether each was granted.
     answers: VecDeque<bool>,
     is_best_effort: bool,
+    /// Whether any came with no handler for errors.
+    pub lacks_handler: bool,
 }
 
 /// Passes the answer to a request on to the callback that replay gave it, and keeps a refusal.
@@ -95,7 +97,11 @@ unsafe extern "C" fn relay(status: u32, device: usize, message: Message, relay: 
 impl Requests {
     pub fn new(trace: &Trace, is_best_effort: bool) -> Result<Self> {
         let statuses = recorded_answers(trace, "deviceRequested")?.into_iter();
-        Ok(Self { answers: statuses.map(|it| it == u64::from(SUCCESS)).collect(), is_best_effort })
+        Ok(Self {
+            answers: statuses.map(|it| it == u64::from(SUCCESS)).collect(),
+            is_best_effort,
+            lacks_handler: false,
+        })
     }
 
     /// Asks the nearest adapter for what it has, with replay's own handlers, without which the
@@ -112,6 +118,7 @@ impl Requests {
         let (adapter, name) = adapters.nearest(&given)?;
         outputs.adapter(name);
         let mut descriptor = rebuilt.load(call.descriptor).unwrap_or_default();
+        self.lacks_handler |= descriptor.uncaptured_error_callback_info.callback.is_null();
         descriptor.uncaptured_error_callback_info.callback =
             Pointer::new(on_error as *const () as u64);
         descriptor.device_lost_callback_info.callback = Pointer::new(on_lost as *const () as u64);
@@ -132,7 +139,7 @@ impl Requests {
             with_pointer(&descriptor, |descriptor| {
                 let call =
                     WgpuAdapterRequestDevice { adapter: *adapter, descriptor, callback_info };
-                // SAFETY: The structs outlast the call, and the callbacks have the right signatures.
+                // SAFETY: The structs outlast the call, and the callbacks have their signatures.
                 unsafe { rebuilt.forward_as(&call) }
             })
         });

@@ -3,7 +3,7 @@
 use apic_record::c::with_pointer;
 use apic_tools::anyhow::{Result, ensure};
 use apic_tools::c::Rebuilt;
-use apic_tools::replay::{LesserLimit, Shortfall};
+use apic_tools::replay::{LesserLimit, Shortfall, Wording};
 
 use crate::shared::calls;
 use crate::shared::library::Limits;
@@ -16,6 +16,16 @@ const EXPERIMENTAL: [WgpuFeatureName; 2] = [
     WgpuFeatureName::WGPU_NATIVE_FEATURE_RAY_QUERY,
 ];
 
+/// How the errors of wgpu-native speak of the features of `webgpu.h`.
+const WORDING: Wording = Wording {
+    prefixes: &["wgpu", "experimental", "shader"],
+    synonyms: &[("f16", "float16"), ("f64", "float64"), ("int64", "i64"), ("int64", "u64")],
+    signs: &[
+        ("float32filterable", &["32Float", "filterable: false"]),
+        ("float32blendable", &["32Float", "is not blendable"]),
+    ],
+};
+
 /// Takes what the adapter lacks out of a rebuilt descriptor, and says what that was.
 ///
 /// # Safety
@@ -25,7 +35,8 @@ pub unsafe fn grant(
     adapter: WgpuAdapter,
     descriptor: &mut WgpuDeviceDescriptor,
 ) -> Result<Shortfall> {
-    let (mut shortfall, mut granted) = (Shortfall::default(), Vec::new());
+    let (mut shortfall, mut granted) =
+        (Shortfall { wording: WORDING, ..Shortfall::default() }, Vec::new());
     let at = |index: u64| Pointer::new(descriptor.required_features.address() + 4 * index);
     for index in 0..descriptor.required_feature_count {
         let feature: WgpuFeatureName = rebuilt.load(at(index))?;

@@ -46,6 +46,9 @@ impl Glue for Replay {
 
     const HAS_ADAPTERS: bool = true;
 
+    const BACKENDS: &'static [&'static str] = &["vulkan", "gl", "metal", "dx12"];
+    const BACKEND_VARIABLE: Option<&'static str> = Some("WGPU_BACKEND");
+
     const MAKE_PLACES: &'static str = "$(WGPU_LIB_PATH) $(call installed,libwgpu_native.so) \
         $(foreach python,$(VIRTUAL_ENV:%=%/bin/python) python3 python,$(shell cd / && $(python) -c \
         \"import importlib.util as u; print(*u.find_spec('wgpu').submodule_search_locations)\" \
@@ -138,6 +141,10 @@ impl Glue for Replay {
 
     fn report(&mut self, outputs: &mut Outputs) {
         devices::reports().pass_on(outputs);
+    }
+
+    fn aborts_at_errors(&self) -> bool {
+        self.requests.lacks_handler
     }
 
     fn poll(&mut self, library: &Library) -> Result<()> {

@@ -120,14 +120,39 @@ pub struct Buffer {
 #[derive(Debug)]
 pub struct Texture {
     pub real: wgpu::Texture,
-    /// The usage that was added to read a frame back, and that the program did not ask for.
-    #[cfg_attr(wgpu = "30", expect(dead_code, reason = "wgpu 30 answers from its own copy"))]
-    pub added_usage: wgpu::TextureUsages,
+    /// For a frame that was given `COPY_SRC` only to be read back, its device.
+    pub readable_by: Option<wgpu::Device>,
+}
+
+impl Texture {
+    /// A texture without the added usage, so that copying from it fails as it would unrecorded.
+    pub fn as_configured(&self) -> Option<wgpu::Texture> {
+        Some(self.readable_by.as_ref()?.create_texture(&wgpu::TextureDescriptor {
+            label: Some("<Surface Texture>"),
+            size: self.real.size(),
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: self.real.format(),
+            usage: self.configured_usage(),
+            view_formats: &[],
+            #[cfg(not(wgpu = "30"))]
+            texture_binding_view_dimension: None,
+        }))
+    }
+
+    pub fn configured_usage(&self) -> wgpu::TextureUsages {
+        let mut usage = self.real.usage();
+        if self.readable_by.is_some() {
+            usage -= wgpu::TextureUsages::COPY_SRC;
+        }
+        usage
+    }
 }
 
 impl From<wgpu::Texture> for Texture {
     fn from(real: wgpu::Texture) -> Self {
-        Self { real, added_usage: wgpu::TextureUsages::empty() }
+        Self { real, readable_by: None }
     }
 }
 
@@ -141,7 +166,8 @@ pub struct Surface {
 #[derive(Clone, Debug)]
 pub struct FrameCopying {
     pub device: wgpu::Device,
-    pub added_usage: wgpu::TextureUsages,
+    /// Whether the program did not ask for `COPY_SRC` itself.
+    pub is_added: bool,
 }
 
 macro_rules! deref_to_real {

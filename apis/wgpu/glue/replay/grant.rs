@@ -1,12 +1,22 @@
 //! Asking an adapter for as much as it has of what the program asked for.
 
-use apic_tools::replay::{LesserLimit, Shortfall};
+use apic_tools::replay::{LesserLimit, Shortfall, Wording};
 use wgpu::Features;
 
 use super::Options;
 
 /// A feature of wgpu 31 that every device of wgpu 30 has without asking.
 const IMPLIED: &str = "CORE_FEATURES_AND_LIMITS";
+
+/// How wgpu, naga and WGSL speak of features.
+const WORDING: Wording = Wording {
+    prefixes: &["wgpu", "experimental", "shader"],
+    synonyms: &[("f16", "float16"), ("f64", "float64"), ("int64", "i64"), ("int64", "u64")],
+    signs: &[
+        ("float32filterable", &["32Float", "filterable: false"]),
+        ("float32blendable", &["32Float", "is not blendable"]),
+    ],
+};
 
 /// Whether this version of wgpu has a feature of this name.
 pub fn has_feature(name: &str) -> bool {
@@ -33,6 +43,7 @@ pub fn grant<'a>(
         untrusted: names(wanted & adapter.features() & unsafe_ones),
         limits: Vec::new(),
         is_best_effort: options.best_effort,
+        wording: WORDING,
     };
     recorded.required_limits.check_limits_with_fail_fn(&limits, false, |name, wanted, given| {
         shortfall.limits.push(LesserLimit { name: name.to_owned(), wanted, given });

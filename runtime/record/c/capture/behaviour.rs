@@ -1,6 +1,7 @@
 //! What a call leaves behind besides its record: a function to stand in for, or a current context.
 
 use std::ffi::{CStr, c_char};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::session::Session;
@@ -11,18 +12,24 @@ use crate::{Recorder, format};
 /// How many loaded names that are not described a trace lists. Some programs load thousands.
 const MOST_NAMED: usize = 16;
 
-/// Notes which files the library is, and which described functions they lack.
-pub(super) fn note_library(recorder: Recorder, library: &Library) {
+/// Notes which files the library is, and which described functions they lack. Gives where
+/// those files lie.
+pub(super) fn note_library(recorder: Recorder, library: &Library) -> Vec<Range<usize>> {
     if library.is_layer() {
-        return;
+        return Vec::new();
     }
-    let (files, absent) = library.survey();
+    let (extents, absent) = library.survey();
+    let file = |extent: &Range<usize>| {
+        Some(linker::name_of(extent.start)?.to_string_lossy().rsplit('/').next()?.to_owned())
+    };
+    let files: Vec<_> = extents.iter().filter_map(file).collect();
     files.iter().for_each(|file| recorder.note(LIBRARY_NOTE, file));
     let groups = library.interface().library_groups();
     let is_loaded = |group: &Vec<&str>| files.iter().any(|file| stem(file) == stem(group[0]));
     if !absent.is_empty() && (groups.len() < 2 || groups.iter().all(is_loaded)) {
         recorder.note(format::ABSENT, &absent.join(" "));
     }
+    extents
 }
 
 impl Session {

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::null_mut;
 
-use super::Interposer;
 use super::thread::{Side, keeping_errno};
+use super::{Interposer, children};
 use crate::c::LIBRARY_VARIABLE;
 use crate::c::linker::{self, Hidden, Loaded};
 
@@ -14,6 +14,15 @@ use crate::c::linker::{self, Hidden, Loaded};
 pub struct Next {
     function: usize,
     result: usize,
+}
+
+impl Next {
+    fn result_or(result: Option<usize>, real: Hidden) -> Self {
+        match result {
+            Some(result) => Self { function: 0, result },
+            None => Self { function: real.address(), result: 0 },
+        }
+    }
 }
 
 thread_local! {
@@ -39,6 +48,28 @@ impl Interposer {
             }
         });
         Next { function: Hidden::Open.address(), result: 0 }
+    }
+
+    /// Runs before `dlmopen`. No other namespace than the program's has the interposer.
+    ///
+    /// # Safety
+    /// The arguments must be valid for `dlmopen`.
+    pub unsafe fn open_apart(
+        &'static self,
+        namespace: libc::Lmid_t,
+        name: *const c_char,
+        flags: c_int,
+        caller: &usize,
+    ) -> Next {
+        // SAFETY: These two are what `dlopen` takes.
+        unsafe { self.open(name, flags, caller) };
+        let visit = Side::RECORDER.enter();
+        if namespace != libc::LM_ID_BASE && visit.from == Side::PROGRAM {
+            keeping_errno(|| {
+                self.mark("the program opens code with dlmopen, which hides its calls")
+            });
+        }
+        Next::result_or(None, Hidden::OpenApart)
     }
 
     /// Marks the trace if the plug-in that this thread last opened binds past the interposer.
@@ -93,17 +124,52 @@ impl Interposer {
             let is_program = self.is_program(&mut visit, Some(anchor), index);
             is_program.then(|| self.substitute(index, found, export))
         });
-        match result.flatten() {
-            Some(result) => Next { function: 0, result },
-            None => Next { function: Hidden::Lookup.address(), result: 0 },
-        }
+        Next::result_or(result.flatten(), Hidden::Lookup)
+    }
+
+    /// Runs before `dlvsym`, which passes over the interposer's exports: they have no version.
+    ///
+    /// # Safety
+    /// The arguments must be valid for `dlvsym`.
+    pub unsafe fn look_up_version(
+        &'static self,
+        handle: usize,
+        name: *const c_char,
+        version: *const c_char,
+        caller: &usize,
+    ) -> Next {
+        let mut visit = Side::RECORDER.enter();
+        let result = keeping_errno(|| {
+            erase_error(*caller);
+            // SAFETY: `dlvsym` takes texts that end in a NUL.
+            let [symbol, version] = [name, version].map(|it| unsafe { CStr::from_ptr(it) });
+            let index = self.library.interface().find(symbol.to_bytes())?;
+            let export = linker::own_export(symbol)?;
+            let find = |handle| linker::lookup_version(handle, symbol, version);
+            let found = match [libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&(handle as _)) {
+                true => find(libc::RTLD_NEXT).or_else(|| find(Loaded::holding(*caller)?.handle())),
+                false => find(handle as _),
+            }?;
+            let anchor = std::ptr::from_ref(caller) as usize;
+            // A wrapper asks for the function after its own.
+            let is_wrapper = linker::extent_of(*caller).contains(&found);
+            if is_wrapper || !self.is_program(&mut visit, Some(anchor), index) {
+                return None;
+            }
+            if Loaded::holding(found)?.find(symbol) == Some(found) {
+                return Some(self.substitute(index, found, export));
+            }
+            self.mark(&format!("the program takes an older version of {symbol:?}, {version:?}"));
+            None
+        });
+        Next::result_or(result.flatten(), Hidden::LookupVersion)
     }
 
     /// What a program gets that has found the `real` function of a command.
     fn substitute(&'static self, index: u16, real: usize, export: usize) -> usize {
         self.library.adopt(real);
         self.choose_library();
-        let is_forced = std::env::var_os(LIBRARY_VARIABLE).is_some();
+        let is_forced = children::variable(LIBRARY_VARIABLE).is_some();
         let is_forwarded = match is_forced {
             true => self.library.function(index).is_some(),
             false => self.library.claim(index, real),
@@ -158,12 +224,21 @@ fn hide_if_absent(handle: *mut c_void, symbol: &CStr, caller: usize) -> Option<u
 macro_rules! export_loader_hooks {
     ($interposer:ident) => {
         const _: () = {
-            use ::std::ffi::{c_char, c_int, c_void};
+            use ::std::ffi::{c_char, c_int, c_long, c_void};
 
             use $crate::c::capture::{Next, Start, create_thread, take_error};
 
-            $crate::export_loader_hooks!(dlopen(*const c_char, c_int) => $interposer.open);
-            $crate::export_loader_hooks!(dlsym(usize, *const c_char) => $interposer.look_up);
+            type Text = *const c_char;
+
+            $crate::export_loader_hooks!(dlopen(a: Text, b: c_int) => $interposer.open);
+            $crate::export_loader_hooks!(dlsym(a: usize, b: Text) => $interposer.look_up);
+            $crate::export_loader_hooks!(
+                dlvsym(a: usize, b: Text, c: Text) => $interposer.look_up_version
+            );
+            $crate::export_loader_hooks!(
+                dlmopen(a: c_long, b: Text, c: c_int) => $interposer.open_apart
+            );
+            $crate::export_child_hooks!();
 
             #[unsafe(no_mangle)]
             extern "C" fn dlerror() -> *mut c_char {
@@ -193,25 +268,26 @@ macro_rules! export_loader_hooks {
         };
     };
     // The real function looks at its return address, so it has to be reached by a jump.
-    ($name:ident($first:ty, $second:ty) => $interposer:ident.$method:ident) => {
-        unsafe extern "C" fn $method(first: $first, second: $second, caller: &usize) -> Next {
+    ($name:ident($($param:ident: $ty:ty),*) => $interposer:ident.$method:ident) => {
+        unsafe extern "C" fn $method(caller: &usize, $($param: $ty),*) -> Next {
             // SAFETY: These are the arguments of a call to the real function.
-            unsafe { $interposer.$method(first, second, caller) }
+            unsafe { $interposer.$method($($param,)* caller) }
         }
 
         #[unsafe(no_mangle)]
         #[unsafe(naked)]
-        unsafe extern "C" fn $name(first: $first, second: $second) -> usize {
+        unsafe extern "C" fn $name($($param: $ty),*) -> usize {
             #[cfg(target_arch = "aarch64")]
             ::std::arch::naked_asm!(
                 ".cfi_startproc",
-                "stp x29, x30, [sp, #-32]!", ".cfi_def_cfa_offset 32", ".cfi_offset x30, -24",
+                "stp x2, x30, [sp, #-32]!", ".cfi_def_cfa_offset 32", ".cfi_offset x30, -24",
                 "stp x0, x1, [sp, #16]",
-                "add x2, sp, #8",
+                "mov x3, x2", "mov x2, x1", "mov x1, x0",
+                "add x0, sp, #8",
                 "bl {hook}",
                 "mov x16, x0", "mov x17, x1",
                 "ldp x0, x1, [sp, #16]",
-                "ldp x29, x30, [sp], #32", ".cfi_def_cfa_offset 0", ".cfi_restore x30",
+                "ldp x2, x30, [sp], #32", ".cfi_def_cfa_offset 0", ".cfi_restore x30",
                 "cbz x16, 2f",
                 "br x16",
                 "2:",
@@ -223,17 +299,19 @@ macro_rules! export_loader_hooks {
             #[cfg(target_arch = "x86_64")]
             ::std::arch::naked_asm!(
                 ".cfi_startproc",
-                "mov rdx, rsp",
                 "sub rsp, 24", ".cfi_def_cfa_offset 32",
-                "mov [rsp], rdi", "mov [rsp + 8], rsi",
+                "mov [rsp], rdi", "mov [rsp + 8], rsi", "mov [rsp + 16], rdx",
+                "mov rcx, rdx", "mov rdx, rsi", "mov rsi, rdi",
+                "lea rdi, [rsp + 24]",
                 "call {hook}",
-                "mov rdi, [rsp]", "mov rsi, [rsp + 8]",
+                "mov r11, rdx",
+                "mov rdi, [rsp]", "mov rsi, [rsp + 8]", "mov rdx, [rsp + 16]",
                 "add rsp, 24", ".cfi_def_cfa_offset 8",
                 "test rax, rax",
                 "jz 2f",
                 "jmp rax",
                 "2:",
-                "mov rax, rdx",
+                "mov rax, r11",
                 "ret",
                 ".cfi_endproc",
                 hook = sym $method,

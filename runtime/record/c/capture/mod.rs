@@ -5,6 +5,7 @@
 
 mod behaviour;
 mod changes;
+pub mod children;
 mod contexts;
 mod device;
 mod endings;
@@ -13,6 +14,7 @@ mod loader;
 mod objects;
 mod session;
 mod stack;
+mod tasks;
 pub(super) mod thread;
 mod undescribed;
 
@@ -26,7 +28,7 @@ use thread::{Side, Visit, keeping_errno};
 pub use thread::{Start, create_thread};
 
 use super::abi::{Arguments, bytes_of, load_bits};
-pub use super::linker::take_error;
+pub use super::linker::{Hidden, take_error};
 use super::{Glued, LIBRARY_VARIABLE, Library, Signature};
 use crate::recorder::warn;
 use crate::state::DeviceEvent;
@@ -314,7 +316,7 @@ impl Interposer {
     /// Loads the library that the user named, if any, and ends the program if it does not fit.
     fn choose_library(&self) {
         self.chosen.call_once(|| {
-            let path = std::env::var_os(LIBRARY_VARIABLE);
+            let path = children::variable(LIBRARY_VARIABLE);
             // SAFETY: The user chose it.
             let opened = path.map_or(Ok(()), |path| unsafe { self.library.open(&path) });
             if let Err(reason) =

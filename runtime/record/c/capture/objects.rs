@@ -167,6 +167,10 @@ impl Ids for &Objects {
         id
     }
 
+    fn forget(&mut self, address: u64) {
+        lock(&self.addresses).remove(&address);
+    }
+
     fn memory(&mut self, address: u64, or_any: bool) -> Option<u64> {
         let mut addresses = lock(&self.addresses);
         if or_any {

@@ -9,7 +9,8 @@ use super::device::Device;
 use super::endings::{Families, Released};
 use super::late::Late;
 use super::objects::Objects;
-use super::{Glue, Interposer, Live};
+use super::tasks::Tasks;
+use super::{Glue, Interposer, Live, children};
 use crate::c::abi::settle_padding;
 use crate::c::{
     Callback, CallbackSite, Command, Hooks, Interface, Library, Listener, Observed, Observer,
@@ -17,7 +18,7 @@ use crate::c::{
 };
 use crate::c::{Handle, Inputs, Part, Writer, load_bits, store_bits};
 use crate::recorder::lock;
-use crate::{Affinity, Encoder, Recorder};
+use crate::{Affinity, Builder, Encoder, Recorder};
 
 pub(super) struct Session {
     interface: &'static Interface,
@@ -27,6 +28,7 @@ pub(super) struct Session {
     families: Families,
     observer: Mutex<Observer>,
     hooks: Hooks,
+    tasks: Tasks,
     pub late: Late,
     pub device: Device,
     pub glue: Box<dyn Glue>,
@@ -51,8 +53,9 @@ pub(super) struct Pending {
 impl Session {
     pub fn start(interposer: &'static Interposer) -> Option<Self> {
         let (library, interface) = (interposer.library, interposer.library.interface());
-        let recorder = Recorder::from_env(&interface.description)?;
-        note_library(recorder, library);
+        let recorder =
+            Builder::from_variables(&interface.description, children::variable)?.start_or_warn()?;
+        let files = note_library(recorder, library);
         // C libraries take whole textures and models, which would be most of the trace.
         recorder.favour_size();
         let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
@@ -64,6 +67,7 @@ impl Session {
             families: Families::default(),
             observer: Mutex::new(Observer::new(interface).map_err(failed).ok()?),
             hooks: Hooks::new(interface),
+            tasks: Tasks::new(interface, files),
             late: Late::new(interface),
             device: Device::new(interface),
             glue: (interposer.glue)(),
@@ -75,7 +79,20 @@ impl Session {
     /// Records a call that needs nothing but its arguments written.
     #[inline(always)]
     pub fn plain(&self, index: u16, receiver: u64, write: impl FnOnce(&mut Encoder)) {
-        self.recorder.call_on(&self.affinity, index, receiver, write);
+        self.watch_for_tasks(index);
+        self.recorder.call_from_memory(&self.affinity, index, receiver, write);
+    }
+
+    #[inline(always)]
+    fn watch_for_tasks(&self, index: u16) {
+        #[cold]
+        fn mark(recorder: Recorder, name: &str) {
+            let reason = format!("the library calls `{name}` on a thread that the program started");
+            recorder.mark_incomplete(&format!("{reason}, which replay would do twice"));
+        }
+        if self.tasks.is_calling() {
+            mark(self.recorder, self.interface.command(index).name());
+        }
     }
 
     /// The kind and value of the handle that a command is called on.
@@ -90,6 +107,7 @@ impl Session {
 
     /// Records a call that is about to be made, and hooks the callbacks in its arguments.
     pub fn before(&'static self, mut index: u16, args: &mut [u8]) -> Pending {
+        self.watch_for_tasks(index);
         let (mut receiver, mut orphans) = (0, Vec::new());
         let command = self.interface.command(index);
         if let Some((kind, value)) = self.receiver(command, args) {
@@ -150,7 +168,7 @@ impl Session {
             self.recorder.attach_time();
         }
         let mut written = Default::default();
-        self.recorder.call_on(&self.affinity, index, receiver, |out| {
+        self.recorder.call_from_memory(&self.affinity, index, receiver, |out| {
             written =
                 Writer::new(self.interface, out, &self.objects, &observed).call(command, args);
         });
@@ -165,8 +183,10 @@ impl Session {
         thread_local! {
             static OWN: RefCell<Option<Observer>> = const { RefCell::new(None) };
         }
-        // SAFETY: These arguments are passing between program and library; see also `Pending`.
-        let begin = |observer: &mut Observer| unsafe { observer.begin(index, args, None) };
+        let begin = |observer: &mut Observer| {
+            // SAFETY: These arguments are passing between program and library; see also `Pending`.
+            self.recorder.reading(index, || unsafe { observer.begin(index, args, None) })
+        };
         let alone = |own: &RefCell<Option<Observer>>| {
             let own = &mut *own.try_borrow_mut().ok()?;
             if own.is_none() {

@@ -32,40 +32,56 @@ type Visitor = unsafe extern "C" fn(frame: *mut c_void, search: *mut c_void) -> 
 
 struct Search<'a> {
     library: &'a Library,
-    anchor: usize,
     side: Side,
     /// Where on the stack the interposer's frames start, once they are reached.
     own_from: Option<usize>,
     /// The object of the last frame, and how often that has changed.
     object: Range<usize>,
     objects: usize,
-    found: Option<Caller>,
+}
+
+/// One function that is running.
+pub(super) struct Frame {
+    /// Its own stack pointer, which is where its callee's frame ended.
+    stack: usize,
+    /// Where it has got to, and where it starts.
+    pub address: usize,
+    pub function: usize,
+    was_interrupted: bool,
+}
+
+type Judge<'a> = &'a mut dyn FnMut(Frame) -> bool;
+
+/// Shows this thread's frames to `is_done`, innermost first.
+pub(super) fn each_frame(mut is_done: Judge) {
+    unsafe extern "C" fn visit(frame: *mut c_void, to: *mut c_void) -> c_int {
+        let mut was_interrupted = 0;
+        // SAFETY: The unwinder passes a valid frame, and the judge below.
+        unsafe {
+            let address = _Unwind_GetIPInfo(frame, &mut was_interrupted).wrapping_sub(1);
+            let (stack, function) = (_Unwind_GetCFA(frame), _Unwind_GetRegionStart(frame));
+            let was_interrupted = was_interrupted != 0;
+            (*to.cast::<Judge>())(Frame { stack, address, function, was_interrupted }).into()
+        }
+    }
+    // SAFETY: `visit` has the signature that the unwinder expects.
+    unsafe { _Unwind_Backtrace(visit, (&raw mut is_done).cast()) };
 }
 
 /// `anchor` is an address in the frame of the function whose caller is wanted.
 #[cold]
 pub(super) fn caller(library: &Library, side: Side, anchor: usize) -> Caller {
-    unsafe extern "C" fn visit(frame: *mut c_void, search: *mut c_void) -> c_int {
-        // SAFETY: The unwinder passes a valid frame, and the search below.
-        unsafe {
-            let (search, mut was_interrupted) = (&mut *search.cast::<Search>(), 0);
-            // This is the frame's own stack pointer, which is where its callee's frame ended.
-            let stack = _Unwind_GetCFA(frame);
-            if stack > search.anchor {
-                let address = _Unwind_GetIPInfo(frame, &mut was_interrupted).wrapping_sub(1);
-                search.found = match was_interrupted {
-                    0 => search.judge(stack, address, _Unwind_GetRegionStart(frame)),
-                    _ => Some(Caller::Guest),
-                };
-            }
-            search.found.is_some().into()
-        }
-    }
-    let mut search =
-        Search { library, anchor, side, own_from: None, object: 0..0, objects: 0, found: None };
-    // SAFETY: `visit` has the signature that the unwinder expects.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut search).cast()) };
-    search.found.unwrap_or(Caller::Program)
+    let mut search = Search { library, side, own_from: None, object: 0..0, objects: 0 };
+    let mut found = None;
+    each_frame(&mut |frame| {
+        found = match frame {
+            _ if frame.stack <= anchor => None,
+            Frame { was_interrupted: true, .. } => Some(Caller::Guest),
+            Frame { stack, address, function, .. } => search.judge(stack, address, function),
+        };
+        found.is_some()
+    });
+    found.unwrap_or(Caller::Program)
 }
 
 impl Search<'_> {

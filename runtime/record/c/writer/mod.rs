@@ -2,6 +2,7 @@
 //! or that a body has observed.
 
 mod declared;
+mod given;
 mod observed;
 
 use std::borrow::Cow;
@@ -9,7 +10,7 @@ use std::fmt;
 
 use super::abi::load_bits;
 use super::observer::Seen;
-use super::{Bits, Command, Interface, Member, Observed, Regions, Shape, Type};
+use super::{Bits, Command, Contents, Declared, Interface, Member, Observed, Regions, Shape, Type};
 use crate::Encoder;
 use crate::format::content_hash;
 
@@ -32,6 +33,9 @@ pub trait Ids {
 
     /// A new id for an address that the library hands out.
     fn lend(&mut self, address: u64) -> u64;
+
+    /// Ends the id of an address that is being freed.
+    fn forget(&mut self, _address: u64) {}
 
     /// The id of an address that the library lent or, if `or_any`, of any other.
     fn memory(&mut self, address: u64, or_any: bool) -> Option<u64>;
@@ -95,6 +99,8 @@ pub struct Writer<'a, I> {
     has_failed: bool,
     /// Replay leaves the call out, and so misses nothing that it is given.
     is_inert: bool,
+    /// Nothing else accounts for the functions that the library hands out here.
+    reports_functions: bool,
     result: &'a [u8],
     /// In an outcome, what the command's fields of these names say.
     has_nested: bool,
@@ -129,6 +135,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             is_outcome: false,
             has_failed: false,
             is_inert: false,
+            reports_functions: false,
             result: &[],
             has_nested: false,
             keeps_bytes: false,
@@ -146,6 +153,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             self.origin = Origin::Created;
         }
         self.lists_parents = command.has_outcome;
+        self.reports_functions = command.is_event && !command.is_inert;
         self.reports_unfollowed = reports_unfollowed(command);
         if let Some(&this) = command.params.first().filter(|_| command.has_receiver)
             && let Type(size, Shape::Handle(kind)) = *self.interface.ty(this.ty)
@@ -180,7 +188,12 @@ impl<'a, I: Ids> Writer<'a, I> {
         let outputs = command.outputs.iter().map(|it| load_bits(&args[it.offset as usize..], 8));
         self.inputs.pointers = outputs.chain(pointers.iter().copied()).collect();
         self.origin = if command.is_getter { Origin::Returned } else { Origin::Created };
+        self.reports_functions = self.reports_unfollowed && !command.returns_address;
         command.result.into_iter().for_each(|ty| self.value(ty, result, args));
+        if command.has_unfollowed_result && self.reports_unfollowed && !self.has_failed {
+            self.note_unfollowed_result(command, result);
+        }
+        self.reports_functions = self.reports_unfollowed;
         self.members(command.outputs, args);
         let is_missing = |seen: &Seen| !seen.is_recorded.get() && !seen.is_optional;
         if command.has_nested {
@@ -239,6 +252,14 @@ impl<'a, I: Ids> Writer<'a, I> {
             }
             let Some((shift, width)) = member.bits else {
                 self.value(member.ty, value, bytes);
+                let is_address = matches!(
+                    shape,
+                    Shape::Pointer { .. }
+                        | Shape::Declared(Declared { contents: Contents::Address, .. })
+                );
+                if member.drops && is_address {
+                    self.ids.forget(load_bits(value, 8));
+                }
                 continue;
             };
             let is_signed = matches!(shape, Shape::Signed | Shape::Enum { is_signed: true, .. });
@@ -277,9 +298,7 @@ impl<'a, I: Ids> Writer<'a, I> {
     fn callback(&mut self, (callback, function): (u16, u64), member: &Member, start: u64) {
         let is_reported = self.interface.callbacks[usize::from(callback)].event.is_some();
         match member.userdata.filter(|_| is_reported) {
-            _ if matches!(self.origin, Origin::Created | Origin::Returned) => {
-                _ = self.ids.lend(function)
-            }
+            _ if matches!(self.origin, Origin::Created | Origin::Returned) => {}
             // The library put its own function there.
             _ if self.ids.memory(function, false).is_some() => {}
             Some(userdata) => self.inputs.callbacks.push(CallbackSite {
@@ -299,7 +318,16 @@ impl<'a, I: Ids> Writer<'a, I> {
                 let id = self.handle(kind, load_bits(bytes, *size));
                 self.out.handle(id);
             }
-            Shape::Callback(_) => self.out.bool(load_bits(bytes, 8) != 0),
+            Shape::Callback(_) => {
+                self.hand_out(load_bits(bytes, 8));
+                self.out.bool(load_bits(bytes, 8) != 0);
+            }
+            Shape::Array { element, len }
+                if matches!(self.origin, Origin::Created | Origin::Returned)
+                    && matches!(self.interface.ty(element).1, Shape::Char) =>
+            {
+                self.text_array(&bytes[..len as usize]);
+            }
             Shape::Array { element, len } => self.elements(element, len as usize, bytes, scope),
             Shape::Declared(ref pointer) => self.declared(pointer, load_bits(bytes, 8), scope),
             Shape::Chain(ref chain) => self.chain(chain, load_bits(bytes, 8)),

@@ -49,6 +49,11 @@ impl Checks<'_, '_, '_, '_> {
             },
             Shape::Callback(_) => _ = from.bool()?,
             Shape::Struct { members, .. } => self.members(members, place, from)?,
+            Shape::Array { element, len } if self.is_char(element) => {
+                let text = (0..len).map(|_| Ok(from.u64()? as u8)).collect::<Result<Vec<_>>>()?;
+                let with_nul = text.split_inclusive(|byte| *byte == 0).next();
+                self.bytes(path, place, with_nul.unwrap_or_default(), false)?;
+            }
             Shape::Array { element, len } => self.elements(element, len as usize, place, from)?,
             Shape::Pointer { .. } => self.pointer(ty, place, from)?,
             Shape::Declared(ref pointer) => self.declared(pointer, place, from)?,
@@ -66,6 +71,10 @@ impl Checks<'_, '_, '_, '_> {
             },
         }
         Ok(())
+    }
+
+    fn is_char(&self, ty: u32) -> bool {
+        matches!(self.program.header.interface.ty(ty).1, Shape::Char)
     }
 
     pub fn elements(

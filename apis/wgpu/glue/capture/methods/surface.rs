@@ -25,9 +25,9 @@ impl SurfaceInterface for Surface {
                     .mark_incomplete("this window's frames cannot be read, so none is kept");
                 return None;
             }
-            let added_usage = TextureUsages::COPY_SRC - config.usage;
-            config.usage |= added_usage;
-            Some(FrameCopying { device: device.real().clone(), added_usage })
+            let is_added = !config.usage.contains(TextureUsages::COPY_SRC);
+            config.usage |= TextureUsages::COPY_SRC;
+            Some(FrameCopying { device: device.real().clone(), is_added })
         });
         *lock(&self.real.copying) = copying;
         self.real.configure(device.real(), &config);
@@ -57,9 +57,9 @@ impl Surface {
             Current::Validation => (None, SurfaceStatus::Validation),
         };
         let (subject, copying) = (*tag, lock(&self.real.copying).clone());
-        let added_usage = copying.as_ref().map_or(TextureUsages::empty(), |copy| copy.added_usage);
+        let readable_by = copying.as_ref().filter(|it| it.is_added).map(|it| it.device.clone());
         let texture = (real.as_ref()).map(|real| {
-            Texture::wrap(tag, glue::Texture { real: real.texture.clone(), added_usage })
+            Texture::wrap(tag, glue::Texture { real: real.texture.clone(), readable_by })
         });
         let frame = Frame { texture: subject, real: Mutex::new(real), copying };
         (texture, status, DispatchSurfaceOutputDetail::custom(frame))
@@ -71,7 +71,7 @@ impl TextureInterface for Texture {
 
     #[cfg(not(wgpu = "30"))]
     fn usage(&self) -> TextureUsages {
-        self.real.usage() - self.real.added_usage
+        self.real.configured_usage()
     }
 }
 
