@@ -15,8 +15,12 @@ use crate::resolve::Module;
 use crate::source::{FileId, Files, ReadError, SourceFile, SourceMap, Span, Text, normalize};
 use crate::syntax::{Bump, ast};
 
-/// What each file's syntax tree borrows from: the text, and the nodes.
-pub type Arena = typed_arena::Arena<(Arc<SourceFile>, Bump)>;
+/// What the syntax trees borrow from.
+#[derive(Default)]
+pub struct Arena {
+    texts: typed_arena::Arena<Arc<SourceFile>>,
+    nodes: typed_arena::Arena<Bump>,
+}
 
 #[derive(Default)]
 pub struct Loaded<'a> {
@@ -119,12 +123,7 @@ impl<'a, 'f> Loader<'a, 'f> {
 
     fn add(&mut self, path: PathBuf, identity: PathBuf, Text { text, malformed }: Text) -> FileId {
         let id = self.loaded.sources.add(path, text);
-        let file = self.loaded.sources.share(id);
-        // A tree takes two to six times the room of its text, and the second chunk is twice the
-        // first.
-        let nodes = Bump::with_capacity(2 * file.text().len());
-        let (file, nodes) = self.arena.alloc((file, nodes));
-        let text = file.text();
+        let text = self.arena.texts.alloc(self.loaded.sources.share(id)).text();
         let error =
             encoding_error(id, text, malformed.then(|| first_lost_character(id, text)).flatten());
         let text = if error.is_some() { "" } else { text };
@@ -135,12 +134,12 @@ impl<'a, 'f> Loader<'a, 'f> {
         });
         self.ids.insert(identity, id);
         self.loaded.diagnostics.extend(error);
-        self.unparsed.push(Unparsed { id, text, nodes });
+        self.unparsed.push(Unparsed { id, text });
         id
     }
 
     fn parse_opened(&mut self) {
-        for parsed in parse_all(std::mem::take(&mut self.unparsed)) {
+        for parsed in parse_all(&self.arena.nodes, &std::mem::take(&mut self.unparsed)) {
             self.loaded.trees.push(parsed.tree);
             self.loaded.diagnostics.extend(parsed.errors);
         }
