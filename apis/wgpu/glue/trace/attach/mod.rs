@@ -43,7 +43,7 @@ pub fn attach(folder: &Path) -> Result<()> {
 
     let mut out = io::stdout().lock();
     writeln!(out, "attached to wgpu {} in {}", versions(&attached), project.root.display())?;
-    writeln!(out, "  Cargo.toml: added a [patch] for wgpu at the end")?;
+    writeln!(out, "  Cargo.toml: added a [patch] for wgpu, and how to build it, at the end")?;
     writeln!(out, "  Cargo.lock: updated for that patch")?;
     writeln!(out, "  {FOLDER}/: added a copy of wgpu that records, which git ignores")?;
     if !passed_over.is_empty() {
@@ -116,6 +116,10 @@ impl Project {
                 wgpu.major(),
                 packages::front(wgpu)
             );
+        }
+        // Cargo expects packages at a path to be edited, and their first build is slower for that.
+        for package in packages::large(&usable) {
+            added += &format!("[profile.dev.package.\"{package}\"]\nincremental = false\n");
         }
         let manifest = read(&self.root.join("Cargo.toml"))?;
         if manifest.contains("\r\n") {
