@@ -72,6 +72,8 @@ fn facts_that_cannot_be_acted_on_are_refused_with_advice() {
         ("cmd void f(@offset @length(2) const u8* p) {}", "give `@offset` a condition"),
         ("class C { @bits(9) u8 n }  cmd void f(C c) {}", "no more than its type has"),
         ("class C { u8 n }  cmd void f(u8 k, @selector(k) C c) {}", "belongs on a `@union`"),
+        ("@blocks(n == 0) cmd int f(int n) { return ? }", "can use only `result`"),
+        ("@records(\"read\") cmd void f(u64 a, u64 b) {}", "marks a `@synthetic` command"),
         ("cmd void f(@drop u32 n) {}", "only a handle"),
         ("@handle type u32 H  @drop cmd void f(H a, H b) {}", "move `@drop` to the parameter"),
         ("class H { u32 tag }  cmd void f(@chain(H) void* p) {}", "an integer `@tag`"),
@@ -90,4 +92,13 @@ fn the_examples_in_the_manual_compile() {
     let page = fs::read_to_string("docs/describing-data.md").unwrap();
     let compiled = blocks(&page, "api").map(|text| compile(text).unwrap());
     assert_eq!(compiled.count(), 5);
+}
+
+#[test]
+fn the_manuals_device_tells_the_recorder_what_it_does() {
+    let [page, externs] =
+        ["docs/describing-devices.md", "apis/device.api"].map(|it| fs::read_to_string(it).unwrap());
+    let text = blocks(&page, "text").next().unwrap().replace("import \"device.api\"", &externs);
+    assert_has(&file(&text, "shared/tables.rs"), "records_written: true");
+    assert_has(&file(&text, "observer/commands.rs"), "effects.sees_idle(");
 }
