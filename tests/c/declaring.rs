@@ -100,5 +100,5 @@ fn the_manuals_device_tells_the_recorder_what_it_does() {
         ["docs/describing-devices.md", "apis/device.api"].map(|it| fs::read_to_string(it).unwrap());
     let text = blocks(&page, "text").next().unwrap().replace("import \"device.api\"", &externs);
     assert_has(&file(&text, "shared/tables.rs"), "records_written: true");
-    assert_has(&file(&text, "observer/commands.rs"), "effects.sees_idle(");
+    assert_has(&file(&text, "observer/externs.rs"), "effects.sees_idle(");
 }
