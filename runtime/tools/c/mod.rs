@@ -13,6 +13,7 @@ mod model;
 mod options;
 mod own;
 mod preload;
+mod process;
 mod reader;
 mod replayer;
 mod setup;
