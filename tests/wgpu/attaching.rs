@@ -12,6 +12,7 @@ pub fn all() -> Vec<Trial> {
     trials![
         unmodified_programs_record_and_replay,
         the_newest_version_is_patched_and_later_edits_are_kept,
+        a_patch_that_was_reformatted_or_lost_its_folder_is_removed,
         a_project_that_cannot_be_attached_is_left_alone,
     ]
 }
@@ -118,6 +119,18 @@ fn the_newest_version_is_patched_and_later_edits_are_kept() {
     project.run(&[TOOL, "detach", "src"]).exits(0);
     assert_eq!(project.state(), (rename(&manifest), Some(LOCK.to_owned()), false));
     project.run(&[TOOL, "detach"]).exits(1).says("is not attached");
+}
+
+fn a_patch_that_was_reformatted_or_lost_its_folder_is_removed() {
+    let project = Project::new("wgpu = { version = \"31\", default-features = false }\n");
+    let manifest = project.state().0;
+    project.run(&[TOOL, "attach"]).exits(0);
+    project.write("Cargo.toml", &project.state().0.replace("package = ", "\npackage="));
+    fs::remove_dir_all(project.0.path(".wgpu-capture")).unwrap();
+    project.run(&[TOOL, "detach"]).exits(0).says("cargo has brought it up to date");
+    let (restored, lock, _) = project.state();
+    assert_eq!(restored, manifest);
+    assert!(!lock.unwrap().contains("capture"));
 }
 
 fn a_project_that_cannot_be_attached_is_left_alone() {

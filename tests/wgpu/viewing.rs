@@ -197,9 +197,20 @@ fn a_large_texture_comes_reduced_and_then_whole() {
     page.click(".row", "draw").click(".facts a", "1 not finite");
     page.shows("#readout", "1001, 301: inf");
     assert_eq!(page.until("document.querySelector('#stage canvas').width"), 2000);
+    // The texture is shown small, so the mark is drawn larger than its texel.
+    assert_eq!(painted(&page, "#stage canvas", [1002, 302]), json!([255, 0, 255, 255]));
     page.click("#zoom-in", "").run("stage.focus()");
     page.press("ArrowRight").shows("#readout", "1002, 301: 0.25");
     assert!(page.texts(".needs").is_empty());
+
+    // The picture moves under a pointer that stays where it is.
+    page.open(&(page.url().split('&').next().unwrap().to_owned() + "&zoom=4"));
+    page.shows(".percent", "400%");
+    page.point_at("#stage", "", [0.5, 0.5]);
+    let column = "Number.parseInt(readout.textContent)";
+    let before = page.until(column).as_u64().unwrap();
+    page.run("stage.scrollBy(400, 0)");
+    page.until(&format!("{column} === {}", before + 100));
 
     // Neither that texel nor the draw is lost in the reduced pictures.
     let at = json!({ "frame": 0, "step": 0, "item": 1 });

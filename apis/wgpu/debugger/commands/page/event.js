@@ -78,16 +78,24 @@ async function pictureView(entry, state, signal) {
   const first =
     hasTargets(entry) && ask({ ...pictureQuery(entry.at), fit }, signal).catch(() => null);
   const usual = first ? (await first)?.json : undefined;
-  const isTarget = imagesAt(entry, state).some(
-    ([role, { texture }]) => role === "Targets" && texture.id === numberIn("texture"),
-  );
+  const isChosen = (/** @type {Slice} */ { texture, mip, layer }) =>
+    texture.id === numberIn("texture") &&
+    mip === (numberIn("mip") ?? 0) &&
+    layer === (numberIn("layer") ?? 0);
+  const isTarget = imagesAt(entry, state).some(([role, it]) => role === "Targets" && isChosen(it));
   const draw = entry.kind === "draw" && (isTarget || !address.has("texture")) ? entry.at : null;
   /** @type {Sight} */
   let sight;
   try {
     sight = await sightOf(query, draw, fit, signal);
   } catch (error) {
-    return box("viewer", box("", explain(error)), imageColumn(entry, state, { usual }, signal));
+    // Another layer or mip level of it may have a picture.
+    const [mip, layer] = [numberIn("mip") ?? 0, numberIn("layer") ?? 0];
+    const isUsual = usual?.texture.id === numberIn("texture");
+    return [
+      isUsual && box("tools", imageChoices(entry.at, { ...usual, mip, layer })),
+      box("viewer", box("", explain(error)), imageColumn(entry, state, { usual }, signal)),
+    ];
   }
   const viewer = new TextureViewer(entry.at, sight, signal);
   const refine = () =>

@@ -5,6 +5,7 @@
  * @property {string} channels Some of `rgba`. One alone is grey.
  * @property {[number, number]} range The values that are black and white.
  * @property {boolean} hasMarks Whether values that are not finite are magenta.
+ * @property {number} [thickness] How many texels a mark spreads by, so that it shows when small.
  * @property {Texels} [coverage] What lies outside it is dimmed.
  */
 
@@ -44,6 +45,8 @@ function paint(canvas, texels, look, step = 1) {
   const hasAlpha = shown.length > 1 && shown.includes(3);
   const opaque = texels.number === "Float" ? 1 : 255;
   const isSrgb = texels.meaning === "Srgb" && shown[0] !== 3;
+  /** @type {number[]} */
+  const marked = [];
   for (let y = 0, out = 0; y < height; y++) {
     for (let x = 0; x < width; x++, out += 4) {
       const start = (y * texels.width + x) * step * channels;
@@ -54,29 +57,49 @@ function paint(canvas, texels, look, step = 1) {
       }
       pixels[out + 3] = hasAlpha ? (values[start + 3] / opaque) * 255 : 255;
       for (let at = 0; look.hasMarks && at < channels; at++) {
-        if (!Number.isFinite(values[start + at])) pixels.set(MARK, out);
+        if (!Number.isFinite(values[start + at])) marked.push(out / 4);
       }
     }
   }
   if (look.coverage?.width === width && look.coverage.height === height) {
-    dimOutside(pixels, look.coverage);
+    spread(image, dimOutside(pixels, look.coverage), OUTLINE, look.thickness);
   }
+  spread(image, marked, MARK, look.thickness);
   Object.assign(canvas, { width, height });
   contextOf(canvas).putImageData(image, 0, 0);
 }
 
-/** @type {(pixels: Uint8ClampedArray, coverage: Texels) => void} What is drawn stays as it is. */
+/** @type {(image: ImageData, places: number[], colour: number[], thickness?: number) => void} */
+function spread({ data, width, height }, places, colour, thickness = 0) {
+  // So many show by themselves.
+  const reach = places.length * thickness ** 2 > width * height ? 0 : thickness;
+  for (const place of places) {
+    const [x, y] = [place % width, Math.floor(place / width)];
+    for (let row = Math.max(0, y - reach); row <= Math.min(height - 1, y + reach); row++) {
+      for (let at = Math.max(0, x - reach); at <= Math.min(width - 1, x + reach); at++) {
+        data.set(colour, (row * width + at) * 4);
+      }
+    }
+  }
+}
+
+/**
+ * Dims what is not drawn, and gives the places that lie beside what is.
+ * @type {(pixels: Uint8ClampedArray, coverage: Texels) => number[]}
+ */
 function dimOutside(pixels, { values, width }) {
+  const outline = [];
   for (let at = 0; at < values.length; at++) {
     if (values[at]) continue;
     const x = at % width;
     const isBeside = (x > 0 && values[at - 1]) || (x < width - 1 && values[at + 1]);
     if (isBeside || (at >= width && values[at - width]) || values[at + width]) {
-      pixels.set(OUTLINE, at * 4);
+      outline.push(at);
     } else {
       for (let channel = 0; channel < 3; channel++) pixels[at * 4 + channel] *= DIMMED;
     }
   }
+  return outline;
 }
 
 /** The shortest text that gives the very same value. */

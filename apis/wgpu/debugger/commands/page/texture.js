@@ -17,6 +17,39 @@ function pairIn(name) {
 const button = (id, title, onclick, ...children) =>
   element("button", { id, title, onclick }, children);
 
+/** The choices of mip level, layer and aspect, for a texture that has several. */
+function imageChoices(/** @type {At} */ at, /** @type {Picture} */ picture) {
+  const choose = (/** @type {Changes} */ changes) =>
+    go({ ...toImage(at, picture), aspect: address.get("aspect"), ...changes });
+  /** @type {(part: "mip" | "layer", title: string, count: number) => Child} */
+  const counter = (part, title, count) => {
+    const [max, value] = [String(count - 1), String(picture[part])];
+    const input = element("input", { id: part, type: "number", min: "0", max, value });
+    input.onchange = () => input.reportValidity() && choose({ [part]: input.value });
+    return count > 1 && element("label", { className: "group" }, title, input, `of ${count}`);
+  };
+  const aspects = ["depth", "stencil"].map((value) =>
+    element("option", { selected: value === address.get("aspect") }, value),
+  );
+  const select = element("select", { id: "aspect", ariaLabel: "Aspect" }, aspects);
+  select.onchange = () => choose({ aspect: select.value });
+  return [
+    counter("mip", "Mip", picture.mips),
+    counter("layer", "Layer", picture.size[2]),
+    /Depth.*Stencil/.test(picture.format) && select,
+  ];
+}
+
+/** @type {{clientX: number, clientY: number} | null} A picture can move or change under it. */
+let pointer = null;
+const notePointer = (/** @type {PointerEvent} */ event) => {
+  pointer = event;
+};
+addEventListener("pointermove", notePointer, { capture: true });
+
+/** Where the last picture of this size and zoom was scrolled to, which the next draw keeps. */
+let lastScroll = { key: "", left: 0, top: 0 };
+
 class TextureViewer {
   canvas = element("canvas", { className: "checked" });
   cursor = box("cursor");
@@ -28,8 +61,7 @@ class TextureViewer {
   /** What the canvas and the tools were last made from. */
   painted = "";
   scale = 1;
-  /** @type {[number, number] | null} */
-  hovered = null;
+  isPlaced = false;
 
   /**
    * @param {At} at
@@ -44,9 +76,22 @@ class TextureViewer {
     this.describe();
     Object.assign(this.stage, { id: "stage", tabIndex: 0, role: "application" });
     this.stage.ariaLabel = "Texture. The arrow keys choose a pixel, and + and - zoom.";
-    this.canvas.onpointermove = (event) => this.hover(this.pixelUnder(event));
-    this.canvas.onpointerleave = () => this.hover(null);
-    this.canvas.onclick = (event) => go({ pixel: this.pixelUnder(event).join() });
+    this.canvas.onpointermove = () => this.read();
+    this.canvas.onpointerleave = () => {
+      pointer = null;
+      this.read();
+    };
+    this.stage.onscroll = () => {
+      const { scrollLeft: left, scrollTop: top } = this.stage;
+      lastScroll = { key: this.scrollKey(), left, top };
+      this.read();
+    };
+    // A pixel that was just chosen is the one to read, until the pointer moves again.
+    if (this.chosenPixel()) pointer = null;
+    this.canvas.onclick = (event) => {
+      pointer = null;
+      go({ pixel: this.pixelUnder(event).join() });
+    };
     this.stage.onkeydown = (event) => this.takeKey(event);
     this.stage.onwheel = (event) => {
       if (!event.ctrlKey) return;
@@ -73,6 +118,7 @@ class TextureViewer {
       channels: address.get("channels") ?? usual.channels,
       range: pairIn("range") ?? usual.range,
       hasMarks: !address.has("unmarked"),
+      thickness: Math.floor(1 / (this.scale * this.picture.step)),
       coverage: address.has("plain") ? undefined : this.coverage,
     };
   }
@@ -100,10 +146,11 @@ class TextureViewer {
 
   update() {
     const { width, height } = this.picture;
-    const [look, pixel, zoom] = [this.look(), this.chosenPixel(), Number(address.get("zoom"))];
+    const [pixel, zoom] = [this.chosenPixel(), Number(address.get("zoom"))];
     const room = [this.stage.offsetWidth - 4, this.stage.offsetHeight - 4];
     const fit = Math.max(Math.min(room[0] / width, room[1] / height), 0.01);
     this.scale = zoom >= ZOOMS[0] && zoom <= 64 ? zoom : fit;
+    const look = this.look();
     const key = JSON.stringify({ ...look, coverage: !!look.coverage });
     if (key !== this.painted) paint(this.canvas, this.texels, look);
     this.painted = key;
@@ -111,23 +158,28 @@ class TextureViewer {
     const px = (/** @type {number} */ texels) => `${texels * this.scale}px`;
     Object.assign(this.sheet.style, { width: px(width), height: px(height) });
     this.canvas.style.imageRendering = this.scale < 1 ? "auto" : "pixelated";
+    if (!this.isPlaced && this.stage.isConnected) {
+      if (lastScroll.key === this.scrollKey()) this.stage.scrollTo(lastScroll.left, lastScroll.top);
+      this.isPlaced = true;
+    }
     this.cursor.hidden = !pixel;
     if (pixel) {
       const [left, top] = pixel.map(px);
       Object.assign(this.cursor.style, { left, top, width: px(1), height: px(1) });
       this.cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
     }
-    this.read(this.hovered ?? pixel);
+    this.read();
   }
 
-  /** @param {[number, number] | null} pixel */
-  hover(pixel) {
-    this.hovered = pixel;
-    this.read(pixel ?? this.chosenPixel());
+  scrollKey() {
+    return [this.picture.width, this.picture.height, this.scale].join();
   }
 
-  /** Shows a pixel's exact value. */
-  read(/** @type {[number, number] | null} */ pixel) {
+  /** Shows the exact value of the pixel under the pointer, or else of the chosen one. */
+  read() {
+    const under = pointer && document.elementFromPoint(pointer.clientX, pointer.clientY);
+    const isOver = under === this.canvas || under === this.cursor;
+    const pixel = pointer && isOver ? this.pixelUnder(pointer) : this.chosenPixel();
     if (!pixel) return fill(this.readout, span("margin", "Click a pixel for its history"));
     const { width, channels, values } = this.texels;
     const [x, y] = pixel.map((it) => Math.floor(it / this.picture.step));
@@ -164,7 +216,7 @@ class TextureViewer {
     const way = new Map(Object.entries(arrows)).get(event.key);
     const from = this.chosenPixel() ?? [this.picture.width / 2, this.picture.height / 2];
     const stride = event.shiftKey ? 10 : 1;
-    this.hovered = null;
+    if (way) pointer = null;
     if (way) adjust({ pixel: this.inside(from.map((it, axis) => it + way[axis] * stride)).join() });
     else if (["+", "=", "-"].includes(event.key)) this.zoom(event.key === "-" ? -1 : 1);
     else return;
@@ -189,10 +241,18 @@ class TextureViewer {
     const ends = look.range.map((end, at) => {
       const title = `The value that is ${at === 0 ? "black" : "white"}`;
       const input = element("input", { id: `range-${at}`, title, value: String(end) });
-      input.onchange = () => adjust({ range: look.range.with(at, Number(input.value)).join() });
+      input.onchange = () => {
+        const range = look.range.with(at, Number(input.value));
+        if (range.every(Number.isFinite)) adjust({ range: range.join() });
+        else input.value = String(end);
+      };
       return input;
     });
     const stretch = () => adjust({ range: address.has("range") ? null : picture.range?.join() });
+    const label = address.has("range") ? "Reset" : "Auto";
+    const auto = button("stretch", "From the least value to the greatest", stretch, label);
+    // A reduced picture may lack those values.
+    auto.toggleAttribute("disabled", label === "Auto" && picture.step > 1 && !data.file);
     const flag = (/** @type {string} */ part) => ({ [part]: address.has(part) ? null : 1 });
     return [
       span(
@@ -205,17 +265,7 @@ class TextureViewer {
         span("percent", `${Math.round(this.scale * 100)}%`),
       ),
       texels.channels > 1 && span("group", channels),
-      span(
-        "group",
-        "Range",
-        ends,
-        button(
-          "stretch",
-          "From the least value to the greatest",
-          stretch,
-          address.has("range") ? "Reset" : "Auto",
-        ),
-      ),
+      span("group", "Range", ends, auto),
       span(
         "group",
         toggle(
@@ -226,31 +276,7 @@ class TextureViewer {
         ),
         this.coverage && toggle("Highlight", "Outline the draw", !!look.coverage, flag("plain")),
       ),
-      this.imageChoices(),
-    ];
-  }
-
-  /** The choices of mip level, layer and aspect, for a texture that has several. */
-  imageChoices() {
-    const { picture } = this;
-    const choose = (/** @type {Changes} */ changes) =>
-      go({ ...toImage(this.at, picture), aspect: address.get("aspect"), ...changes });
-    /** @type {(part: "mip" | "layer", title: string, count: number) => Child} */
-    const counter = (part, title, count) => {
-      const [max, value] = [String(count - 1), String(picture[part])];
-      const input = element("input", { id: part, type: "number", min: "0", max, value });
-      input.onchange = () => input.reportValidity() && choose({ [part]: input.value });
-      return count > 1 && element("label", { className: "group" }, title, input, `of ${count}`);
-    };
-    const aspects = ["depth", "stencil"].map((value) =>
-      element("option", { selected: value === address.get("aspect") }, value),
-    );
-    const select = element("select", { id: "aspect", ariaLabel: "Aspect" }, aspects);
-    select.onchange = () => choose({ aspect: select.value });
-    return [
-      counter("mip", "Mip", picture.mips),
-      counter("layer", "Layer", picture.size[2]),
-      /Depth.*Stencil/.test(picture.format) && select,
+      imageChoices(this.at, picture),
     ];
   }
 

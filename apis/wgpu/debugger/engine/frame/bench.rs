@@ -122,7 +122,12 @@ impl Bench {
             Some(item) if step.writes(part) => self.seek(at.step, item + 1),
             _ => {
                 let version = frame.version(part, at.step).with_context(|| {
-                    format!("frame {} has not used {} by then", frame.number, part.resource.name)
+                    let Part { resource, mip, layer } = part;
+                    let image = match resource.real.texture() {
+                        Some(_) => format!("layer {layer}, mip {mip} of "),
+                        None => String::new(),
+                    };
+                    format!("frame {} has not used {image}{} by then", frame.number, resource.name)
                 })?;
                 self.load(&[(part, &version)])
             }

@@ -14,6 +14,7 @@ use apic_tools::Staged;
 use apic_tools::anyhow::{Context, Result, bail, ensure};
 use cargo::Wgpu;
 use include_dir::Dir;
+use toml_edit::DocumentMut;
 
 use crate::sources::LAYERS;
 
@@ -43,7 +44,7 @@ pub fn attach(folder: &Path) -> Result<()> {
 
     let mut out = io::stdout().lock();
     writeln!(out, "attached to wgpu {} in {}", versions(&attached), project.root.display())?;
-    writeln!(out, "  Cargo.toml: added a [patch] for wgpu, and how to build it, at the end")?;
+    writeln!(out, "  Cargo.toml: added a [patch] for wgpu at the end")?;
     writeln!(out, "  Cargo.lock: updated for that patch")?;
     writeln!(out, "  {FOLDER}/: added a copy of wgpu that records, which git ignores")?;
     if !passed_over.is_empty() {
@@ -60,11 +61,14 @@ pub fn attach(folder: &Path) -> Result<()> {
 pub fn detach(folder: &Path) -> Result<()> {
     let project = Project::find(folder)?;
     let (root, mut out) = (project.root.display(), io::stdout().lock());
-    ensure!(project.is_attached(), "{root} is not attached: it has no {FOLDER}/{ADDED}");
+    ensure!(project.is_attached(), "{root} is not attached");
     let has_old_lock = project.undo()?;
     writeln!(out, "detached {root}")?;
     if !has_old_lock {
-        writeln!(out, "Cargo.lock has changed since `attach`, so cargo will bring it up to date")?;
+        // Asking cargo anything takes the patch out of the lock file.
+        let has_updated = cargo::wgpus(&project.root).is_ok();
+        let who = if has_updated { "cargo has brought" } else { "cargo must still bring" };
+        writeln!(out, "Cargo.lock had changed since `attach`, so {who} it up to date")?;
     }
     Ok(())
 }
@@ -83,7 +87,9 @@ impl Project {
     }
 
     fn is_attached(&self) -> bool {
-        self.own(ADDED).is_file()
+        // The folder is gone after `git clean`, and in a clone of a project that was attached.
+        let manifest = read(&self.root.join("Cargo.toml")).unwrap_or_default();
+        self.own(ADDED).is_file() || without_patch(&manifest).is_some()
     }
 
     fn begin(&self) -> Result<()> {
@@ -117,10 +123,6 @@ impl Project {
                 packages::front(wgpu)
             );
         }
-        // Cargo expects packages at a path to be edited, and their first build is slower for that.
-        for package in packages::large(&usable) {
-            added += &format!("[profile.dev.package.\"{package}\"]\nincremental = false\n");
-        }
         let manifest = read(&self.root.join("Cargo.toml"))?;
         if manifest.contains("\r\n") {
             added = added.replace('\n', "\r\n");
@@ -138,11 +140,7 @@ impl Project {
     fn undo(&self) -> Result<bool> {
         let (manifest, added) = (read(&self.root.join("Cargo.toml"))?, read(&self.own(ADDED))?);
         let restored = manifest.replacen(&added, "", 1);
-        ensure!(
-            !restored.contains(&format!("{FOLDER}/")),
-            "the patch in Cargo.toml has been edited; remove each `{KEY}` entry there, and try \
-             again"
-        );
+        let restored = without_patch(&restored).unwrap_or(restored);
         if restored != manifest {
             self.replace("Cargo.toml", &restored)?;
         }
@@ -153,7 +151,9 @@ impl Project {
         } else if is_ours {
             self.replace("Cargo.lock", &before)?;
         }
-        fs::remove_dir_all(self.own("")).with_context(|| format!("cannot remove {FOLDER}"))?;
+        if self.own(ADDED).is_file() {
+            fs::remove_dir_all(self.own("")).with_context(|| format!("cannot remove {FOLDER}"))?;
+        }
         Ok(is_ours || lock == before)
     }
 
@@ -168,6 +168,18 @@ impl Project {
         drop(file);
         staged.commit()
     }
+}
+
+/// A manifest less the entries that `attach` added, if it has any, however they are laid out now.
+fn without_patch(manifest: &str) -> Option<String> {
+    let mut document: DocumentMut = manifest.parse().ok()?;
+    let patches = document.get_mut("patch")?.get_mut("crates-io")?.as_table_like_mut()?;
+    let keys = patches.iter().map(|(key, _)| key.to_owned());
+    let ours: Vec<_> = keys.filter(|key| key.starts_with(KEY)).collect();
+    ours.iter().for_each(|key| drop(patches.remove(key)));
+    // The parser writes every line with a plain line feed.
+    let ending = if manifest.contains("\r\n") { "\r\n" } else { "\n" };
+    (!ours.is_empty()).then(|| document.to_string().replace("\r\n", "\n").replace('\n', ending))
 }
 
 /// The capture layer for a version, if it can be patched.

@@ -27,12 +27,6 @@ pub fn front(wgpu: &Wgpu) -> String {
     format!("attached-{}", wgpu.major())
 }
 
-/// How cargo names the packages that take long to build.
-pub fn large(all: &[Wgpu]) -> impl Iterator<Item = String> {
-    let layers = all.iter().map(|wgpu| format!("wgpu-capture-{}@{OWN_VERSION}", wgpu.major()));
-    layers.chain([COPY.to_owned(), format!("apic-record@{OWN_VERSION}")])
-}
-
 pub fn write_recorder(folder: &Path) -> Result<()> {
     let tables = RECORDER_TABLES.find("[features]").map_or("", |at| &RECORDER_TABLES[at..]);
     let mut manifest: DocumentMut = tables.parse()?;
