@@ -73,14 +73,13 @@ class TextureViewer {
     this.picture = picture;
     this.texels = texels;
     this.coverage = coverage;
+    // These take their room before the picture is fitted to what is left.
+    fill(this.tools, this.controls(this.look()));
     this.describe();
+    this.read();
     Object.assign(this.stage, { id: "stage", tabIndex: 0, role: "application" });
     this.stage.ariaLabel = "Texture. The arrow keys choose a pixel, and + and - zoom.";
-    this.canvas.onpointermove = () => this.read();
-    this.canvas.onpointerleave = () => {
-      pointer = null;
-      this.read();
-    };
+    addEventListener("pointermove", () => this.read(), { signal });
     this.stage.onscroll = () => {
       const { scrollLeft: left, scrollTop: top } = this.stage;
       lastScroll = { key: this.scrollKey(), left, top };
