@@ -2,6 +2,8 @@
 #include <string.h>
 #include <time.h>
 
+// GFXReconstruct follows such a pointer.
+#define IGNORED NULL
 #include "gpu.h"
 
 static double now(void) {

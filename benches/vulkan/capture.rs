@@ -95,9 +95,10 @@ fn programs(shell: &Shell) {
         let [plain, ours, base, theirs] = least(&scripts, |script| time(script)[1..].iter().sum());
         let sizes = numbers(&shell.run("stat -c %s t.trace t.gfxr"));
         let replays = ["vulkan-trace replay t.trace", "gfxrecon-replay t.gfxr"];
-        let [replay, peer] = replays.map(|replay| match shell.try_run(replay).status {
-            Some(0) => format!("{:.2} s", time(replay)[0].min(time(replay)[0])),
-            _ => "fails".to_owned(),
+        let works = |replay| shell.try_run(&format!("xvfb-run -a {replay}")).status == Some(0);
+        let [replay, peer] = replays.map(|replay| match works(replay) {
+            true => format!("{:.2} s", time(replay)[0].min(time(replay)[0])),
+            false => "fails".to_owned(),
         });
         println!(
             "| {name} | {plain:.2} s | {:.0} ms | {:.0} ms | {:.0} KiB | {:.0} KiB | {replay} \

@@ -6,7 +6,9 @@
 #define INFO(Type, TAG, ...) &(Vk##Type){VK_STRUCTURE_TYPE_##TAG, __VA_ARGS__}
 
 // What a program may leave in a pointer or a handle that Vulkan ignores.
+#ifndef IGNORED
 #define IGNORED ((void *)0x5ca1ab1e)
+#endif
 
 enum { BUFFERS = 3, WORDS = 1 << 14, SIZE = 4 * WORDS };
 

@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ops::Range;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicUsize, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::dynamic::Dynamic;
 
@@ -196,12 +197,24 @@ impl Drop for Loaded {
 
 /// This interposer's own export of a symbol.
 pub(super) fn own_export(symbol: &CStr) -> Option<usize> {
-    lookup(Loaded::holding(own_export as *const () as usize)?.0, symbol).filter(|it| is_own(*it))
+    // A layer is asked for thousands of functions. A lock here could wait for the linker's own.
+    static OWN: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+    if OWN.load(Relaxed).is_null() {
+        OWN.store(Loaded::holding(own_export as *const () as usize)?.leak(), Relaxed);
+    }
+    lookup(OWN.load(Relaxed), symbol).filter(|it| is_own(*it))
 }
 
 /// Whether an address lies in this interposer.
 pub(super) fn is_own(address: usize) -> bool {
-    extent_of(address).contains(&(is_own as *const () as usize))
+    static EXTENT: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    let [start, end] = &EXTENT;
+    if end.load(Acquire) == 0 {
+        let extent = extent_of(is_own as *const () as usize);
+        start.store(extent.start, Relaxed);
+        end.store(extent.end, Release);
+    }
+    (start.load(Relaxed)..end.load(Relaxed)).contains(&address)
 }
 
 /// The file name of the loaded object that holds `address`.

@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
     fn conclude(&self, launcher: &Launcher) -> impl Iterator<Item = Result<Trace>> {
         let paths: Vec<_> = trace_paths(self.output).take_while(|it| exists(it)).collect();
         let opened =
-            paths.into_iter().filter(|it| !self.earlier.contains(it)).map(Trace::open_as_recorded);
+            paths.into_iter().filter(|it| !self.earlier.contains(it)).map(Trace::open_for_summary);
         let is_others = |trace: &Trace| trace.note(RUN).is_some_and(|token| token != self.token);
         opened.filter(move |trace| !trace.as_ref().is_ok_and(is_others)).map(|trace| {
             let trace = trace?;

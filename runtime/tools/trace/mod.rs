@@ -75,12 +75,24 @@ impl Trace {
 
     /// Opens a trace to read its calls in the schema that it carries.
     pub fn open_as_recorded(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref().to_owned();
+        Self::scan(path.as_ref().to_owned(), true)
+    }
+
+    /// Opens a trace for its notes and its counts, but not its calls. For a finished one that
+    /// saves parsing the schema, which takes most of the time.
+    pub(crate) fn open_for_summary(path: PathBuf) -> Result<Self> {
+        match Self::scan(path.clone(), false) {
+            Ok(trace) if trace.is_sealed() && *trace.ending() == Ending::Finished => Ok(trace),
+            _ => Self::scan(path, true),
+        }
+    }
+
+    fn scan(path: PathBuf, reads_schema: bool) -> Result<Self> {
         let open = || {
             // Opening a named pipe would wait for a writer.
             ensure!(path.metadata()?.is_file(), "it is not a regular file");
             let file = File::open(&path)?;
-            Ok((scan::scan(&file)?, file))
+            Ok((scan::scan(&file, reads_schema)?, file))
         };
         let (contents, file) = open().with_context(|| format!("cannot read {}", path.display()))?;
         let marks = frame_marks(&contents.schema);

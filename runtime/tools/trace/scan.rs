@@ -61,14 +61,18 @@ impl Contents {
     }
 }
 
-pub(super) fn scan(file: &File) -> Result<Contents> {
+/// Without `reads_schema`, the contents have an empty one.
+pub(super) fn scan(file: &File, reads_schema: bool) -> Result<Contents> {
     let is_live = apic_record::is_being_recorded(file);
     let (len, version) = (file.metadata()?.len(), read_version(file)?);
     let first = Segment::read(file, FIRST_SEGMENT, len)?;
     let first = first.context("the trace is truncated before its first call")?;
     ensure!(first.header.kind == Kind::SCHEMA, damaged(FIRST_SEGMENT, "there is no schema"));
-    let schema_json = String::from_utf8(first.body(file)?).context("the schema is malformed")?;
-    let schema = Schema::parse(schema_json.as_bytes())?;
+    let (mut schema, mut schema_json) = <(Schema, String)>::default();
+    if reads_schema {
+        schema_json = String::from_utf8(first.body(file)?).context("the schema is malformed")?;
+        schema = Schema::parse(schema_json.as_bytes())?;
+    }
     let contents = Contents {
         version,
         len,

@@ -62,7 +62,7 @@ impl Allocation {
     /// Notes that the program has mapped a range, of memory that starts at the address `base`.
     pub fn map(&mut self, base: usize, range: Range<u64>) {
         let mapping = self.mapping.get_or_insert_with(|| {
-            let known = vec![0; self.size as usize];
+            let known = zeros(self.size as usize);
             Mapping { base, known, used: RangeSet::new(), open: None, exposed: RangeSet::new() }
         });
         mapping.open = Some(range).filter(|range| !range.is_empty());
@@ -174,4 +174,17 @@ impl Mapping {
 
 fn length(range: &Range<u64>) -> u64 {
     range.end - range.start
+}
+
+/// Large pages, where they fit, spare most of the faults that filling it would take.
+fn zeros(size: usize) -> Vec<u8> {
+    const LARGE_PAGE: usize = 2 << 20;
+    let zeros = vec![0; size];
+    let start = (zeros.as_ptr() as usize).next_multiple_of(LARGE_PAGE);
+    let end = (zeros.as_ptr() as usize + size) / LARGE_PAGE * LARGE_PAGE;
+    if start < end {
+        // SAFETY: The pages lie in the vector, and the advice changes none of their bytes.
+        unsafe { libc::madvise(start as _, end - start, libc::MADV_HUGEPAGE) };
+    }
+    zeros
 }
