@@ -14,9 +14,6 @@ pub const MAX_BODY: u64 = 64 << 20;
 /// The size of a header without its kind's own fields.
 pub const FIXED_HEADER: usize = 32;
 
-/// It is as quick as level 1, and its files are smaller.
-const LEVEL: i32 = 2;
-
 /// How a body is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
@@ -96,12 +93,14 @@ impl<'a> Packed<'a> {
 
     /// A segment that stores `body` compressed, unless that gains nothing.
     pub fn compressed(kind: Kind, codec: Codec, body: &'a [u8]) -> Self {
+        // Level 2 is as quick on pictures and models, and takes a tenth more off them.
+        let level = if kind == Kind::BLOCK { 1 } else { 2 };
         let smaller = match codec {
             _ if body.len() as u64 > MAX_BODY => None,
             Codec::Plain => None,
             Codec::Lz4 => Some(lz4_flex::block::compress(body)),
-            Codec::Zstd => zrip::compress(body, LEVEL).ok(),
-            Codec::Planes => zrip::compress(&planes::split(body), LEVEL).ok(),
+            Codec::Zstd => zrip::compress(body, level).ok(),
+            Codec::Planes => zrip::compress(&planes::split(body), level).ok(),
         };
         let Some(smaller) = smaller.filter(|smaller| smaller.len() < body.len()) else {
             return Self::plain(kind, body);
