@@ -27,8 +27,10 @@ pub const DEFINE_NODES: usize = 4096;
 /// The longest list of arguments that `apic_record::c` has a type for.
 pub const C_PARAMETERS: usize = 24;
 
+/// How many type parameters one generic subroutine may have.
 pub const TYPE_PARAMETERS: usize = 32;
 
+/// How many instances all generic subroutines may have together.
 pub const INSTANCES: usize = 50_000;
 
 /// How many generic instances may each be asked for by the one before.

@@ -16,13 +16,13 @@ pub fn check_annotations(api: &Api, diagnostics: &mut Vec<Diagnostic>) {
         for target in api.members(owner).into_iter().chain([owner]) {
             if let Some(decl) = target.decl(api).filter(|decl| !decl.annotations.0.is_empty()) {
                 found.extend(misused(api, &decl.annotations, place_of(api, target)));
-                found.extend(member_type(api, target).and_then(|ty| not_a_pointer(api, decl, ty)));
+                found.extend(type_of(api, target).and_then(|ty| unsuited(api, decl, ty)));
             }
         }
     }
     for param in api.callbacks.values().flat_map(|callback| &callback.params) {
         found.extend(misused(api, &param.decl.annotations, Place::Parameter));
-        found.extend(not_a_pointer(api, &param.decl, param.ty));
+        found.extend(unsuited(api, &param.decl, param.ty));
     }
     // Inherited members and the instances of a generic share their annotations.
     let mut seen = FxHashSet::default();
@@ -64,12 +64,44 @@ fn place_of(api: &Api, target: Target) -> Place {
     }
 }
 
-fn member_type(api: &Api, target: Target) -> Option<TypeId> {
+/// The type of a parameter or a field, or the type that a declaration makes.
+fn type_of(api: &Api, target: Target) -> Option<TypeId> {
     match target {
+        Target::Type(ty) => Some(ty),
         Target::Param(id, position) => Some(api[id].params.get(position as usize)?.ty),
         Target::Field(id, position) => Some(api[id].fields.get(position as usize)?.ty),
         _ => None,
     }
+}
+
+/// An annotation of `decl` that does not suit its type.
+fn unsuited(api: &Api, decl: &Decl, ty: TypeId) -> Option<Diagnostic> {
+    not_a_pointer(api, decl, ty)
+        .or_else(|| const_output(api, decl, ty))
+        .or_else(|| void_handle(api, decl, ty))
+}
+
+/// A `const` chain may lead to structs that the call fills, so it is let be.
+fn const_output(api: &Api, decl: &Decl, ty: TypeId) -> Option<Diagnostic> {
+    let annotation = decl.annotations.get(Known::Out).or(decl.annotations.get(Known::Inout))?;
+    let is_const = matches!(api.shape(ty), Type::Pointer { is_const: true, .. });
+    (is_const && !decl.annotations.has(Known::Chain)).then(|| {
+        let message = "a call cannot write through a `const` pointer";
+        Diagnostic::error(Code::BAD_ANNOTATION, annotation.span, message)
+            .label(decl.name_span, format!("this is `{}`", api.types.spelling(ty)))
+            .help("remove `const`, or mark it `@in`")
+    })
+}
+
+/// C's `typedef void CURL` names an object, but what a program passes is the pointer to that.
+fn void_handle(api: &Api, decl: &Decl, ty: TypeId) -> Option<Diagnostic> {
+    let annotation = decl.annotations.get(Known::Handle)?;
+    (api.underlying(ty) == TypeId::VOID).then(|| {
+        let name = &decl.name;
+        Diagnostic::error(Code::BAD_ANNOTATION, annotation.span, "a handle cannot be `void`")
+            .label(decl.name_span, "this type has no values")
+            .help(format!("declare it as `type void* {name}`, and write `{name}` for `{name}*`"))
+    })
 }
 
 fn not_a_pointer(api: &Api, decl: &Decl, ty: TypeId) -> Option<Diagnostic> {

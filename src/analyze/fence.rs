@@ -1,10 +1,10 @@
 //! Places each command's fence, the moment of the real call, and checks the order around it.
 
 use super::Memory;
-use super::effects::{Cause, Effects, Order};
+use super::order::{Cause, Order, StmtOrder};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::graph::Graph;
-use crate::model::{Api, Expr, ExprKind, Function, FunctionId, FunctionKind, Stmt, StmtKind};
+use crate::model::{Api, Function, FunctionId, FunctionKind, Stmt, StmtKind};
 use crate::source::Span;
 
 const RULE: &str = "the fence is the real call: memory is read before it, and written after it";
@@ -16,36 +16,16 @@ pub fn place_fences(api: &mut Api, diagnostics: &mut Vec<Diagnostic>) {
         diagnostics.iter().filter(|found| found.is_error()).map(|error| error.span).collect();
     broken.sort();
     let is_broken = |span: Span| {
-        broken
-            .get(
-                broken.partition_point(|error| (error.file, error.start) < (span.file, span.start)),
-            )
-            .is_some_and(|&error| span.contains(error))
+        let next = broken.partition_point(|it| (it.file, it.start) < (span.file, span.start));
+        broken.get(next).is_some_and(|&error| span.contains(error))
     };
 
-    let (effects, mut problems): (Vec<Vec<Effects>>, Vec<Vec<Diagnostic>>) = api
-        .functions
-        .values()
-        .map(|function| {
-            let memory = Memory::new(api, function);
-            let mut problems = Vec::new();
-            memory.check(&mut problems);
-            let is_command = function.kind == FunctionKind::Command;
-            (
-                function
-                    .body
-                    .stmts
-                    .iter()
-                    .map(|stmt| Effects::of(api, &memory, is_command, stmt))
-                    .collect(),
-                problems,
-            )
-        })
-        .unzip();
-    let calls = effects.iter().enumerate().flat_map(|(caller, stmts)| {
+    let (own_orders, mut problems): (Vec<_>, Vec<_>) =
+        api.functions.values().map(|function| examine(api, function)).unzip();
+    let calls = own_orders.iter().enumerate().flat_map(|(caller, stmts)| {
         stmts.iter().flat_map(|stmt| &stmt.calls).map(move |(callee, _)| (caller, callee.index()))
     });
-    let graph = Graph::new(effects.len(), calls);
+    let graph = Graph::new(own_orders.len(), calls);
     let commands =
         api.functions.iter().filter(|(_, function)| function.kind == FunctionKind::Command);
     let is_reached = graph.reachable(commands.map(|(id, _)| id.index()));
@@ -56,15 +36,15 @@ pub fn place_fences(api: &mut Api, diagnostics: &mut Vec<Diagnostic>) {
     ids.sort_by_key(|id| components[id.index()]);
     let mut placer = Placer {
         api,
-        orders: vec![Order::default(); effects.len()],
-        explicit: vec![None; effects.len()],
+        orders: vec![Order::default(); own_orders.len()],
+        explicit: vec![None; own_orders.len()],
     };
     for group in ids.chunk_by(|a, b| components[a.index()] == components[b.index()]) {
-        let stmts = group.iter().flat_map(|id| &effects[id.index()]);
+        let stmts = group.iter().flat_map(|id| &own_orders[id.index()]);
         let order = stmts.fold(Order::default(), |order, stmt| order.or(placer.order(stmt)));
         group.iter().for_each(|id| placer.orders[id.index()] = order);
         for &id in group {
-            let (stmts, problems) = (&effects[id.index()], &mut problems[id.index()]);
+            let (stmts, problems) = (&own_orders[id.index()], &mut problems[id.index()]);
             let mut calls = stmts.iter().flat_map(|stmt| &stmt.calls);
             let recursion =
                 calls.find(|(callee, _)| components[callee.index()] == components[id.index()]);
@@ -78,6 +58,15 @@ pub fn place_fences(api: &mut Api, diagnostics: &mut Vec<Diagnostic>) {
     }
 }
 
+/// The order that each top-level statement asks for, and the misuses of `@internal` in the body.
+fn examine(api: &Api, function: &Function) -> (Vec<StmtOrder>, Vec<Diagnostic>) {
+    let (memory, mut problems) = (Memory::new(api, function), Vec::new());
+    memory.check(&mut problems);
+    let is_command = function.kind == FunctionKind::Command;
+    let order = |stmt| StmtOrder::of(api, &memory, is_command, stmt);
+    (function.body.stmts.iter().map(order).collect(), problems)
+}
+
 struct Placer<'a> {
     api: &'a mut Api,
     /// For each function, with all that it calls.
@@ -87,7 +76,7 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    fn order(&self, stmt: &Effects) -> Order {
+    fn order(&self, stmt: &StmtOrder) -> Order {
         stmt.calls.iter().fold(stmt.order, |order, &(callee, call)| {
             order.or(self.orders[callee.index()].through(call))
         })
@@ -96,24 +85,25 @@ impl Placer<'_> {
     fn place(
         &mut self,
         id: FunctionId,
-        effects: &[Effects],
+        own_orders: &[StmtOrder],
         recursion: Option<Span>,
     ) -> Vec<Diagnostic> {
         let (function, order) = (&self.api[id], self.orders[id.index()]);
-        let reads = order.pre.is_some() || (recursion.is_none() && self.reads_first(id, effects));
+        let reads =
+            order.pre.is_some() || (recursion.is_none() && self.reads_first(id, own_orders));
         if function.kind != FunctionKind::Command && !(reads && order.post.is_some()) {
             return Vec::new();
         }
         let explicit =
             function.body.stmts.iter().position(|stmt| matches!(stmt.kind, StmtKind::Fence { .. }));
-        let mut called = effects.iter().flat_map(|stmt| &stmt.calls);
+        let mut called = own_orders.iter().flat_map(|stmt| &stmt.calls);
         self.explicit[id.index()] = explicit
             .map(|at| function.body.stmts[at].span)
             .or_else(|| called.find_map(|(callee, _)| self.explicit[callee.index()]));
         let problems = match (recursion, explicit) {
             (Some(call), _) => vec![recursive(function, call, order)],
-            (None, Some(at)) => self.fences_before(function.body.stmts[at].span, &effects[..at]),
-            (None, None) => self.imply(id, effects),
+            (None, Some(at)) => self.fences_before(function.body.stmts[at].span, &own_orders[..at]),
+            (None, None) => self.imply(id, own_orders),
         };
         self.api[id].has_fence = true;
         problems
@@ -121,16 +111,16 @@ impl Placer<'_> {
 
     /// Whether a subroutine reads memory, unseen by the rules on order, before it needs the real
     /// call. Unless it holds the fence, that read would see what the call left.
-    fn reads_first(&self, id: FunctionId, effects: &[Effects]) -> bool {
-        let Some(at) = effects.iter().position(|stmt| self.order(stmt).post.is_some()) else {
+    fn reads_first(&self, id: FunctionId, own_orders: &[StmtOrder]) -> bool {
+        let Some(at) = own_orders.iter().position(|stmt| self.order(stmt).post.is_some()) else {
             return false;
         };
-        effects[..at].iter().any(|stmt| self.order(stmt).has_quiet_read)
-            || self.calls_fenced(&self.api[id].body.stmts[at])
+        own_orders[..at].iter().any(|stmt| self.order(stmt).has_quiet_read)
+            || self.api.calls_fenced(&self.api[id].body.stmts[at])
     }
 
     /// An explicit fence switches off the checks on order, but it should still be the first.
-    fn fences_before(&self, fence: Span, earlier: &[Effects]) -> Vec<Diagnostic> {
+    fn fences_before(&self, fence: Span, earlier: &[StmtOrder]) -> Vec<Diagnostic> {
         let calls = earlier
             .iter()
             .flat_map(|stmt| &stmt.calls)
@@ -152,8 +142,8 @@ impl Placer<'_> {
     }
 
     /// Puts the fence at the first statement that needs the real call to have happened.
-    fn imply(&mut self, id: FunctionId, effects: &[Effects]) -> Vec<Diagnostic> {
-        let orders: Vec<_> = effects.iter().map(|stmt| self.order(stmt)).collect();
+    fn imply(&mut self, id: FunctionId, own_orders: &[StmtOrder]) -> Vec<Diagnostic> {
+        let orders: Vec<_> = own_orders.iter().map(|stmt| self.order(stmt)).collect();
         let first_post =
             orders.iter().enumerate().find_map(|(at, order)| Some((at, order.pre, order.post?)));
         let body = &self.api[id].body;
@@ -182,7 +172,7 @@ impl Placer<'_> {
         let at = early.map_or(at, |(early, _)| early);
         let fence = Stmt::new(StmtKind::Fence { is_explicit: false }, span_at(at));
         let is_held = orders.get(at).is_some_and(|order| order.pre.is_some())
-            || body.stmts.get(at).is_some_and(|stmt| self.calls_fenced(stmt));
+            || body.stmts.get(at).is_some_and(|stmt| self.api.calls_fenced(stmt));
         let stmts = &mut self.api[id].body.stmts;
         if early.is_some() || !is_held {
             stmts.insert(at, fence);
@@ -193,16 +183,7 @@ impl Placer<'_> {
     }
 
     fn can_hold_fence(&self, stmt: &Stmt) -> bool {
-        matches!(stmt.kind, StmtKind::Copy { .. }) || self.calls_fenced(stmt)
-    }
-
-    fn calls_fenced(&self, stmt: &Stmt) -> bool {
-        match stmt.kind {
-            StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
-                self.api[function].has_fence
-            }
-            _ => false,
-        }
+        matches!(stmt.kind, StmtKind::Copy { .. }) || self.api.calls_fenced(stmt)
     }
 }
 

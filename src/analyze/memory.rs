@@ -71,8 +71,7 @@ impl<'a> Memory<'a> {
             }
             ExprKind::Define { value, .. } => self.is_internal_if(value, is_local_internal),
             ExprKind::Switch(switch) => {
-                let mut arms = switch.cases.iter().map(|case| &case.arm).chain(&switch.default);
-                arms.all(|arm| self.is_internal_if(arm, is_local_internal))
+                switch.arms().all(|arm| self.is_internal_if(arm, is_local_internal))
             }
             _ => self.declaration(value).is_some_and(is_marked),
         }

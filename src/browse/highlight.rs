@@ -1,6 +1,6 @@
 //! What each piece of a file is, for colouring it.
 
-use super::Names;
+use super::{BUILT_IN, Names};
 use crate::model::{Api, Target};
 use crate::source::{FileId, Span};
 use crate::syntax::{self, TokenKind};
@@ -29,7 +29,7 @@ pub fn highlight(api: &Api, names: &Names, file: FileId) -> Vec<(Span, Style)> {
             (_, TokenKind::Number) => Some(Style::Number),
             (_, kind) if kind.is_word() => match names.at(span) {
                 Some(name) => Some(Style::Name(name.target)),
-                None => (kind != TokenKind::Ident || is_built_in(api.sources.text(span)))
+                None => (kind != TokenKind::Ident || BUILT_IN.contains(&api.sources.text(span)))
                     .then_some(Style::Keyword),
             },
             _ => None,
@@ -38,8 +38,4 @@ pub fn highlight(api: &Api, names: &Names, file: FileId) -> Vec<(Span, Style)> {
     }
     pieces.sort_by_key(|piece| piece.0);
     pieces
-}
-
-fn is_built_in(word: &str) -> bool {
-    super::BUILT_IN.contains(&word)
 }

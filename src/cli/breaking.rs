@@ -37,7 +37,7 @@ impl Args {
         let found = breaks(&old, &new);
         for it in &found {
             let line = match self.format {
-                Format::Text => printable(&format!("{}: {}", it.place, it.change)).to_string(),
+                Format::Text => printable(&format!("{}: {}", it.place, it.change)),
                 Format::Json => serde_json::to_string(it)?,
             };
             // If nobody reads these, the status still tells.

@@ -2,8 +2,6 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE};
-
 use super::replace::replace;
 use super::session::{Format, descriptions};
 use super::{Failure, Session, complain, is_closed_pipe};
@@ -81,7 +79,7 @@ impl Args {
             None => crate::format::format(&text),
         };
         let after = match formatted {
-            Ok(formatted) => encode_like(&before, &formatted),
+            Ok(formatted) => Text::encode_like(&before, &formatted),
             Err(errors) => return Ok(Outcome::Broken { text, errors }),
         };
         match (self.check, after == before) {
@@ -92,17 +90,4 @@ impl Args {
         }
         Ok(Outcome::Done)
     }
-}
-
-/// `text` with the encoding and the byte-order mark of `original`.
-fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
-    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
-    let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-    let mut bytes = original[..mark].to_vec();
-    if encoding == UTF_8 {
-        bytes.extend(text.bytes());
-    } else {
-        bytes.extend(text.encode_utf16().flat_map(order));
-    }
-    bytes
 }

@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use glob::Pattern;
 
@@ -93,7 +93,8 @@ fn import_path(from: &Path, target: &Path) -> Result<String, Failure> {
         return Err(Failure::Usage("the overlay needs a file of its own".to_owned()));
     }
     let path = pathdiff::diff_paths(&target, from.with_file_name("")).unwrap_or(target);
-    let path = path.to_str().filter(|it| !it.contains('"')).map(str::to_owned);
+    let path =
+        path.to_str().filter(|it| !it.contains('"')).map(|it| it.replace(MAIN_SEPARATOR, "/"));
     path.ok_or_else(|| Failure::Usage("a description cannot import a file of that name".to_owned()))
 }
 

@@ -55,12 +55,7 @@ impl Args {
         let given =
             [(&self.allow, Level::Allow), (&self.warn, Level::Warn), (&self.deny, Level::Deny)];
         for (names, level) in given {
-            for name in names {
-                match Lint::named(name) {
-                    Some(lint) => levels.set(lint, level),
-                    None => levels.set_others(level),
-                }
-            }
+            names.iter().for_each(|name| levels.set_named(name, level));
         }
         levels
     }

@@ -8,10 +8,9 @@ use clap::{ColorChoice, ValueEnum};
 use super::{Failure, is_closed_pipe};
 use crate::diagnostic::{Diagnostic, Renderer};
 use crate::generate::{Output, Target};
-use crate::load::imports;
-use crate::load::roots::{self, Imports};
+use crate::load::roots;
 use crate::model::Api;
-use crate::source::{Disk, Files, SourceMap};
+use crate::source::{Disk, SourceMap};
 use crate::{Analysis, Options};
 
 #[derive(clap::Args)]
@@ -54,17 +53,7 @@ impl Session {
         for path in paths {
             files.extend(descriptions(path)?);
         }
-        if files.len() > 1 {
-            let identify = |path: &PathBuf| Disk.identify(path).unwrap_or_else(|_| path.clone());
-            let identities: Vec<_> = files.iter().map(identify).collect();
-            let graph =
-                Imports::new(identities.clone(), |file| imports::direct(&Disk, file, &self.search));
-            let mut roots = rustc_hash::FxHashSet::from_iter(
-                graph.roots_of(identities.iter().map(PathBuf::as_path)),
-            );
-            let mut is_root = identities.iter().map(|identity| roots.remove(identity.as_path()));
-            files.retain(|_| is_root.next() == Some(true));
-        }
+        roots::remove_imported(&mut files, &self.search);
         Ok(files)
     }
 

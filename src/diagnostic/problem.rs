@@ -11,6 +11,12 @@ pub struct Problem {
     pub sources: SourceMap,
 }
 
+impl Problem {
+    pub fn new(diagnostic: Diagnostic, sources: &SourceMap) -> Box<Self> {
+        Box::new(Self { diagnostic, sources: sources.clone() })
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&Renderer::new(&self.sources, false).render(slice::from_ref(&self.diagnostic)))

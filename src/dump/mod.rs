@@ -4,7 +4,7 @@ mod shape;
 
 use std::io;
 
-use crate::model::{self, Api, Constant, Expr, ExprKind, StmtKind, Type, TypeId};
+use crate::model::{self, Api, Constant, Expr, StmtKind, Type, TypeId};
 use crate::source::Span;
 use shape::*;
 
@@ -29,84 +29,23 @@ struct Dumper<'a> {
 impl<'a> Dumper<'a> {
     fn root(self) -> Root<'a> {
         let api = self.api;
-        let typed = |decl, ty, value: Option<&'a Expr>| Typed {
-            decl: self.decl(decl),
-            ty: self.ty(ty),
-            value: value.map(|value| self.value(value)),
-        };
+        let callback = |it: &'a model::Callback| self.signature(&it.decl, &it.params, it.result);
+        let label = |it: &'a model::Label| self.numbered(&it.decl, it.ty, it.value);
+        let define = |it: &'a model::Define| self.typed(&it.decl, it.value.ty, Some(&it.value));
+        let global = |it: &'a model::Global| self.typed(&it.decl, it.ty, it.initial.as_ref());
         Root {
             name: &api.name,
             index: api.index,
             files: api.sources.paths().map(|path| path.to_string_lossy()).collect(),
             enums: api.enums.values().map(|item| self.enumeration(item)).collect(),
-            classes: api
-                .classes
-                .values()
-                .map(|class| Class {
-                    decl: self.decl(&class.decl),
-                    bases: class.bases.iter().map(|&base| self.ty(api[base].ty)).collect(),
-                    fields: class
-                        .fields
-                        .iter()
-                        .map(|field| Member {
-                            member: typed(&field.decl, field.ty, field.default.as_ref()),
-                            inherited_from: field
-                                .inherited_from
-                                .map(|origin| self.ty(api[origin].ty)),
-                        })
-                        .collect(),
-                })
-                .collect(),
-            unions: api
-                .unions
-                .values()
-                .map(|union| Union {
-                    decl: self.decl(&union.decl),
-                    variants: union
-                        .variants
-                        .iter()
-                        .map(|variant| typed(&variant.decl, variant.ty, None))
-                        .collect(),
-                })
-                .collect(),
-            callbacks: api
-                .callbacks
-                .values()
-                .map(|callback| self.signature(&callback.decl, &callback.params, callback.result))
-                .collect(),
-            pseudonyms: api
-                .pseudonyms
-                .values()
-                .map(|pseudonym| Pseudonym {
-                    decl: self.decl(&pseudonym.decl),
-                    target: self.ty(pseudonym.target),
-                    underlying: self.ty(pseudonym.underlying),
-                })
-                .collect(),
-            aliases: api
-                .aliases
-                .values()
-                .map(|alias| typed(&alias.decl, alias.target, None))
-                .collect(),
-            labels: api
-                .labels
-                .values()
-                .map(|label| Numbered {
-                    decl: self.decl(&label.decl),
-                    ty: self.ty(label.ty),
-                    value: label.value,
-                })
-                .collect(),
-            defines: api
-                .defines
-                .values()
-                .map(|define| typed(&define.decl, define.value.ty, Some(&define.value)))
-                .collect(),
-            globals: api
-                .globals
-                .values()
-                .map(|global| typed(&global.decl, global.ty, global.initial.as_ref()))
-                .collect(),
+            classes: api.classes.values().map(|class| self.class(class)).collect(),
+            unions: api.unions.values().map(|union| self.union(union)).collect(),
+            callbacks: api.callbacks.values().map(callback).collect(),
+            pseudonyms: api.pseudonyms.values().map(|it| self.pseudonym(it)).collect(),
+            aliases: api.aliases.values().map(|it| self.typed(&it.decl, it.target, None)).collect(),
+            labels: api.labels.values().map(label).collect(),
+            defines: api.defines.values().map(define).collect(),
+            globals: api.globals.values().map(global).collect(),
             commands: api.commands().map(|(_, function)| self.function(function)).collect(),
             subroutines: api.subroutines().map(|(_, function)| self.function(function)).collect(),
             externs: api.externs().map(|(_, function)| self.function(function)).collect(),
@@ -119,13 +58,42 @@ impl<'a> Dumper<'a> {
         }
     }
 
+    fn typed(self, decl: &'a model::Decl, ty: TypeId, value: Option<&'a Expr>) -> Typed<'a> {
+        Typed { decl: self.decl(decl), ty: self.ty(ty), value: value.map(|it| self.value(it)) }
+    }
+
+    fn numbered(self, decl: &'a model::Decl, ty: TypeId, value: i128) -> Numbered<'a> {
+        Numbered { decl: self.decl(decl), ty: self.ty(ty), value }
+    }
+
+    fn class(self, class: &'a model::Class) -> Class<'a> {
+        let field = |field: &'a model::Field| Member {
+            member: self.typed(&field.decl, field.ty, field.default.as_ref()),
+            inherited_from: field.inherited_from.map(|origin| self.ty(self.api[origin].ty)),
+        };
+        Class {
+            decl: self.decl(&class.decl),
+            bases: class.bases.iter().map(|&base| self.ty(self.api[base].ty)).collect(),
+            fields: class.fields.iter().map(field).collect(),
+        }
+    }
+
+    fn union(self, union: &'a model::Union) -> Union<'a> {
+        let variants = union.variants.iter().map(|it| self.typed(&it.decl, it.ty, None));
+        Union { decl: self.decl(&union.decl), variants: variants.collect() }
+    }
+
+    fn pseudonym(self, pseudonym: &'a model::Pseudonym) -> Pseudonym<'a> {
+        Pseudonym {
+            decl: self.decl(&pseudonym.decl),
+            target: self.ty(pseudonym.target),
+            underlying: self.ty(pseudonym.underlying),
+        }
+    }
+
     fn enumeration(self, item: &'a model::Enum) -> Enum<'a> {
         let entry = |entry: &'a model::Entry| Member {
-            member: Numbered {
-                decl: self.decl(&entry.decl),
-                ty: self.ty(item.ty),
-                value: entry.value,
-            },
+            member: self.numbered(&entry.decl, item.ty, entry.value),
             inherited_from: entry.inherited_from.map(|origin| self.ty(self.api[origin].ty)),
         };
         Enum {
@@ -143,11 +111,7 @@ impl<'a> Dumper<'a> {
         params: &'a [model::Param],
         result: TypeId,
     ) -> Signature<'a> {
-        let parameters = params.iter().map(|param| Typed {
-            decl: self.decl(&param.decl),
-            ty: self.ty(param.ty),
-            value: param.default.as_ref().map(|value| self.value(value)),
-        });
+        let parameters = params.iter().map(|it| self.typed(&it.decl, it.ty, it.default.as_ref()));
         Signature {
             decl: self.decl(decl),
             parameters: parameters.collect(),
@@ -164,11 +128,7 @@ impl<'a> Dumper<'a> {
                 StmtKind::Fence { is_explicit: true } => "explicit",
                 StmtKind::Fence { .. } => "implied",
                 StmtKind::Copy { is_fenced: true, .. } => "copy",
-                StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. })
-                    if self.api[function].has_fence =>
-                {
-                    "call"
-                }
+                _ if self.api.calls_fenced(stmt) => "call",
                 _ => return None,
             };
             Some(Fence { kind, span: self.span(stmt.span) })

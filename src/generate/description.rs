@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use tera::Value;
 
 use super::Error;
-use crate::analyze::uses::{Analysis, Report, components, type_parts};
+use crate::analyze::graphs::{components, type_parts};
+use crate::analyze::uses::{Analysis, Report};
 use crate::dump;
 use crate::model::{Api, Builtin, Type, TypeId};
 

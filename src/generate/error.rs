@@ -87,7 +87,7 @@ impl Error {
 
     /// Any problem in the description.
     pub fn located(api: &Api, diagnostic: Diagnostic) -> Self {
-        Self::Description(Box::new(Problem { diagnostic, sources: api.sources.clone() }))
+        Self::Description(Problem::new(diagnostic, &api.sources))
     }
 
     /// For `map_err`: names the path that an operation failed on.

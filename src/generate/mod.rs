@@ -22,5 +22,3 @@ pub use output::Output;
 pub use parameters::Parameters;
 pub use project::{Job, Options, Target, generate, run, schema};
 pub use writer::Written;
-
-pub use crate::diagnostic::Problem;

@@ -18,8 +18,9 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::layout::Layouts;
+use crate::load::roots::IMPORT_BANNER;
 use crate::model::Api;
-use crate::source::{IMPORT_BANNER, MemoryFiles};
+use crate::source::MemoryFiles;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,7 +4,7 @@ use logos::Logos;
 use rustc_hash::FxHashSet;
 
 use crate::model::Builtin;
-use crate::syntax::TokenKind;
+use crate::syntax::{TokenKind, is_name_char};
 
 /// What can name nothing at all.
 const RESERVED: [&str; 12] = [
@@ -14,14 +14,10 @@ const RESERVED: [&str; 12] = [
 
 const TYPE_BUILDERS: [&str; 4] = ["dense_map", "map", "optional", "ref"];
 
-pub fn is_word_part(c: char) -> bool {
-    c == '_' || unicode_ident::is_xid_continue(c)
-}
-
 /// Whether a value, a function or a member can have this name.
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c))
-        && name.chars().all(is_word_part)
+        && name.chars().all(is_name_char)
         && name != "_"
         && !RESERVED.contains(&name)
 }
@@ -36,7 +32,7 @@ pub fn is_type_name(name: &str) -> bool {
 
 /// The names in an expression.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_word_part(c)).filter(|word| is_name(word))
+    text.split(|c| !is_name_char(c)).filter(|word| is_name(word))
 }
 
 /// `text` without what would end a string or a comment.
@@ -56,7 +52,7 @@ impl Scope {
 
     /// `wanted`, with as many `_` after it as make it valid and new.
     pub fn claim(&mut self, wanted: &str, is_valid: fn(&str) -> bool) -> String {
-        let mut name = wanted.replace(|c| !is_word_part(c), "_");
+        let mut name = wanted.replace(|c| !is_name_char(c), "_");
         if !name.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) {
             name.insert(0, '_');
         }

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::declarations::{Entry, Enum, Item, Kind, Mark, Member, Signature, Ty, Value};
 use super::names::plain_text;
+use crate::load::roots::IMPORT_BANNER;
 use crate::model::{Builtin, Known};
-use crate::source::IMPORT_BANNER;
 
 const WIDTH: usize = 100;
 

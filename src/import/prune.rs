@@ -76,7 +76,7 @@ fn lost_value<'a>(ty: &'a Ty, missing: &Missing) -> Option<&'a str> {
     }
 }
 
-/// Returns whether it changed anything.
+/// Puts `void*` in place of a pointer to a missing type, and returns whether there was one.
 fn blur(ty: &mut Ty, missing: &Missing) -> bool {
     match ty {
         Ty::Pointer { to, .. } if lost_value(to, missing).is_some() => **to = Ty::VOID,

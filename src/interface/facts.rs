@@ -59,9 +59,10 @@ pub struct CommandFacts<'a> {
     pub awaits: Option<FunctionId>,
     /// What holds after a call that has succeeded.
     pub success: Option<&'a Expr>,
-    /// These two are about the whole API.
+    /// These three are about the whole API.
     pub libraries: Vec<&'a str>,
     pub is_harmless: bool,
+    pub is_layer: bool,
 }
 
 impl<'a> CommandFacts<'a> {
@@ -93,6 +94,7 @@ impl<'a> CommandFacts<'a> {
             success: annotations.get(Known::Success).and_then(|it| it.args.first()),
             libraries: annotations.all(Known::Library).filter_map(|it| it.string(0)).collect(),
             is_harmless: has(Known::Harmless),
+            is_layer: has(Known::Layer),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::shapes::bit_width;
 use super::{TypeFacts, handle_name};
-use crate::analyze::uses::{components, type_parts};
+use crate::analyze::graphs::{components, type_parts};
 use crate::model::{Api, Builtin, ClassId, Decl, Type, TypeId};
 
 #[derive(Clone, Copy, Debug, Default)]

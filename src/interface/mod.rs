@@ -30,8 +30,7 @@ pub const BULK: u32 = 4096;
 pub type Result<T> = std::result::Result<T, Box<Problem>>;
 
 fn refusal(api: &Api, span: Span, message: impl Into<String>) -> Box<Problem> {
-    let diagnostic = Diagnostic::error(Code::BAD_DECLARATION, span, message);
-    Box::new(Problem { diagnostic, sources: api.sources.clone() })
+    Problem::new(Diagnostic::error(Code::BAD_DECLARATION, span, message), &api.sources)
 }
 
 /// Whether a command's first parameter is a handle marked `this`, which a record holds apart.

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::Layouts;
 use super::shapes::ShapeFacts;
 use super::{TypeFacts, handle_name, is_byte, plain, pointee};
+use crate::analyze::graphs::type_parts;
 use crate::analyze::slice::Observers;
-use crate::analyze::uses::type_parts;
 use crate::model::{Api, Expr, ExprKind, Function, FunctionId, Node, Stmt, StmtKind, Type, TypeId};
 
 /// Whether a pointer's address is recorded, as an id, when no body follows the pointer.

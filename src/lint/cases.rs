@@ -25,8 +25,8 @@ impl<'a> Cases<'a> {
     ) -> Option<Diagnostic> {
         let members =
             self.0.entry(switch.value.ty).or_insert_with(|| members(api, switch.value.ty));
-        let labels = switch.cases.iter().flat_map(|case| &case.labels);
-        let covered: FxHashSet<_> = labels.map(|it| constant(api, it)).collect::<Option<_>>()?;
+        let covered: FxHashSet<_> =
+            switch.labels().map(|it| constant(api, it)).collect::<Option<_>>()?;
         let possible =
             facts.values(api, &switch.value).unwrap_or(Values::from(0..=members.len() as i128));
 

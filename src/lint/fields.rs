@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Lint, declarations, is_marked_unused, unresolved_words, walk, walk_code};
-use crate::analyze::uses::type_parts;
+use crate::analyze::graphs::type_parts;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Api, ClassId, Decl, Expr, ExprKind, FunctionKind, Known, Node, StmtKind, Type, TypeId,

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lint;
 use super::cases::Cases;
-use super::narrowing::{Facts, Subject, constant, has_call};
+use super::narrowing::{Facts, Subject, constant};
 use super::values::Values;
-use crate::analyze::uses::CallGraph;
+use crate::analyze::graphs::CallGraph;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Api, AssignOp, BinaryOp, Block, Expr, ExprKind, Function, FunctionId, FunctionKind, Node, Stmt,
@@ -201,7 +201,7 @@ impl Flow<'_> {
                 operands.push(expr);
             }
         });
-        if operands.iter().any(|&operand| has_call(Node::Expr(operand))) {
+        if operands.iter().any(|&operand| Node::Expr(operand).has_call()) {
             facts.forget_state();
         }
         operands.into_iter().for_each(|operand| self.expr(operand, facts));
@@ -255,7 +255,7 @@ impl Flow<'_> {
                     facts,
                     |arm| arm.span,
                     |flow, arm, mut facts| {
-                        if has_call(Node::Expr(arm)) {
+                        if Node::Expr(arm).has_call() {
                             facts.forget_state();
                         }
                         flow.expr(arm, &facts);
@@ -270,7 +270,7 @@ impl Flow<'_> {
                 self.expr(left, facts);
                 let [yes, no] = facts.clone().split(self.api, left);
                 let mut facts = if *op == BinaryOp::And { yes } else { no };
-                if has_call(Node::Expr(right)) {
+                if Node::Expr(right).has_call() {
                     facts.iter_mut().for_each(Facts::forget_state);
                 }
                 facts.into_iter().for_each(|facts| self.expr(right, &facts));
@@ -293,9 +293,10 @@ impl Flow<'_> {
         mut run: impl FnMut(&mut Self, &Arm, Facts),
     ) -> Option<Facts> {
         let (api, value) = (self.api, &switch.value);
-        let labels = || switch.cases.iter().flat_map(|case| &case.labels);
-        let possible =
-            facts.values(api, value).filter(|_| !labels().any(|it| has_call(Node::Expr(it))));
+
+        let possible = facts
+            .values(api, value)
+            .filter(|_| !switch.labels().any(|it| Node::Expr(it).has_call()));
         let mut taken = FxHashMap::default();
         for case in &switch.cases {
             let (mut inside, mut cause) =
@@ -342,9 +343,5 @@ impl Flow<'_> {
 }
 
 fn has_switch(expr: &Expr) -> bool {
-    let mut found = false;
-    Node::Expr(expr).walk(&mut |node| {
-        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Switch(_), .. }))
-    });
-    found
+    Node::Expr(expr).any_expr(|expr| matches!(expr.kind, ExprKind::Switch(_)))
 }

@@ -106,6 +106,15 @@ impl Levels {
         self.others = Some(level);
     }
 
+    /// Sets the level of the lint with this name, or with `all` that of the others.
+    pub fn set_named(&mut self, name: &str, level: Level) {
+        match Lint::named(name) {
+            Some(lint) => self.set(lint, level),
+            None if name == "all" => self.set_others(level),
+            None => {}
+        }
+    }
+
     pub fn of(&self, lint: Lint) -> Level {
         let others = self.others.filter(|_| lint.default_level() != Level::Allow);
         self.named.get(&lint).copied().or(others).unwrap_or(lint.default_level())

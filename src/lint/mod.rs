@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Analysis;
 use crate::diagnostic::{self, Code, Diagnostic, Severity};
+use crate::load::roots::IMPORT_BANNER;
 use crate::model::{Annotations, Api, Decl, ExprKind, Known, Mention, Node, StmtKind, Target};
 use crate::source::{Files, Span};
 use crate::syntax;
@@ -68,7 +69,7 @@ pub fn check_all(files: &dyn Files, all: &[&Analysis], levels: &Levels) -> Vec<V
     }
     let identities = |analysis: &&Analysis| {
         let paths = analysis.api.sources.paths();
-        paths.map(|path| files.identify(path).unwrap_or_else(|_| path.to_owned())).collect()
+        paths.map(|path| files.identity_or_path(path)).collect()
     };
     let identities: Vec<Vec<PathBuf>> = all.iter().map(identities).collect();
     let key = |root: usize, it: &Diagnostic| {
@@ -98,7 +99,7 @@ impl Lint {
 /// A header declares more than one description uses.
 fn is_spare_import(api: &Api, finding: &Diagnostic) -> bool {
     Lint::of(finding).is_some_and(Lint::depends_on_importers)
-        && api.sources[finding.span.file].text().starts_with(crate::source::IMPORT_BANNER)
+        && api.sources[finding.span.file].text().starts_with(IMPORT_BANNER)
 }
 
 fn is_marked_unused(decl: &Decl) -> bool {

@@ -37,7 +37,7 @@ impl Subject {
     }
 }
 
-/// The values of some places. `None` in its stead means that the point cannot be reached.
+/// The values of some places. In an `Option`, `None` means that the point cannot be reached.
 #[derive(Clone, Debug, Default)]
 pub struct Facts(Vec<(Subject, Values)>);
 
@@ -96,12 +96,9 @@ impl Facts {
             (_, ExprKind::Binary { op, left, right }) if is_number(api, expr.ty) => {
                 self.arithmetic(api, *op, left, right)
             }
-            (_, ExprKind::Switch(switch)) => {
-                let mut arms = switch.cases.iter().map(|case| &case.arm).chain(&switch.default);
-                arms.try_fold(Values::default(), |all, arm| {
-                    Some(all.union(&self.values(api, arm)?))
-                })
-            }
+            (_, ExprKind::Switch(switch)) => switch
+                .arms()
+                .try_fold(Values::default(), |all, arm| Some(all.union(&self.values(api, arm)?))),
             _ => Subject::of(expr).and_then(|place| self.get(&place).cloned()),
         };
         // What does not fit its type has wrapped.
@@ -144,7 +141,7 @@ impl Facts {
     }
 
     fn split_test(mut self, api: &Api, test: &Expr) -> [Option<Self>; 2] {
-        let has_call = has_call(Node::Expr(test));
+        let has_call = Node::Expr(test).has_call();
         if has_call {
             self.forget_state();
         }
@@ -163,14 +160,6 @@ impl Facts {
         outcomes.iter_mut().flatten().filter(|_| has_call).for_each(Self::forget_state);
         outcomes
     }
-}
-
-pub fn has_call(node: Node<'_>) -> bool {
-    let mut found = false;
-    node.walk(&mut |node| {
-        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Call { .. }, .. }))
-    });
-    found
 }
 
 /// The value of a constant, a variant's name or `null`, as a member of [`Values`].

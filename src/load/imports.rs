@@ -60,7 +60,7 @@ pub fn load<'a>(
     loader.loaded
 }
 
-/// The identities of the files that one file imports, as far as they can be found.
+/// The [identities](Files::identify) of the files that one file imports, if they can be found.
 #[cfg(feature = "cli")]
 pub fn direct(files: &dyn Files, identity: &Path, search: &[PathBuf]) -> Vec<PathBuf> {
     let arena = Arena::default();

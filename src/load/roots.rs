@@ -3,16 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
+use super::imports;
 use crate::graph::Graph;
+use crate::source::{Disk, Files};
+
+/// How a file starts that holds imported declarations, which nobody edits.
+pub const IMPORT_BANNER: &str = "// Written by `apic import`";
 
 pub fn is_description(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("api"))
 }
 
-/// All that lies under `folder` in order of name, but for what is hidden, behind a link to a
-/// folder, or in a cache such as cargo's `target`.
+/// All that lies under `folder`, in order of name. It passes over what is hidden, behind a link to
+/// a folder, or in a cache such as cargo's `target`.
 pub fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
     let is_skipped = |entry: &DirEntry| {
         entry.file_name().as_encoded_bytes().starts_with(b".")
@@ -21,6 +27,18 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + 
     };
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| !is_skipped(entry))
+}
+
+/// Leaves only the roots: those of `files` that none of the others leads to.
+pub fn remove_imported(files: &mut Vec<PathBuf>, search: &[PathBuf]) {
+    if files.len() < 2 {
+        return;
+    }
+    let identities: Vec<_> = files.iter().map(|path| Disk.identity_or_path(path)).collect();
+    let graph = Imports::new(identities.clone(), |file| imports::direct(&Disk, file, search));
+    let mut roots = FxHashSet::from_iter(graph.roots_of(identities.iter().map(PathBuf::as_path)));
+    let mut is_root = identities.iter().map(|identity| roots.remove(identity.as_path()));
+    files.retain(|_| is_root.next() == Some(true));
 }
 
 /// Which files import which, by identity.

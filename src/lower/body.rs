@@ -34,7 +34,7 @@ struct Variable {
     is_changed: bool,
 }
 
-/// The variables through which a function, or the part of it after the fence, reaches the world.
+/// The variables that a function, or its part after the fence, gets beside its own parameters.
 #[derive(Clone, Copy)]
 pub struct Surroundings {
     pub state: Var,
@@ -276,7 +276,8 @@ impl<'a> Body<'a> {
         exprs.iter().enumerate().map(lower).collect()
     }
 
-    /// [`Body::operands`] for two, of which the first is no argument and so may hold a call.
+    /// Like [`Body::operands`], for the two operands of an operator. A call in the first may stay
+    /// where it is, unless the second has effects.
     pub fn pair(&mut self, first: &'a Expr, second: &'a Expr) -> (Code, Code) {
         if self.has_effects(second) {
             (self.settled(first), self.settled(second))
@@ -287,15 +288,11 @@ impl<'a> Body<'a> {
 
     /// Whether lowering `expr` may emit statements, or running it may change the state.
     pub fn has_effects(&self, expr: &Expr) -> bool {
-        let mut found = match &expr.kind {
+        Node::Expr(expr).any_expr(|expr| match &expr.kind {
             ExprKind::Call { .. } | ExprKind::Inlined { .. } => true,
             ExprKind::Switch(switch) => !self.is_match(switch),
             _ => false,
-        };
-        Node::Expr(expr).for_each_child(|child| {
-            found = found || matches!(child, Node::Expr(child) if self.has_effects(child));
-        });
-        found
+        })
     }
 
     /// A name for a temporary that holds `expr`.

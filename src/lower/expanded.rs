@@ -8,9 +8,10 @@ use crate::model::{Block, Expr, ExprKind, FunctionId, LocalId, Node, Stmt, StmtK
 
 /// Whether `body` assigns `local`, or a part of it.
 fn assigns(body: &Block, local: LocalId) -> bool {
-    let mut found = false;
-    Node::Block(body).walk(&mut |node| {
-        let Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) = node else { return };
+    Node::Block(body).any(&|node| {
+        let Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) = node else {
+            return false;
+        };
         let mut place = target;
         while let ExprKind::Field { object, .. }
         | ExprKind::Payload { object, .. }
@@ -19,9 +20,8 @@ fn assigns(body: &Block, local: LocalId) -> bool {
         {
             place = object;
         }
-        found |= matches!(place.kind, ExprKind::Local(id) if id == local);
-    });
-    found
+        matches!(place.kind, ExprKind::Local(id) if id == local)
+    })
 }
 
 impl<'a> Body<'a> {

@@ -6,8 +6,8 @@ use super::Program;
 use super::body::{Body, Surroundings};
 use super::code::Code;
 use super::fence::Timing;
+use crate::analyze::graphs::{components, globals_read};
 use crate::analyze::is_effect;
-use crate::analyze::uses::{components, globals_read};
 use crate::model::{Expr, ExprKind, Function, FunctionId, FunctionKind, GlobalId, Node, TypeId};
 use crate::rust::text::string_literal;
 
@@ -41,14 +41,11 @@ impl Program<'_> {
     pub fn signature(&self, id: FunctionId) -> Signature {
         let function = &self.api[id];
         let is_result = |expr: &Expr| matches!(expr.kind, ExprKind::Result);
-        let mut needs_result = function.unknowns.values().any(|unknown| is_result(&unknown.place));
-        if function.kind == FunctionKind::Command && function.result != TypeId::VOID {
-            Node::Block(&function.body).walk(&mut |node| {
-                needs_result |= matches!(node, Node::Expr(expr) if is_result(expr));
-            });
-        }
-        let result =
-            (needs_result && function.kind == FunctionKind::Command).then_some(function.result);
+        let needs_result = function.kind == FunctionKind::Command
+            && function.result != TypeId::VOID
+            && (function.unknowns.values().any(|unknown| is_result(&unknown.place))
+                || Node::Block(&function.body).any_expr(is_result));
+        let result = needs_result.then_some(function.result);
         Signature { result, has_externs: self.calls.reaches_extern(id) }
     }
 

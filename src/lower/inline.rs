@@ -24,11 +24,12 @@ const CALLS_SHOWN: usize = 8;
 /// Expands every call that must be, in every function that is not itself inline.
 pub fn expand(api: &mut Api) -> Result<(), Box<Problem>> {
     let mut call_sites = mem::take(&mut api.call_sites);
+    let calls_inline = |node: Node<'_>| node.callee().is_some_and(|id| api[id].is_inline());
     let (mut expanded, mut room) = (Vec::new(), MAX_TOTAL_GROWTH);
     for (id, function) in api.functions.iter().filter(|(_, function)| !function.is_inline()) {
         let splits = function.kind == FunctionKind::Command;
         let has_work = (splits && fence_call(api, &function.body).is_some())
-            || calls_inline(api, Node::Block(&function.body));
+            || Node::Block(&function.body).any(&calls_inline);
         if has_work {
             let mut function = function.clone();
             let mut body = mem::take(&mut function.body);
@@ -50,23 +51,10 @@ pub fn expand(api: &mut Api) -> Result<(), Box<Problem>> {
     Ok(())
 }
 
-fn calls_inline(api: &Api, node: Node<'_>) -> bool {
-    let mut found = matches!(node, Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. })
-        if api[*function].is_inline());
-    node.for_each_child(|child| found = found || calls_inline(api, child));
-    found
-}
-
 /// The position of the first fence in `body`, if a call holds it.
 fn fence_call(api: &Api, body: &Block) -> Option<usize> {
-    let holds = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Call(Expr { kind: ExprKind::Call { function, .. }, .. }) => {
-            api[*function].has_fence
-        }
-        _ => false,
-    };
-    let first = body.stmts.iter().position(|stmt| holds(stmt) || stmt.is_fence())?;
-    holds(&body.stmts[first]).then_some(first)
+    let first = body.stmts.iter().position(|stmt| api.calls_fenced(stmt) || stmt.is_fence())?;
+    api.calls_fenced(&body.stmts[first]).then_some(first)
 }
 
 struct Pass<'a> {
@@ -182,7 +170,7 @@ impl Pass<'_> {
             self.active.iter().rev().take(CALLS_SHOWN).map(|&site| self.call_sites[site].span);
         let error = Diagnostic::error(code, span, message).help("make one of them a plain `sub`");
         let diagnostic = calls.fold(error, |error, call| error.label(call, "inlined here"));
-        Box::new(Problem { diagnostic, sources: self.api.sources.clone() })
+        Problem::new(diagnostic, &self.api.sources)
     }
 }
 

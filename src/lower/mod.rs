@@ -30,7 +30,7 @@ pub use source_map::{Places, SourceMap};
 pub use symbols::Symbols;
 pub use types::{RustType, RustTypes, scalar_name};
 
-use crate::analyze::uses::CallGraph;
+use crate::analyze::graphs::CallGraph;
 use crate::model::Api;
 
 /// An API whose calls have been expanded, with the decisions that all of its functions share.

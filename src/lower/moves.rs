@@ -22,7 +22,8 @@ struct Life {
 pub struct Moves {
     /// How many loops are around the code being lowered.
     pub loops: usize,
-    /// How many expanded calls are. Each is part of one statement, whose other operands may wait.
+    /// How many expanded calls are around it. The statements inside one count as part of the
+    /// calling statement, whose other operands may not have been evaluated yet.
     pub expansions: usize,
     statement: usize,
     lives: Vec<Life>,

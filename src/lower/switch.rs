@@ -20,8 +20,7 @@ struct Arm {
 impl<'a> Body<'a> {
     /// Whether every label can be a pattern.
     pub fn is_match<A>(&self, switch: &Switch<A>) -> bool {
-        let mut labels = switch.cases.iter().flat_map(|case| &case.labels);
-        labels.all(|label| self.label_value(label).is_some())
+        switch.labels().all(|label| self.label_value(label).is_some())
     }
 
     fn label_value(&self, label: &Expr) -> Option<i128> {

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use super::symbols::Symbols;
-use crate::analyze::uses::{components, type_parts};
+use crate::analyze::graphs::{components, type_parts};
 use crate::model::{Api, Builtin, Constant, Expr, ExprKind, Node, Type, TypeId};
 
 /// An array of more bytes than this lives on the heap.
@@ -48,7 +48,7 @@ impl Index<TypeId> for RustTypes {
     }
 }
 
-/// The Rust name of a number, `bool` or `char`.
+/// The Rust name of a builtin type.
 pub fn scalar_name(builtin: Builtin) -> &'static str {
     match builtin {
         Builtin::Void => "()",
@@ -218,7 +218,7 @@ impl RustTypes {
         resolved(a) == resolved(b)
     }
 
-    /// Sizes are estimates, from above, that only have to catch the absurd.
+    /// Sizes are estimates, which only have to catch a type that is absurdly large.
     fn measure(&self, api: &Api, ty: TypeId) -> RustType {
         let sized = |bytes, is_copy| RustType {
             is_copy,
@@ -229,7 +229,8 @@ impl RustTypes {
         match api[ty] {
             Type::Builtin(Builtin::String | Builtin::Any | Builtin::Message) => sized(24, false),
             Type::Builtin(Builtin::Bool | Builtin::Char | Builtin::Void) => sized(1, true),
-            Type::Builtin(Builtin::F32) | Type::Enum(_) => sized(4, true),
+            Type::Builtin(Builtin::F32) => sized(4, true),
+            Type::Enum(id) => self.measure(api, api[id].base.id()),
             Type::Builtin(other) => {
                 sized(other.integer_bits().map_or(8, |bits| bits / 8).into(), true)
             }

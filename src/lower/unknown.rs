@@ -14,8 +14,7 @@ impl<'a> Body<'a> {
         let value = match &place.kind {
             ExprKind::Switch(choice) => {
                 let mut foreseen = Vec::new();
-                let conditions = choice.cases.iter().flat_map(|case| &case.labels);
-                conditions.for_each(|condition| self.foresee(condition, &mut foreseen));
+                choice.labels().for_each(|condition| self.foresee(condition, &mut foreseen));
                 let value = self.choose(choice, |this, place| match place {
                     Some(Expr { kind: ExprKind::Null, .. }) | None => this.zero(unknown.ty),
                     Some(place) => {

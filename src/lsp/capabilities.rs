@@ -7,7 +7,7 @@ use lsp_types::{
 };
 use serde_json::Value;
 
-use super::outline;
+use super::look;
 use super::protocol::parameter;
 
 pub struct Client {
@@ -96,7 +96,7 @@ impl Client {
         };
         let rename = RenameOptions { prepare_provider: Some(true), ..Default::default() };
         let tokens = SemanticTokensOptions {
-            legend: outline::legend(),
+            legend: look::legend(),
             full: Some(true.into()),
             ..Default::default()
         };

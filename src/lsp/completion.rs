@@ -6,7 +6,7 @@ use lsp_types::{
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::outline::Look;
+use super::look::Look;
 use super::protocol::Answer;
 use super::receiver::{Scope, opener};
 use super::workspace::{Description, Workspace};

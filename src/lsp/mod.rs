@@ -7,11 +7,13 @@ mod capabilities;
 mod completion;
 mod diagnostics;
 mod documents;
+mod formatting;
+mod look;
 mod navigation;
-mod outline;
 mod protocol;
 mod receiver;
 mod rename;
+mod symbols;
 mod transport;
 mod workspace;
 
@@ -119,10 +121,10 @@ impl Server {
                 self.respond::<lsp::DocumentHighlightRequest>(request, navigation::highlights)
             }
             Asked::TextDocumentDocumentSymbol => {
-                self.respond::<lsp::DocumentSymbolRequest>(request, outline::document_symbols)
+                self.respond::<lsp::DocumentSymbolRequest>(request, symbols::document_symbols)
             }
             Asked::TextDocumentFormatting => {
-                self.respond::<lsp::DocumentFormattingRequest>(request, outline::format)
+                self.respond::<lsp::DocumentFormattingRequest>(request, formatting::format)
             }
             Asked::TextDocumentHover => {
                 self.respond::<lsp::HoverRequest>(request, navigation::hover)
@@ -137,10 +139,10 @@ impl Server {
                 self.respond::<lsp::RenameRequest>(request, rename::rename)
             }
             Asked::TextDocumentSemanticTokensFull => {
-                self.respond::<lsp::SemanticTokensRequest>(request, outline::semantic_tokens)
+                self.respond::<lsp::SemanticTokensRequest>(request, look::semantic_tokens)
             }
             Asked::WorkspaceSymbol => {
-                self.respond::<lsp::WorkspaceSymbolRequest>(request, outline::workspace_symbols)
+                self.respond::<lsp::WorkspaceSymbolRequest>(request, symbols::workspace_symbols)
             }
             method => {
                 let message = format!("{method} is not supported");
@@ -160,7 +162,7 @@ impl Server {
         }
     }
 
-    /// Gives `None` if the notification changes nothing.
+    /// Applies a notification. Gives `None` if it changes nothing.
     fn heed(&mut self, method: Told<'_>, params: &Value) -> Option<()> {
         let document = &params["textDocument"];
         match method {

@@ -13,7 +13,7 @@ use super::capabilities::Client;
 use super::documents::{Document, Documents};
 use super::protocol::{Refusal, offset_of, parameter, path_of, range_of};
 use crate::browse::Names;
-use crate::lint::{Level, Levels, Lint};
+use crate::lint::{Level, Levels};
 use crate::load::imports;
 use crate::load::roots::{self, Imports};
 use crate::model::Api;
@@ -37,8 +37,8 @@ pub struct Description {
 impl Description {
     pub fn new(documents: &Documents, root: &Path, options: &Options) -> Self {
         let analysis = crate::analyze_files(documents, root, options);
-        let identify = |path: &Path| documents.identify(path).unwrap_or_else(|_| path.to_owned());
-        let identities = analysis.api.sources.paths().map(identify).collect();
+        let paths = analysis.api.sources.paths();
+        let identities = paths.map(|path| documents.identity_or_path(path)).collect();
         Self { analysis, identities, names: OnceCell::new() }
     }
 
@@ -98,11 +98,7 @@ impl Workspace {
         for (key, level) in [("allow", Level::Allow), ("warn", Level::Warn), ("deny", Level::Deny)]
         {
             for name in items(&settings[key]).filter_map(Value::as_str) {
-                match Lint::named(name) {
-                    Some(lint) => levels.set(lint, level),
-                    None if name == "all" => levels.set_others(level),
-                    None => {}
-                }
+                levels.set_named(name, level);
             }
         }
         Self {

@@ -174,6 +174,18 @@ pub struct Switch<Arm> {
     pub default: Option<Arm>,
 }
 
+impl<Arm> Switch<Arm> {
+    /// The arm of each case, and then the default.
+    pub fn arms(&self) -> impl Iterator<Item = &Arm> {
+        self.cases.iter().map(|case| &case.arm).chain(&self.default)
+    }
+
+    /// The labels of all cases.
+    pub fn labels(&self) -> impl Iterator<Item = &Expr> {
+        self.cases.iter().flat_map(|case| &case.labels)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Case<Arm> {
     pub annotations: Annotations,
@@ -191,16 +203,6 @@ pub enum UnaryOp {
     Negate,
     /// `~`
     Complement,
-}
-
-impl UnaryOp {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Not => "!",
-            Self::Negate => "-",
-            Self::Complement => "~",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -129,6 +129,12 @@ impl Api {
         }
     }
 
+    /// Whether `stmt` calls a subroutine that holds a fence.
+    pub fn calls_fenced(&self, stmt: &Stmt) -> bool {
+        matches!(&stmt.kind, StmtKind::Call(call)
+            if Node::Expr(call).callee().is_some_and(|id| self[id].has_fence))
+    }
+
     /// The calls that led to an inlined node, innermost first.
     pub fn call_chain(&self, from: Option<CallSiteId>) -> impl Iterator<Item = &CallSite> {
         let first = from.map(|id| &self[id]);

@@ -1,6 +1,6 @@
 //! Traversal of bodies, so that a pass spells out only the nodes that it cares about.
 
-use super::{Block, Expr, ExprKind, Stmt, StmtKind};
+use super::{Block, Expr, ExprKind, FunctionId, Stmt, StmtKind};
 
 /// A node of a body.
 #[derive(Clone, Copy, Debug)]
@@ -160,6 +160,31 @@ impl<'a> Node<'a> {
     pub fn walk(self, visit: &mut impl FnMut(Node<'a>)) {
         visit(self);
         self.for_each_child(|child| child.walk(visit));
+    }
+
+    /// Whether `test` holds for this node, or for any below it.
+    pub fn any(self, test: &impl Fn(Node<'a>) -> bool) -> bool {
+        let mut found = test(self);
+        self.for_each_child(|child| found = found || child.any(test));
+        found
+    }
+
+    /// Like [`Node::any`], but tests only expressions.
+    pub fn any_expr(self, test: impl Fn(&'a Expr) -> bool) -> bool {
+        self.any(&|node| matches!(node, Node::Expr(expr) if test(expr)))
+    }
+
+    /// The function that this node calls, if it is a call.
+    pub fn callee(self) -> Option<FunctionId> {
+        match self {
+            Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => Some(*function),
+            _ => None,
+        }
+    }
+
+    /// Whether this node is a call, or has one below it.
+    pub fn has_call(self) -> bool {
+        self.any(&|node| node.callee().is_some())
     }
 }
 

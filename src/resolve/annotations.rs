@@ -15,7 +15,7 @@ use crate::syntax::ast;
 /// The parameters or fields that stand with those whose annotations are being resolved.
 #[derive(Default)]
 pub struct Siblings {
-    /// All their names, end to end, since most annotations never ask for one.
+    /// All their names in one string, which is cheap to build: most annotations look up none.
     names: String,
     /// Where each name ends, and what it names.
     members: Vec<(usize, Sibling)>,

@@ -66,10 +66,9 @@ fn choose_place(body: &Block, pending: &Pending) -> Result<Option<Expr>, Span> {
         if always.is_some() {
             break;
         }
-        Node::Stmt(stmt).walk(&mut |node| {
+        may_leave |= Node::Stmt(stmt).any(&|node| {
             use StmtKind::{Abort, Break, Continue, Return};
-            may_leave |=
-                matches!(node, Node::Stmt(Stmt { kind: Abort | Break | Continue | Return(_), .. }));
+            matches!(node, Node::Stmt(Stmt { kind: Abort | Break | Continue | Return(_), .. }))
         });
     }
     if always.as_ref().is_some_and(|it| !may_leave || matches!(it.kind, ExprKind::Result)) {
@@ -123,8 +122,8 @@ impl Search<'_> {
                     self.branches([(condition.clone(), then)].into_iter().chain(otherwise))?;
                 }
                 StmtKind::Switch(switch) => {
-                    let arms = switch.cases.iter().map(|case| &case.arm).chain(&switch.default);
-                    self.branches(arms.enumerate().map(|(at, arm)| (takes_arm(switch, at), arm)))?;
+                    let arms = switch.arms().enumerate();
+                    self.branches(arms.map(|(at, arm)| (takes_arm(switch, at), arm)))?;
                 }
                 // A loop.
                 _ if self.pending.stores.iter().any(|&store| stmt.span.contains(store)) => {
@@ -147,7 +146,7 @@ impl Search<'_> {
         for (condition, block) in all {
             self.has_state_changed = before;
             let span = condition.span;
-            self.has_state_changed |= any_expr(Node::Expr(&condition), is_call);
+            self.has_state_changed |= Node::Expr(&condition).has_call();
             self.conditions.push(self.is_known(&condition).then_some(condition).ok_or(span));
             self.block(&block.stmts)?;
             self.conditions.pop();
@@ -169,7 +168,7 @@ impl Search<'_> {
 
     /// Whether `value` is the same where the `?` stands as it is here.
     fn is_known(&self, value: &Expr) -> bool {
-        !any_expr(Node::Expr(value), |expr| match &expr.kind {
+        !Node::Expr(value).any_expr(|expr| match &expr.kind {
             ExprKind::Local(local) => self.unsettled.contains(local),
             ExprKind::Unknown(_) => expr.span == self.pending.span,
             ExprKind::Index { container: Container::Array, .. } => false,
@@ -178,7 +177,7 @@ impl Search<'_> {
             | ExprKind::Index { .. }
             | ExprKind::Contains { .. }
             | ExprKind::Len(_) => self.has_state_changed,
-            _ => is_call(expr),
+            kind => matches!(kind, ExprKind::Call { .. }),
         })
     }
 }
@@ -214,15 +213,5 @@ fn may_change_state(stmt: &Stmt) -> bool {
         stmt.kind,
         StmtKind::Let { .. } | StmtKind::Read(_) | StmtKind::Assert(_) | StmtKind::Print(_)
     );
-    !only_reads || any_expr(Node::Stmt(stmt), is_call)
-}
-
-fn is_call(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Call { .. })
-}
-
-fn any_expr(root: Node<'_>, test: impl Fn(&Expr) -> bool) -> bool {
-    let mut found = false;
-    root.walk(&mut |node| found |= matches!(node, Node::Expr(expr) if test(expr)));
-    found
+    !only_reads || Node::Stmt(stmt).has_call()
 }

@@ -167,6 +167,7 @@ impl<'a> Resolver<'a> {
             }
             let mut unknowns = std::mem::take(&mut resolver.frame.unknowns);
             if resolver.errors == errors {
+                resolver.check_places_stay(id, &unknowns);
                 resolver.follow_branches(id, &mut unknowns);
             }
             resolver.api[id].unknowns = resolver.finish_unknowns(

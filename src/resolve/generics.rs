@@ -223,7 +223,8 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Follows each instance's own calls first, so that an endless chain meets its limit at once.
+    /// Checks the body of each instance. Those that a body asks for come next, so an endless chain
+    /// of instances meets its limit at once.
     pub(super) fn instance_bodies(&mut self) {
         self.instances.without_body.reverse();
         while let Some(id) = self.instances.without_body.pop() {

@@ -5,6 +5,7 @@
 
 mod access;
 mod annotations;
+mod assignments;
 mod branches;
 mod builtins;
 mod calls;
@@ -22,6 +23,7 @@ mod generics;
 mod initializers;
 mod literals;
 mod loops;
+mod moved_places;
 mod name_errors;
 mod names;
 mod operators;

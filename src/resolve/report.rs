@@ -9,7 +9,8 @@ use crate::model::{Decl, Expr, ExprKind, Mention, Target, TypeId};
 use crate::source::Span;
 use crate::syntax::{ast, is_name_char};
 
-/// Each suggestion looks at every name, so only the first errors get one: fewer, the more names.
+/// A suggestion compares the misspelt name with every other. Errors get no more suggestions once
+/// this many comparisons have been made.
 const MAX_NAMES_COMPARED: usize = 500_000;
 
 /// What a repeated declaration or value counts for besides its text, however short that is.

@@ -20,22 +20,23 @@ pub struct Pending {
     pub span: Span,
     /// The target of the first store that it reaches.
     pub place: Option<Expr>,
-    /// The depth of its block, and whether that store lies deeper.
+    /// The depth of its block.
     depth: u32,
+    /// Whether its first store lies in another block.
     pub is_stored_in_branch: bool,
     /// The targets of all its stores.
     pub stores: Vec<Span>,
     /// The local that it initialises.
     local: Option<LocalId>,
     /// Whether it is itself the value that is stored, so that nothing else needs its type.
-    is_direct: bool,
+    pub is_direct: bool,
 }
 
 /// What the resolver knows of a local's first value.
 #[derive(Clone, Copy, Default)]
 pub struct LocalFacts {
     pub unknown: Option<UnknownId>,
-    /// Whether it is a `?` that may still stand wherever `any` may.
+    /// Whether it is a `?` whose type is still open, so that it converts to what each use needs.
     is_loose: bool,
     /// Whether it comes from a parameter.
     is_from_param: bool,

@@ -16,11 +16,6 @@ pub enum Qualifier {
 }
 
 impl<'a> Resolver<'a> {
-    /// Whether `syntax` is the `_` that discards.
-    pub(super) fn is_discard(&self, syntax: &ast::Expr<'a>) -> bool {
-        matches!(syntax.kind, ast::ExprKind::Name("_"))
-    }
-
     pub(super) fn name_value(
         &mut self,
         import: Option<usize>,

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use rustc_hash::FxHashMap;
 
 use crate::limits;
@@ -14,6 +15,11 @@ pub trait Files: Sync {
     fn identify(&self, path: &Path) -> io::Result<PathBuf>;
 
     fn read(&self, path: &Path) -> Result<Text, ReadError>;
+
+    /// Like [`Files::identify`], but a missing file is known by `path` itself.
+    fn identity_or_path(&self, path: &Path) -> PathBuf {
+        self.identify(path).unwrap_or_else(|_| path.to_owned())
+    }
 }
 
 /// A decoded file.
@@ -27,8 +33,21 @@ pub struct Text {
 impl Text {
     /// Decodes UTF-8, or the encoding that a byte-order mark names.
     pub fn decode(bytes: &[u8]) -> Self {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (text, _, malformed) = UTF_8.decode(bytes);
         Self { text: text.into_owned(), malformed }
+    }
+
+    /// `text` with the encoding and the byte-order mark of `original`.
+    pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+        let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+        let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+        let mut bytes = original[..mark].to_vec();
+        if encoding == UTF_8 {
+            bytes.extend(text.bytes());
+        } else {
+            bytes.extend(text.encode_utf16().flat_map(order));
+        }
+        bytes
     }
 }
 

@@ -7,6 +7,3 @@ mod span;
 pub use files::{Disk, Files, MemoryFiles, ReadError, Text, normalize, read_bounded};
 pub use map::{Location, Position, SourceFile, SourceMap};
 pub use span::{FileId, Span};
-
-/// How a file starts that holds imported declarations, which nobody edits.
-pub const IMPORT_BANNER: &str = "// Written by `apic import`";

@@ -2,11 +2,10 @@
 
 use super::Comments;
 use crate::model::{AssignOp, BinaryOp, UnaryOp};
-use crate::source::{FileId, Span};
+use crate::source::Span;
 
 #[derive(Debug)]
 pub struct File<'a> {
-    pub id: FileId,
     pub text: &'a str,
     pub items: Vec<&'a Item<'a>>,
     pub comments: Comments,
@@ -121,7 +120,6 @@ pub struct Import<'a> {
     pub name: Option<&'a Name<'a>>,
     /// The text is without its quotes, and the span with them.
     pub path: &'a Name<'a>,
-    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]

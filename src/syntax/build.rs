@@ -104,10 +104,8 @@ impl<'a> Builder<'a> {
         head: Head<'a>,
         name: Option<&'a Name<'a>>,
         path: &'a Name<'a>,
-        end: u32,
     ) -> &'a Item<'a> {
-        let span = self.span(head.start, end);
-        self.alloc(Item::Import(Import { annotations: head.annotations, name, path, span }))
+        self.alloc(Item::Import(Import { annotations: head.annotations, name, path }))
     }
 
     pub fn labels(

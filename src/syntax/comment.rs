@@ -27,8 +27,8 @@ impl Comments {
         &self.all
     }
 
-    /// A declaration's documentation: what trails it, or else what stands in front of it or of
-    /// any of its annotations' successors.
+    /// A declaration's documentation: the comment that trails it, or else those that stand in
+    /// front of it, between its annotations and before its name.
     pub fn docs(&self, text: &str, decl: &Decl<'_>) -> String {
         let mut found = between(&self.trailing, decl.span.end, decl.span.end);
         if found.is_empty() {
@@ -68,7 +68,7 @@ impl Comments {
         }
     }
 
-    /// Replaces the position of each next token, which was not read yet, with its offset.
+    /// `push` knows only the index of the token after a comment. This turns that into its offset.
     pub(super) fn finish(&mut self, tokens: &[Token]) {
         for (next, _) in &mut self.leading {
             *next = tokens.get(*next as usize).map_or(u32::MAX, |token| token.start);

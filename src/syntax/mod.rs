@@ -68,7 +68,7 @@ impl<'a> Parsed<'a> {
             errors.extend(recovery.repair(&mut builder, &mut tokens, offset, &expected));
         }
         let items = builder.finish(&mut errors);
-        let mut file = ast::File { id, text, items, comments, damaged: Vec::new() };
+        let mut file = ast::File { text, items, comments, damaged: Vec::new() };
         if errors.is_empty() {
             return Self { file, errors, suspects_quote: false };
         }

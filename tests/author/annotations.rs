@@ -16,6 +16,15 @@ fn the_reference_page_is_fresh() {
 }
 
 #[test]
+fn each_topic_starts_with_a_clean_example() {
+    for section in Known::reference_page().split("\n## ") {
+        let examples: Vec<_> = crate::manual::blocks(section, "api").collect();
+        let [example] = examples[..] else { panic!("not one example in {section}") };
+        assert_eq!(analyze(example).to_string(), "");
+    }
+}
+
+#[test]
 fn a_misused_annotation_is_a_located_error() {
     for (text, place, advice) in [
         (r#"@since("31") cmd void f() {}"#, r#""31""#, "write 31 without quotes"),
@@ -28,6 +37,8 @@ fn a_misused_annotation_is_a_located_error() {
         ("cmd void e() {}  @awaits(e) cmd void f() {}", "e", "`@reports` a callback"),
         ("class A { @slice u8 a }  class B : A {}", "@slice", "belongs on a parameter"),
         ("cmd void f(u8 a) { switch a { @inline case 1: {} } }", "@inline", "a subroutine"),
+        ("cmd void f(@out const u32* p) {}", "@out", "cannot write through a `const` pointer"),
+        ("@handle type void CURL", "@handle", "declare it as `type void* CURL`"),
         // Those that had two meanings name their replacements.
         ("cmd void f(@readback u8[] data) {}", "@readback", "write `@digest` here"),
         ("@transient cmd void f() {}", "@transient", "write `@transient_result` here"),

@@ -1,6 +1,7 @@
 //! Descriptions that check, but that no target can generate.
 
-use apic::generate::{Error, Options, Problem, generate};
+use apic::diagnostic::Problem;
+use apic::generate::{Error, Options, generate};
 
 use crate::support::checked;
 

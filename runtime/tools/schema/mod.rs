@@ -118,12 +118,16 @@ pub struct Field {
     /// This text is the label of the handle in the parameter or field of that name beside it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<String>,
+    /// It is an array of C's `char`, which usually holds text that a zero ends.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub is_text: bool,
 }
 
 impl Field {
     /// A field with no default and no marks.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
-        Self { name: name.into(), ty, default: None, varies: false, slot: false, labels: None }
+        let (default, varies, slot, labels, is_text) = Default::default();
+        Self { name: name.into(), ty, default, varies, slot, labels, is_text }
     }
 }
 

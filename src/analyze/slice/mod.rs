@@ -8,7 +8,7 @@ mod facts;
 mod needs;
 mod prune;
 
-use super::uses::globals_read;
+use super::graphs::{called_from, globals_read, leading_to};
 use crate::analyze::is_live_effect;
 use crate::graph::Graph;
 use crate::model::{
@@ -51,17 +51,13 @@ impl Observers {
 
     /// The functions that may run while a program is recorded.
     pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
-        let mut calls = Vec::new();
-        for (id, function) in self.api.functions.iter() {
-            Node::Block(&function.body)
-                .walk(&mut |node| calls.extend(callee(node).map(|it| (id.index(), it.index()))));
-        }
-        let graph = Graph::new(self.api.functions.len(), calls);
-        let runs = graph.reachable(self.working.iter().map(|id| id.index()));
+        let runs = called_from(&self.api, self.working.iter().copied());
         self.api.functions.ids().filter(move |id| runs[id.index()])
     }
 }
 
+/// Cuts each body down to what recording needs.
+///
 /// A body that needs nothing from the real call is moved wholly in front of it, so the sizes of
 /// its outputs are known in advance.
 fn cut_down(api: &mut Api, commands: &[FunctionId]) -> Vec<Observer> {
@@ -127,7 +123,7 @@ fn leads_to_memory(api: &Api, ty: TypeId) -> bool {
     api.scalar(ty).is_none() && !matches!(api[ty], Type::Pseudonym(id) if api[id].is_handle())
 }
 
-/// Whether code from outside the description runs there.
+/// Whether it is an extern that glue implements, and so may do anything.
 fn is_foreign(function: &Function) -> bool {
     function.kind == FunctionKind::Extern && !is_live_effect(function)
 }
@@ -180,32 +176,16 @@ struct Reach {
 
 impl Reach {
     fn new(api: &Api, test: fn(&Api, Node<'_>) -> bool) -> Self {
-        let (mut holders, mut callers) = (Vec::new(), Vec::new());
-        for (id, function) in api.subroutines() {
-            Node::Block(&function.body).walk(&mut |node| {
-                holders.extend(test(api, node).then_some(id.index()));
-                callers.extend(callee(node).map(|callee| (callee.index(), id.index())));
-            });
-        }
-        Self { test, reaches: Graph::new(api.functions.len(), callers).reachable(holders) }
+        let holds = |function: &Function| Node::Block(&function.body).any(&|it| test(api, it));
+        let holders = api.subroutines().filter(|(_, it)| holds(it)).map(|(id, _)| id);
+        Self { test, reaches: leading_to(api, holders) }
     }
 
     fn within(&self, api: &Api, stmts: &[Stmt]) -> bool {
-        let mut found = false;
-        for stmt in stmts {
-            Node::Stmt(stmt).walk(&mut |node| {
-                found |= (self.test)(api, node)
-                    || callee(node).is_some_and(|id| self.reaches[id.index()]);
-            });
-        }
-        found
-    }
-}
-
-fn callee(node: Node<'_>) -> Option<FunctionId> {
-    match node {
-        Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) => Some(*function),
-        _ => None,
+        let is_found = |node: Node<'_>| {
+            (self.test)(api, node) || node.callee().is_some_and(|id| self.reaches[id.index()])
+        };
+        stmts.iter().any(|stmt| Node::Stmt(stmt).any(&is_found))
     }
 }
 

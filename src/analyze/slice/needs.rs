@@ -13,7 +13,7 @@
 use super::facts::{Fact, Facts, Name};
 use super::{is_memory, loaded};
 use crate::analyze::Memory;
-use crate::analyze::uses::type_parts;
+use crate::analyze::graphs::type_parts;
 use crate::model::{
     Api, BinaryOp, Block, Container, Expr, ExprKind, FunctionId, FunctionKind, Node, Stmt,
     StmtKind, Type, TypeId,

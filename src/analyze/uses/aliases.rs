@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::CallGraph;
+use crate::analyze::graphs::CallGraph;
 use crate::model::{
     Api, Container, Expr, ExprKind, FunctionId, GlobalId, LocalId, Node, Stmt, StmtKind, Type,
 };
@@ -160,13 +160,7 @@ impl<'a> Aliases<'a> {
                 fields.iter().flat_map(|(_, value)| of(value)).collect()
             }
             ExprKind::Array(elements) => elements.iter().flat_map(of).collect(),
-            ExprKind::Switch(switch) => switch
-                .cases
-                .iter()
-                .map(|case| &case.arm)
-                .chain(&switch.default)
-                .flat_map(of)
-                .collect(),
+            ExprKind::Switch(switch) => switch.arms().flat_map(of).collect(),
             _ => owner(self.api, expr).map(|owner| of(owner.object)).unwrap_or_default(),
         }
     }

@@ -1,15 +1,16 @@
 //! What each function reaches, reads and writes.
 
 mod aliases;
-mod graph;
+
 mod report;
 
 use std::collections::BTreeSet;
 
 use aliases::{Aliases, Origin, Origins, Owner, Store, owner, stored};
-pub use graph::{CallGraph, Component, components, globals_read, type_parts};
+
 pub use report::{CaseReport, CommandReport, Report, SwitchReport, UnknownCommand, find_commands};
 
+use super::graphs::{globals_read, type_parts};
 use crate::model::{
     Api, AssignOp, ClassId, Expr, ExprKind, FunctionId, GlobalId, Node, Stmt, StmtKind, Type,
     TypeId,

@@ -31,7 +31,7 @@ pub fn add(job: &mut Job<'_>, folder: &str, schema: Option<&Schema>) -> Result<(
     add_part(job, (&program, &selection), folder, schema.is_some())
 }
 
-/// Some of an API, ready to be lowered.
+/// An API that is ready to be lowered, and the part of it to generate.
 pub(super) type Part<'a> = (&'a Program<'a>, &'a Selection);
 
 /// Like [`add`], for any API. If it `has_trace`, the caller adds the module `trace`.

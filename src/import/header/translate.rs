@@ -264,7 +264,7 @@ fn typed_constant(variable: Entity<'_>) -> Option<(String, Entry)> {
     Some((ty.get_typedef_name()?, Entry { name, value: constants::integer(variable)? }))
 }
 
-/// This only decides how values are shown, so a good sign is enough.
+/// Guesses whether an enum is a set of flags. That only decides how its values are shown.
 fn are_flags(name: &str, entries: &[Entry]) -> bool {
     let values = || entries.iter().map(|entry| entry.value).filter(|value| *value != WIDENER);
     let bits = values().filter(|value| value.count_ones() == 1).fold(0, |all, bit| all | bit);

@@ -2,8 +2,9 @@
 
 use super::{Element, Parsed, Registry, children};
 use crate::import::declarations::{Mark, Member, Signature, Ty};
-use crate::import::names::{is_name, is_word_part};
+use crate::import::names::is_name;
 use crate::model::Known;
+use crate::syntax::is_name_char;
 
 /// More suffixes than any real declarator has.
 const MOST_TOKENS: usize = 64;
@@ -89,7 +90,7 @@ pub(super) fn tokens(mut code: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = code.trim_start().chars().next() {
         code = code.trim_start();
-        let word = code.find(|c| !is_word_part(c)).unwrap_or(code.len());
+        let word = code.find(|c| !is_name_char(c)).unwrap_or(code.len());
         let (token, rest) = code.split_at(word.max(first.len_utf8()));
         tokens.push(token);
         code = rest;

@@ -12,8 +12,9 @@ use roxmltree::{Document, Node};
 use rustc_hash::FxHashMap;
 
 use super::declarations::{Item, Kind, Mark, Signature};
-use super::{Chooser, Error, names};
+use super::{Chooser, Error};
 use crate::model::Known;
+use crate::syntax::is_name_char;
 
 type Element<'a> = Node<'a, 'a>;
 
@@ -147,6 +148,6 @@ fn name_of(element: Element<'_>) -> Parsed<'_, &str> {
     let name = element.attribute("name").or_else(|| child_text(element, "name"));
     let name = name.or_else(|| child_text(children(element, "proto").next()?, "name"));
     // Only the names of included files are no identifiers.
-    let is_plain = |name: &&str| name.chars().all(|c| names::is_word_part(c) || "/.-".contains(c));
+    let is_plain = |name: &&str| name.chars().all(|c| is_name_char(c) || "/.-".contains(c));
     name.filter(is_plain).ok_or(element)
 }

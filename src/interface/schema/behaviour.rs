@@ -2,12 +2,12 @@
 
 use super::Builder;
 use super::wire::{self, Role};
+use crate::analyze::graphs::leading_to;
 use crate::analyze::is_live_effect;
-use crate::graph::Graph;
 use crate::interface::observed::Site;
 use crate::interface::tables::{self, Flags};
 use crate::interface::{Result, pointee};
-use crate::model::{Decl, Expr, ExprKind, Function, FunctionId, Known, Node, Type, TypeId};
+use crate::model::{Decl, ExprKind, Function, FunctionId, Known, Type, TypeId};
 
 impl<'a> Builder<'a> {
     /// Adds these facts to the described commands, and appends the records that they call for.
@@ -36,20 +36,12 @@ impl<'a> Builder<'a> {
 
     /// By function, whether it can reach one of the externs of `effects.api`.
     fn effects(&self) -> Vec<bool> {
-        let (functions, mut calls) = (&self.api.functions, Vec::new());
-        for (id, function) in functions.iter() {
-            Node::Block(&function.body).walk(&mut |node| {
-                if let Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) = node {
-                    calls.push((function.index(), id.index()));
-                }
-            });
-        }
-        let externs = functions.iter().filter(|(_, it)| {
+        let externs = self.api.functions.iter().filter(|(_, it)| {
             it.decl.annotations.has(Known::Effect)
                 && !is_live_effect(it)
                 && !ABOUT_RESULTS.contains(&&*it.decl.name)
         });
-        Graph::new(functions.len(), calls).reachable(externs.map(|(id, _)| id.index()))
+        leading_to(self.api, externs.map(|(id, _)| id))
     }
 
     fn undescribed(&mut self, index: usize, command: &Function) -> Result<()> {
@@ -200,7 +192,8 @@ impl<'a> Builder<'a> {
 }
 
 /// The externs that say what a result holds, and nothing about dependencies.
-const ABOUT_RESULTS: [&str; 4] = ["fills_varying", "fills_steady", "fills_from", "reads_back"];
+const ABOUT_RESULTS: [&str; 5] =
+    ["fills_varying", "fills_steady", "fills_from", "computes_from", "reads_back"];
 
 /// The position of the parameter that has an annotation.
 fn marked(command: &Function, known: Known) -> Option<usize> {

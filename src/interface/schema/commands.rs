@@ -30,6 +30,7 @@ impl<'a> Builder<'a> {
         for (index, &id) in self.ids.iter().enumerate() {
             let facts = CommandFacts::of(api, &api[id].decl);
             self.tables.is_harmless |= facts.is_harmless;
+            self.tables.is_layer |= facts.is_layer;
             self.tables.libraries.extend(facts.libraries.iter().map(|name| name.to_string()));
             let described = self.command(index, id, &facts)?;
             self.push(described, &api[id].decl)?;

@@ -42,7 +42,6 @@ impl<'a> Builder<'a> {
 
     fn check_shape(&self, Source { decl, ty, .. }: Source<'a>, facts: &ShapeFacts) -> Result<()> {
         let is_pointer = matches!(self.api.shape(ty), Type::Pointer { .. });
-        let is_const = matches!(self.api.shape(ty), Type::Pointer { is_const: true, .. });
         let message = match facts.pointer {
             _ if facts.is_address && (!is_pointer || facts.pointer.is_some()) => {
                 "`@address` belongs on a pointer that has no direction or length"
@@ -53,9 +52,6 @@ impl<'a> Builder<'a> {
             None => return Ok(()),
             Some(PointerFacts { direction: None, .. }) => {
                 "this pointer needs exactly one of `@in`, `@out` and `@inout`"
-            }
-            Some(it) if it.is_written() && it.chain.is_none() && is_const => {
-                "a call cannot write through a `const` pointer; remove `const`, or mark this `@in`"
             }
             Some(it) if it.capacity.is_some() && it.direction != Some(Direction::Out) => {
                 "only an `@out` pointer has a `@capacity`"

@@ -66,6 +66,11 @@ impl<'a> Compiler<'_, 'a> {
             (_, Some(Constant::Int(value))) => Step::number(value),
             (_, Some(Constant::Bool(value))) => Step::number(value.into()),
             (ExprKind::Null, _) => Step::number(0),
+            (ExprKind::Cast(inner), _) if api.scalar(expr.ty) == Some(Builtin::Bool) => {
+                self.value(inner)?;
+                self.steps.push(Step::number(0));
+                Step::apply(BinaryOp::Ne)
+            }
             (ExprKind::Cast(inner), _) => return self.value(inner),
             (ExprKind::Switch(switch), _) => return self.switch(switch),
             (ExprKind::Unary { op, operand }, _) => {

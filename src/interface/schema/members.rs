@@ -197,6 +197,8 @@ impl<'a> Builder<'a> {
                 varies: row.varies,
                 slot: facts.is_slot,
                 labels: labelled.map(|it| it.0.decl.name.clone()),
+                is_text: matches!(api.shape(ty), Type::Array { element, .. }
+                    if matches!(api.shape(element), Type::Builtin(Builtin::Char))),
                 ..wire::Field::new(&decl.name, entry.wire)
             });
         }

@@ -61,11 +61,6 @@ impl Schema {
         Builder::new(api, ids, Some(&memory)).build()
     }
 
-    /// The index by which records name `command`.
-    pub fn index(&self, command: FunctionId) -> Option<u16> {
-        self.commands.binary_search(&command).ok().and_then(|index| index.try_into().ok())
-    }
-
     /// The indices of the commands that play `role`.
     pub fn with_role(&self, role: Role) -> Vec<u16> {
         let indexed = (0..=u16::MAX).zip(&self.wire.commands);

@@ -15,6 +15,7 @@ use crate::model::{CallbackId, FunctionId, TypeId};
 pub struct Tables {
     pub libraries: Vec<String>,
     pub is_harmless: bool,
+    pub is_layer: bool,
     pub is_thread_bound: bool,
     pub types: Vec<Type>,
     pub kinds: Vec<Kind>,

@@ -214,9 +214,12 @@ impl Definition {
 impl Known {
     /// The text of `docs/annotations.md`.
     pub fn reference_page() -> String {
-        let mut page = include_str!("introduction.md").to_owned();
+        // That file has the introduction, and the start of each topic's section.
+        let mut sections = include_str!("page.md").split("\n## ");
+        let mut page = sections.next().unwrap_or_default().to_owned();
         for topic in TOPICS {
-            page += &format!("\n## {}\n", topic.title);
+            let own = sections.clone().find(|it| it.lines().next() == Some(topic.title));
+            page += &format!("\n## {}", own.unwrap_or(topic.title));
             for definition in topic.annotations.iter().map(|known| known.definition()) {
                 page += &format!("\n### `{}`\n\n", definition.signature());
                 page += &definition.documentation();

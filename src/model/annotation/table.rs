@@ -90,7 +90,8 @@ annotations! {
     Effect "effect" () on Extern => Model;
     /// These [lints](lints.md) say nothing about it.
     Allow "allow" (lint many: Text) on Anything, repeatedly => Lints;
-    /// It is unused on purpose. A pointer so marked is one that the library does not look behind.
+    /// It is unused on purpose, so no lint reports that. On a pointer, it also says that the
+    /// library never reads or writes through it.
     Unused "unused" () on Anything => Lints, C;
     /// Google's way to write `@allow("unreachable-code")`.
     IgnoreUnreachables "ignore_unreachables" () on Anything => Lints;
@@ -103,25 +104,27 @@ annotations! {
 }
 
 "Recording and replay" {
-    /// The library does not have it. Glue or a callback records such a command, and such a field is
-    /// recorded with its default.
+    /// The library has no such command or field. Glue or a callback records the command, as the
+    /// sign of something that happened. A field is recorded with its default.
     Synthetic "synthetic" () on Command | Field => C, Wgpu;
-    /// Replay leaves it out. It does not make such a command. For such a parameter or field, which
-    /// only the C target has and does not record, it passes zero or what the library put there.
-    /// Such a `@link` is left out of its chain.
+    /// Replay leaves it out. A command is recorded but not made. A parameter or field, which only
+    /// the C target allows, is not recorded: replay passes zero, or what the library put there. A
+    /// `@link` is left out of its chain.
     Inert "inert" () on Command | Parameter | Field | Pseudonym | Class => C, Wgpu;
     /// It differs from run to run, as a timestamp does, so nothing compares it. On a command it
     /// covers the result or, if there is none, all that the call writes.
     Varies "varies" () on Command | Parameter | Field | Variant | Class | Enum | Pseudonym
         => C, Wgpu;
-    /// It switches off the library's checks, so replay needs `--trust` for it. Without that, the
-    /// wgpu target passes the default for such a value.
+    /// It switches off the library's checks, so a stranger's trace could use it to do harm. Replay
+    /// needs `--trust` for such a command. Without that option, the wgpu target passes the default
+    /// in place of such a value.
     Trusted "trusted" () on Command | Parameter | Field | Variant => C, Wgpu;
     /// It puts work on a queue, so threads that call it are recorded in the queue's order.
     Ordered "ordered" () on Command => C, Wgpu;
-    /// It waits for other threads or for a device, or asks whether those are done. Replay makes it
-    /// at the point where it returned. The condition says which results mean "done". Replay leaves
-    /// out a call that gave another, and repeats the rest until they are done.
+    /// It waits for other threads or for a device, or asks whether those are done. Replay makes the
+    /// call at the point where it returned, after the calls that it waited for. With a condition
+    /// such as `result == SUCCESS`, replay leaves out a call that was not done, and repeats one
+    /// that was until it is done again.
     Blocks "blocks" (done optional: Condition) on Command => C;
     /// The call ends this handle, or releases one reference to it. On a command, it means the
     /// method's object or the only handle that the command takes. In C it may also stand on a
@@ -167,16 +170,22 @@ annotations! {
     /// No call of this API reaches beyond the library's own objects, so a stranger's trace cannot
     /// harm the machine. It may stand on any one command.
     Harmless "harmless" () on Command => C;
+    /// The library loads the interposer itself, as a layer, and capture glue hands it the recording
+    /// functions. The program then does not bind to those. It may stand on any one command.
+    Layer "layer" () on Command => C;
     /// The library keeps this pointer after the call, so replay never frees what it points to.
     Retained "retained" () on Parameter | Field => C;
-    /// The library ignores it at times, and it may then hold anything. In it and behind it, a
-    /// handle of no live object and a declared pointer that cannot be read are recorded as null.
+    /// The library ignores it in some calls, and a program may then leave anything in it. So the
+    /// recorder checks it, and all that it leads to. A handle of no live object, or a declared
+    /// pointer that cannot be read, is recorded as null.
     Ignorable "ignorable" () on Parameter | Field => C;
-    /// The library does not know such a struct by its address, so the address is not recorded.
+    /// The library uses only the contents of such a struct, and never remembers its address. So the
+    /// address is not recorded.
     Transient "transient" () on Class | Pseudonym => C;
     /// The pointer that it returns is never passed back, so that pointer gets no id.
     TransientResult "transient_result" () on Command => C;
-    /// It only starts a larger struct. Recording it alone marks the trace as incomplete.
+    /// It is only the start of a larger struct. If a body reads a pointer to it without casting
+    /// that to the larger one, the trace is marked as incomplete.
     Partial "partial" () on Class | Pseudonym => C;
 }
 
@@ -193,9 +202,9 @@ annotations! {
     /// Unless this holds after the call, the call has made no handle, ended none, and written
     /// nothing through its declared pointers.
     Success "success" (condition: Condition) on Command => C;
-    /// The recorder uses this command for memory that is
-    /// [shared with a device](describing-devices.md): for the bytes that the program has written,
-    /// or for those that it could read.
+    /// The recorder makes up calls of this command to store memory that is [shared with a
+    /// device](describing-devices.md). With `"written"` they hold the bytes that the program has
+    /// written, and with `"read"` those that it could read.
     Records "records" (bytes: OneOf(&["written", "read"])) on Command => C;
     /// This text becomes the label of that handle, by which the tools then show and find it.
     Label "label" (handle: Sibling) on Parameter | Field => C;
@@ -208,21 +217,23 @@ annotations! {
     Out "out" () on Parameter | Field => C;
     /// The call reads what it points to, and may change it.
     Inout "inout" () on Parameter | Field => C;
-    /// It points to this many elements, which for `void*` are bytes. A negative length is none,
-    /// except that a text then runs to its NUL. With `?`, the body's `read` or `write` gives the
-    /// length. A `const` pointer with a length needs no `@in`.
+    /// It points to this many elements, which for `void*` are bytes. A `const` pointer with a
+    /// length needs no `@in`. A negative length means no elements, except that a text then runs to
+    /// its NUL. With `@length(?)`, the body's `read` or `write` gives the length.
     Length "length" (count: Kind::Length) on Parameter | Field => C;
     /// This `@out` pointer has room for that many elements. By default the room is what its
     /// `@length` gives before the call.
     Capacity "capacity" (count: Number) on Parameter | Field => C;
-    /// The pointer is really a number, such as an offset into a bound buffer. That is so where the
-    /// condition holds or, without one, wherever the body reads and writes nothing through it.
+    /// The pointer is sometimes really a number, such as an offset into a bound buffer. With a
+    /// condition, it is a number when that holds. Without one, it is a number in each call whose
+    /// body reads and writes nothing through it.
     Offset "offset" (condition optional: Condition) on Parameter | Field => C;
     /// Only its address matters, as with a context pointer that the library never follows.
     /// On a command, it says so of the result.
     Address "address" () on Command | Parameter | Field | Pseudonym => C;
-    /// Where the condition holds, this integer is a value of that type, or this declared pointer
-    /// points to such values. Without a condition, that is so wherever no other `@holds` applies.
+    /// This integer is really a value of that type, such as a handle. On a declared pointer, it
+    /// says so of the elements. With a condition, it applies only when that holds. Without one, it
+    /// applies when no other `@holds` does.
     Holds "holds" (what: Kind::Type, condition optional: Condition)
         on Parameter | Field, repeatedly => C;
     /// The library looks at it only where the condition holds. Elsewhere it may hold anything, and
@@ -253,7 +264,8 @@ annotations! {
 "What an import notes" {
     /// It belongs to this extension of the API.
     Extension "extension" (name: Text) on Anything, repeatedly => Templates;
-    /// The API lets it be null or zero. Recording needs no telling: any pointer may be null.
+    /// The API allows it to be null or zero. This changes nothing in a recording, where any pointer
+    /// may be null.
     Optional "optional" () on Parameter | Field => Templates;
     /// It is another name for that command.
     AliasOf "alias_of" (name: Text) on Command => Templates;
@@ -263,8 +275,9 @@ annotations! {
 }
 
 "C loaders, contexts and threads" {
-    /// The command returns the function of this name, and calls through that are recorded too. A
-    /// command that takes one text and returns a `callback` is such a loader without the mark.
+    /// The command returns a pointer to the function that this text names, as `eglGetProcAddress`
+    /// does. Calls through that pointer are recorded too. A command that takes one text and returns
+    /// a `callback` needs no mark.
     Loader "loader" () on Parameter => C;
     /// The library has this function, but its signature cannot be described. Declare it with no
     /// parameters. A call reaches the library unchanged, and marks the trace with the reason.
@@ -276,7 +289,7 @@ annotations! {
     LocalTo "local_to" (context: Kind::Handle) on Pseudonym => C;
     /// Like `@local_to`, but contexts that are joined by `@share_group` use the same numbers.
     SharedBy "shared_by" (context: Kind::Handle) on Pseudonym => C;
-    /// The context that the command returns has its `@shared_by` handles in common with this one.
+    /// The command returns a new context, which shares its `@shared_by` handles with this one.
     ShareGroup "share_group" () on Parameter => C;
     /// The library keeps state for each thread, so replay makes each thread's calls on a thread of
     /// their own. It may stand on any one command.
@@ -299,16 +312,17 @@ annotations! {
 }
 
 "wgpu's objects and methods" {
-    /// It is the first version that has it. The wgpu target takes the number of a major version.
+    /// The declaration exists from this version on. For the wgpu target, give a major version.
     Since "since" (version: Version) on Anything => Wgpu;
-    /// It is the last version that has it.
+    /// The declaration exists up to and including this version.
     Until "until" (version: Version) on Anything => Wgpu;
     /// It exists only with that cargo feature.
     Feature "feature" (name: Path)
         on Parameter | Field | Variant | Class | Union | Enum | Pseudonym => Wgpu;
     /// The method, or every method of the handle, takes `&mut self`.
     Exclusive "exclusive" () on Command | Pseudonym => Wgpu;
-    /// The backend gets `&self` for this handle where the public API needs `&mut` or the object.
+    /// The backend's methods take `&self`, but the public ones need `&mut self` or `self`. So the
+    /// recorder keeps the real object behind a lock.
     Locked "locked" () on Pseudonym => Wgpu;
     /// Each new object of this handle passes through the function `glue::new_OBJECT`.
     GlueNew "glue_new" () on Pseudonym => Wgpu;
@@ -316,7 +330,7 @@ annotations! {
     Query "query" () on Command => Wgpu;
     /// The public API has this name for the method.
     Calls "calls" (name: Path) on Command => Wgpu;
-    /// It uses up the real object.
+    /// The public method takes `self` by value, which uses up the real object.
     Consumes "consumes" () on Command => Wgpu;
     /// The public method takes `&self`, though its object is `@locked` or `@exclusive`.
     Shares "shares" () on Command => Wgpu;
@@ -352,9 +366,9 @@ annotations! {
     Cow "cow" () on Parameter | Field | Variant => Wgpu;
     /// The list is an iterator.
     Iterator "iterator" () on Parameter | Field | Variant => Wgpu;
-    /// The number is a `NonZero`, in every version or up to that major one.
+    /// The number is a `NonZero`. With `until`, that is so only up to that major version.
     Nonzero "nonzero" (until optional: UpTo(1000)) on Parameter | Field | Variant => Wgpu;
-    /// The backend is given the public handle.
+    /// The backend is given the handle of the public API, and not its own.
     Public "public" () on Parameter | Field | Variant => Wgpu;
     /// The public API takes this buffer and the two `@part` parameters as one `BufferSlice`.
     Slice "slice" () on Parameter => Wgpu;
@@ -362,7 +376,7 @@ annotations! {
     Range "range" () on Parameter => Wgpu;
     /// It is an offset or a size that belongs to a `@slice` or a `@range`.
     Part "part" () on Parameter => Wgpu;
-    /// It holds its class's fields itself.
+    /// The variant has the fields of its class as its own, as in `Variant { a, b }`.
     Flatten "flatten" () on Variant => Wgpu;
     /// An exported program keeps it in a file with this extension.
     File "file" (extension: Path) on Parameter | Field | Variant => Wgpu;
@@ -370,10 +384,10 @@ annotations! {
     Digest "digest" () on Parameter | Field => Wgpu;
     /// It is recorded for people to read, and replay passes its default.
     Informative "informative" () on Field => Wgpu;
-    /// Replay on a version that lacks it goes on without it, whatever it holds.
+    /// It is only a hint. Replay on a version that lacks the field ignores what was recorded in it.
     Hint "hint" () on Field => Wgpu;
-    /// wgpu's `Default` gives it this value, though a trace that lacks it is taken to hold the
-    /// described default.
+    /// wgpu's `Default` gives the field this value, which differs from the described default. That
+    /// one stands in for the field in a trace that lacks it.
     NativeDefault "native_default" (value: UpTo(u64::MAX)) on Field => Wgpu;
 }
 }

@@ -16,14 +16,16 @@ pub struct Cause {
     pub call: Option<Span>,
 }
 
-/// The first cause for each side.
+/// Why some code belongs before the fence (`pre`) or after it (`post`): the first cause of each.
 #[derive(Clone, Copy, Default)]
 pub struct Order {
     pub pre: Option<Cause>,
     pub post: Option<Cause>,
-    /// A use of the real call's outcome that the rules on order do not count.
+    /// A use of `result`, or of a `?` that is assigned to a field or a global. It needs the real
+    /// call, but a read after it is only a warning.
     pub outcome: Option<Cause>,
-    /// Whether it reads application memory in a way that those rules do not count.
+    /// Whether it reads application memory into a field, a global or `_`, which is allowed on
+    /// either side of the fence.
     pub has_quiet_read: bool,
 }
 
@@ -51,16 +53,16 @@ impl Order {
 
 /// One top-level statement's own order, and the subroutines whose order it takes in.
 #[derive(Default)]
-pub struct Effects {
+pub struct StmtOrder {
     pub order: Order,
     pub calls: Vec<(FunctionId, Span)>,
 }
 
-impl Effects {
+impl StmtOrder {
     pub fn of(api: &Api, memory: &Memory<'_>, is_command: bool, stmt: &Stmt) -> Self {
-        let mut finder = Finder { api, memory, is_command, effects: Self::default() };
+        let mut finder = Finder { api, memory, is_command, found: Self::default() };
         finder.node(Node::Stmt(stmt));
-        finder.effects
+        finder.found
     }
 }
 
@@ -68,7 +70,7 @@ struct Finder<'a> {
     api: &'a Api,
     memory: &'a Memory<'a>,
     is_command: bool,
-    effects: Effects,
+    found: StmtOrder,
 }
 
 const READS: &str = "reads application memory";
@@ -77,15 +79,15 @@ const WRITES: &str = "writes application memory";
 
 impl Finder<'_> {
     fn pre(&mut self, span: Span, does: &'static str) {
-        self.effects.order.pre.get_or_insert(Cause { span, does, call: None });
+        self.found.order.pre.get_or_insert(Cause { span, does, call: None });
     }
 
     fn post(&mut self, span: Span, does: &'static str) {
-        self.effects.order.post.get_or_insert(Cause { span, does, call: None });
+        self.found.order.post.get_or_insert(Cause { span, does, call: None });
     }
 
     fn outcome(&mut self, span: Span) {
-        self.effects.order.outcome.get_or_insert(Cause { span, does: IS_OUTCOME, call: None });
+        self.found.order.outcome.get_or_insert(Cause { span, does: IS_OUTCOME, call: None });
     }
 
     fn node(&mut self, node: Node<'_>) {
@@ -144,16 +146,17 @@ impl Finder<'_> {
                 self.post(expr.span, "calls a `@post_fence` function");
             }
             if callee.kind == FunctionKind::Subroutine {
-                self.effects.calls.push((function, expr.span));
+                self.found.calls.push((function, expr.span));
             }
         }
     }
 
     fn assignment(&mut self, target: &Expr, value: &Expr) {
         if !matches!(target.kind, ExprKind::Index { .. } | ExprKind::Local(_)) {
-            // Real descriptions rely on neither side counting, but a `?` cannot be had any sooner.
+            // Google's descriptions have such assignments on both sides of the fence. A `?` in one
+            // still needs the real call.
             return Node::Expr(value).walk(&mut |node| {
-                self.effects.order.has_quiet_read |=
+                self.found.order.has_quiet_read |=
                     matches!(node, Node::Expr(expr) if self.is_application_element(expr));
                 if let Node::Expr(Expr {
                     kind: ExprKind::Unknown(_) | ExprKind::Result,

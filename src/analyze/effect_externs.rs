@@ -1,8 +1,8 @@
 //! The `@effect` externs, which the run-time library implements. All take `u64` and give nothing.
 
-use crate::model::{Builtin, Function, Known, TypeId};
+use crate::model::{Function, Known, TypeId};
 
-/// Whether it is one of them.
+/// Whether `function` is marked `@effect`, and has the name and signature of one of them.
 pub fn is_effect(function: &Function) -> bool {
     let name = &*function.decl.name;
     has_signature(function, for_tools(name).or_else(|| for_recording(name)))
@@ -17,7 +17,7 @@ fn has_signature(function: &Function, params: Option<usize>) -> bool {
     params == Some(function.params.len())
         && function.decl.annotations.has(Known::Effect)
         && function.result == TypeId::VOID
-        && function.params.iter().all(|param| param.ty == Builtin::U64.id())
+        && function.params.iter().all(|param| param.ty == TypeId::U64)
 }
 
 /// How many parameters an extern of `apis/effects.api` has.
@@ -28,6 +28,7 @@ fn for_tools(name: &str) -> Option<usize> {
         "overwrites_part" | "reads_back" => 2,
         "reads_range" | "overwrites_range" | "fills_varying" => 3,
         "fills_steady" | "fills_from" => 5,
+        "computes_from" => 6,
         _ => return None,
     })
 }

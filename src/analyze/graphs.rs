@@ -1,4 +1,4 @@
-//! The graphs of calls and of types.
+//! Which functions call which, and which types and globals depend on which.
 
 use crate::graph::Graph;
 use crate::model::{
@@ -63,6 +63,28 @@ pub fn globals_read(api: &Api, value: &Expr) -> Vec<GlobalId> {
     globals
 }
 
+/// Each call in any body, as the indices of the caller and the callee.
+fn calls(api: &Api) -> Vec<(usize, usize)> {
+    let mut calls = Vec::new();
+    for (caller, function) in api.functions.iter() {
+        Node::Block(&function.body).walk(&mut |node| {
+            calls.extend(node.callee().map(|callee| (caller.index(), callee.index())));
+        });
+    }
+    calls
+}
+
+/// By function, whether it is one of `callers`, or is called by one through any depth of calls.
+pub fn called_from(api: &Api, callers: impl IntoIterator<Item = FunctionId>) -> Vec<bool> {
+    Graph::new(api.functions.len(), calls(api)).reachable(callers.into_iter().map(Id::index))
+}
+
+/// By function, whether it is one of `callees`, or calls one through any depth of calls.
+pub fn leading_to(api: &Api, callees: impl IntoIterator<Item = FunctionId>) -> Vec<bool> {
+    let reversed = calls(api).into_iter().map(|(caller, callee)| (callee, caller));
+    Graph::new(api.functions.len(), reversed).reachable(callees.into_iter().map(Id::index))
+}
+
 /// Which functions call which.
 pub struct CallGraph {
     /// Callees come before their callers.
@@ -73,16 +95,8 @@ pub struct CallGraph {
 
 impl CallGraph {
     pub fn new(api: &Api) -> Self {
-        let callees_of = |function: &Function| {
-            let mut callees = Vec::new();
-            Node::Block(&function.body).walk(&mut |node| {
-                if let Node::Expr(Expr { kind: ExprKind::Call { function, .. }, .. }) = node {
-                    callees.push(*function);
-                }
-            });
-            callees
-        };
-        let callees: Vec<_> = api.functions.values().map(callees_of).collect();
+        let mut callees = vec![Vec::<FunctionId>::new(); api.functions.len()];
+        calls(api).into_iter().for_each(|(from, to)| callees[from].push(Id::from_index(to)));
         let components = components(callees.len(), |id| callees[id.index()].clone());
         let (mut component_of, mut reaches_extern) =
             (vec![0; callees.len()], vec![false; callees.len()]);
