@@ -26,5 +26,5 @@ pub use recent::Recent;
 pub use recorder::{
     Affinity, Builder, Description, INTERPOSED_VARIABLE, KEEP_RESULTS_VARIABLE, PORTABLE_VARIABLE,
     RUN_VARIABLE, Recorder, STACKS_VARIABLE, StackFrame, TRACE_VARIABLE, Turn, end_process,
-    give_up_turn, trace_paths,
+    give_up_turn, lock, trace_paths,
 };

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 pub use crate::commands::Format;
 pub use crate::commands::filter::{check_frame, parse_range};
+use crate::output::is_closed_pipe;
 pub use crate::progress::say;
 use crate::progress::{bar_beside_output, tick, with_caveats};
 use crate::replay::Observer;
@@ -23,10 +24,10 @@ use crate::{Api, Call, Trace};
 pub struct Supervision {
     /// Give up on a call that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
-    timeout: Duration,
+    pub(crate) timeout: Duration,
     /// Make the calls in this process, for a debugger. A crash then names no call
     #[arg(long, conflicts_with = "timeout")]
-    in_process: bool,
+    pub(crate) in_process: bool,
 }
 
 impl Supervision {
@@ -52,11 +53,7 @@ impl Supervision {
                 true
             })
         });
-        let is_closed = |error: &anyhow::Error| {
-            let cause = error.downcast_ref::<std::io::Error>();
-            cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
-        };
-        let has_failed = result.as_ref().is_err_and(|error| !is_closed(error));
+        let has_failed = result.as_ref().is_err_and(|error| !is_closed_pipe(error));
         place.inspect(|place| place.set_status(has_failed.into()));
         result.map(|()| true)
     }

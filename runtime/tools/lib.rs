@@ -2,6 +2,7 @@
 //!
 //! Generated code implements [`Api`] and calls [`main`].
 
+mod api;
 #[cfg(feature = "c")]
 pub mod c;
 mod cli;
@@ -32,9 +33,10 @@ pub mod translate;
 mod value;
 mod varying;
 
+pub use api::{Api, NoCommands, NoOptions, OwnCommands, Replaying};
 pub use apic_record::{Blob, DecodeError, Decoder, Readback};
-pub use cli::{Api, NoCommands, NoOptions, OwnCommands, Replaying, main};
-pub use commands::state::EncodedUse;
+pub use cli::main;
+pub use commands::history::EncodedUse;
 pub use found::Found;
 pub use model::{Model, NewModel, Run};
 pub use names::{Names, Object};

@@ -49,3 +49,9 @@ impl Staged {
 pub(crate) fn unwritable(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
+
+/// Whether the reader of the output has gone, as `head` does. That is no failure.
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<std::io::Error>();
+    cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
+}

@@ -10,7 +10,7 @@ use rangemap::RangeSet;
 
 use crate::{Call, Calls, NewModel, Readback, Run, Trace};
 
-/// How many rows of one fill are looked at. Any others are taken to go on varying.
+/// The most rows of one `fills_steady` that are followed. Varying bytes in later rows stay so.
 const MAX_ROWS: u64 = 1 << 16;
 
 /// Runs the model over a trace, but only as far as it is asked about.
@@ -20,10 +20,12 @@ pub struct Varying<'t> {
     model: Option<Run>,
     /// The index of the record that was run last, and whether it is an outcome.
     reached: Option<(u64, bool)>,
-    /// Only objects that have such bytes. They outlive their drop, as submitted work may copy them.
+    /// The varying ranges of each object that has any. An entry stays after the object's drop,
+    /// since work that is submitted later may still read it.
     objects: HashMap<u64, RangeSet<u64>>,
-    /// By call, those of its readback, until the call is over.
+    /// By call, the varying ranges of its readback.
     readbacks: HashMap<u64, Vec<Range<u64>>>,
+    /// A call that has ended, whose entry in `readbacks` the next step removes.
     over: Option<u64>,
 }
 
@@ -101,6 +103,13 @@ fn apply(objects: &mut HashMap<u64, RangeSet<u64>>, id: u64, variation: Variatio
         }
         Variation::Copied { start, size, source, from } => {
             (start, size, size, 1, moved(objects.get(&source), span(from, size), start))
+        }
+        Variation::Computed { start, size, source, from, length } => {
+            let input = span(from, length);
+            if input.is_empty() || !objects.get(&source).is_some_and(|it| it.overlaps(&input)) {
+                return;
+            }
+            (start, size, size, 1, vec![span(start, size)])
         }
         Variation::ReadBack { .. } => return,
     };

@@ -44,6 +44,15 @@ fn recording_runs_no_body_for_a_declared_pointer() {
 }
 
 #[test]
+fn a_formula_casts_to_bool_by_comparing_with_zero() {
+    let tables = |condition: &str| {
+        let text = format!("cmd void f(u32 n, @when({condition} == true) u8 value) {{}}");
+        file(&text, "shared/tables.rs")
+    };
+    assert_eq!(tables("as!bool(n)"), tables("(n != 0)"));
+}
+
+#[test]
 fn a_formula_is_checked_like_any_expression() {
     for (text, expected) in [
         ("cmd void f(u32 count, @length(cuont) const u8* p) {}", "cannot find `cuont`"),
@@ -62,7 +71,6 @@ fn facts_that_cannot_be_acted_on_are_refused_with_advice() {
     for (text, expected) in [
         ("cmd void f(u32 n, @length(n) u8* p) {}", "exactly one of `@in`, `@out` and `@inout`"),
         ("cmd void f(@in const void* p) {}", "needs a `@length`"),
-        ("cmd void f(@out const u32* p) {}", "cannot write through a `const` pointer"),
         ("cmd void f(@out char* p) {}", "or a `@capacity`"),
         ("cmd u32 f(@out @length(result) u8* p) { return ? }", "also needs a `@capacity`"),
         ("cmd void f(@out u32* n, @out @length(n[0]) u8* p) {}", "known only after the call"),
@@ -91,7 +99,7 @@ fn facts_that_cannot_be_acted_on_are_refused_with_advice() {
 fn the_examples_in_the_manual_compile() {
     let page = fs::read_to_string("docs/describing-data.md").unwrap();
     let compiled = blocks(&page, "api").map(|text| compile(text).unwrap());
-    assert_eq!(compiled.count(), 5);
+    assert_eq!(compiled.count(), 7);
 }
 
 #[test]

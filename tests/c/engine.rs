@@ -29,7 +29,10 @@ pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 pub fn shell() -> Shell {
-    Shell::new(&[&BUILT]).with("BIN", &*BUILT).with("OMP_WAIT_POLICY", "passive")
+    Shell::new(&[&BUILT])
+        .with("BIN", &*BUILT)
+        .with("OMP_WAIT_POLICY", "passive")
+        .with("ROOT", env!("CARGO_MANIFEST_DIR"))
 }
 
 pub const RECORD: &str = "engine-trace record -o t.trace --";

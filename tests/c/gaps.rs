@@ -65,7 +65,8 @@ fn a_call_that_crashes_the_recorder_is_named() {
 #[test]
 fn a_text_in_an_array_ends_at_its_nul() {
     let (shell, _) = record("gaps gets_a_name");
-    assert!(!shell.run("engine-trace dump t.trace --full --command engine_info").contains("35"));
+    let dump = shell.run("engine-trace dump t.trace --full --command engine_info");
+    assert_has(&dump, r#"{name: "engine"}"#);
     assert_has(&shell.run(REPLAY), " matched");
     assert_has(&shell.fail("engine-trace replay t.trace --library $BIN/faulty.so"), "name[6]");
     let make = "make -s -C out run CFLAGS='-Wall -Werror' LIBRARY=$BIN";
@@ -88,6 +89,70 @@ fn the_librarys_tasks_on_the_programs_threads_are_named() {
     assert_marked("lends_a_pool", "the library calls `engine_add` on a thread that the program");
     let (shell, _) = record("gaps calls_what_is_left_out");
     assert_has(&shell.run(REPLAY), "1 result matched");
+}
+
+#[test]
+fn functions_that_are_left_out_are_named() {
+    let (shell, messages) = record("gaps looks_up_what_is_left_out");
+    let note = "unrecorded: `engine_add_one`, `engine_clear`, `engine_negate`, `engine_set`\n";
+    assert_has(&messages, note);
+    assert_has(&shell.fail(REPLAY), note);
+}
+
+#[test]
+fn pointers_into_one_buffer_stay_as_far_apart() {
+    let (shell, messages) = record("gaps overlaps");
+    assert!(!messages.contains("incomplete"), "{messages}");
+    assert_has(&shell.run(REPLAY), " matched");
+    assert_eq!(shell.json("engine-trace state t.trace --format json")[0]["Counted"], 7);
+    shell.run("engine-trace trim t.trace --frames 0- -o u.trace; mv u.trace t.trace");
+    assert_has(&shell.run(REPLAY), " matched");
+    let make = "make -s -C out run CFLAGS='-Wall -Werror' LIBRARY=$BIN/libengine.so 2>&1";
+    assert_has(&shell.run(&format!("engine-trace export t.trace -o out; {make}")), "checks passed");
+}
+
+#[test]
+fn diff_compares_how_pointers_overlap() {
+    let (shell, _) = record("gaps copies_in_place");
+    shell.run("engine-trace record -o apart.trace -- gaps copies_apart");
+    assert_has(
+        &shell.fail("engine-trace diff t.trace apart.trace >&2"),
+        "how its pointers overlap",
+    );
+    shell.run("for n in 1 2; do engine-trace record -o $n.trace -- gaps overlaps; done");
+    shell.run("engine-trace diff 1.trace 2.trace");
+}
+
+#[test]
+fn an_overlap_that_replay_cannot_repeat_is_named() {
+    let (shell, _) = record("gaps ends_a_range_untyped");
+    assert_has(&shell.fail(REPLAY), "`engine_ends_at` is given pointers that may lead into one");
+}
+
+#[test]
+fn a_weak_reference_is_null_if_the_library_lacks_the_function() {
+    let (shell, _) = record("gaps tests_weak_references");
+    assert!(shell.run("gaps tests_weak_references").starts_with("1 0\n"));
+}
+
+#[test]
+fn a_program_with_a_sanitizer_is_recorded() {
+    for sanitizer in ["address", "thread"] {
+        let shell = shell();
+        let build = "cc -fopenmp -o checked $ROOT/tests/c/engine/program.c -L$BIN -lengine";
+        shell.run(&format!("{build} -Wl,-rpath,$BIN -fsanitize={sanitizer}"));
+        // The thread sanitizer cannot start where addresses are very random.
+        let start = "env ASAN_OPTIONS=detect_leaks=0 setarch -R";
+        let recorded = shell.run(&format!("{RECORD} {start} ./checked adds 2>&1"));
+        assert_has(&recorded, "recorded 102 calls");
+    }
+}
+
+#[test]
+fn a_static_program_is_refused_with_the_reason() {
+    let shell = shell();
+    shell.run("echo 'int main(void) {}' | cc -static -x c -o alone -");
+    assert_has(&shell.fail(&format!("{RECORD} ./alone")), "is linked statically");
 }
 
 #[test]

@@ -229,6 +229,7 @@ fn a_library_is_found_however_the_program_loads_it() {
         "-5\n",
     );
     assert_has(&shell.fail("sample-trace record -o t.trace -- true"), "nothing was recorded");
+    assert_has(&shell.fail("sample-trace record -o t.trace -- false"), "false failed before any");
 }
 
 #[test]

@@ -156,10 +156,10 @@ fn handles_end_as_declared() {
         pool_reset Set.ended Set.ended device_close Set.ended Buffer.ended Pool.ended";
     assert_eq!(names.join(" "), expected);
     for label in ["fir", "second", "third"] {
-        assert_has(
-            &shell.run(&format!("shapes-trace state t.trace --object {label}")),
-            "Buffer.ended",
-        );
+        let history = shell.run(&format!("shapes-trace state t.trace --object {label}"));
+        // Each is labelled only after it is made.
+        assert_has(history.lines().next().unwrap(), "buffers_new");
+        assert_has(&history, "Buffer.ended");
     }
 }
 

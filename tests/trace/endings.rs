@@ -22,6 +22,7 @@ pub fn all() -> Vec<Trial> {
         exit_handlers_and_destructors_are_recorded,
         an_exit_without_handlers_is_a_clean_end,
         a_panic_leaves_its_message,
+        a_panic_leaves_its_message_after_the_hook_is_replaced,
         an_exit_from_the_middle_is_a_clean_end,
         a_crash_is_noted_with_the_threads_inside_a_call,
         #[cfg(unix)]
@@ -58,6 +59,12 @@ pub fn run(name: &str) {
             apic_record::end_process(3);
             // SAFETY: It only ends the process.
             unsafe { libc::_exit(3) };
+        }
+        "rehooked" => {
+            start().settle_in();
+            // More often than hooks may be added.
+            (0..20).for_each(|_| std::panic::set_hook(Box::new(|_| println!("own hook"))));
+            panic!("too hot");
         }
         "panic" | "caught" => {
             let recorder = start();
@@ -154,6 +161,13 @@ fn a_panic_leaves_its_message() {
     assert_eq!(panics[0].message, "too\nhot");
     assert!(panics[0].location.contains("endings.rs:") && !panics[0].location.starts_with('/'));
     assert_eq!(recorded_exit("caught"), Some(Exit::Status(0)));
+}
+
+fn a_panic_leaves_its_message_after_the_hook_is_replaced() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("program ending rehooked").exits(101).stdout, "own hook\n");
+    let Some(Exit::Panic(panics)) = folder.open("a.trace").exit() else { panic!("it has none") };
+    assert_eq!(Vec::from_iter(panics.iter().map(|panic| &panic.message)), ["too hot"]);
 }
 
 fn a_crash_is_noted_with_the_threads_inside_a_call() {

@@ -75,8 +75,9 @@ fn record_exits_as_its_program_does() {
 fn a_fork_leaves_its_parents_trace_alone() {
     let folder = Folder::new();
     folder.run("program fork").exits(0).says("inherited through a fork are not recorded");
-    for (name, calls) in [("a.trace", 6), ("a.1.trace", 3)] {
+    for (name, calls) in [("a.trace", 6), ("a.1.trace", 0), ("a.2.trace", 3)] {
         let trace = folder.open(name);
+        assert_eq!(trace.caveats().concat().contains("inherited through a fork"), calls == 0);
         assert_eq!((trace.call_count(), trace.ending()), (calls, &Ending::Finished));
     }
 }

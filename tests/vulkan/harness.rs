@@ -145,6 +145,44 @@ fn what_a_shader_writes_is_told_from_what_the_program_writes_meanwhile() {
 }
 
 #[test]
+fn the_program_can_write_in_the_range_that_a_shader_stores_to() {
+    for case in ["shares", "shares_late"] {
+        let shell = record(case, 19);
+        let writes = ranges(&shell, "writeMemory").into_iter().filter(|it| it[0] == BUFFER + 400);
+        assert_eq!(writes.count(), 2);
+        assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
+        assert_has(&shell.run(EXPORT), "checks passed");
+    }
+}
+
+#[test]
+fn a_program_that_clears_its_environment_is_still_recorded() {
+    assert_has(&replay(&record("forgets", 6), "t.trace"), "3 readbacks matched");
+}
+
+#[test]
+fn a_child_is_recorded_whatever_its_environment_and_its_layers() {
+    let shell = with_program();
+    let validated = "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation";
+    for start in [
+        "env -i NODEVICE_SELECT=1",
+        "env VK_LOADER_LAYERS_DISABLE=~implicit~",
+        &format!("env {validated} VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d"),
+    ] {
+        shell.run(&format!("rm -f t.trace; {RECORD} {start} ./program copies"));
+        assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
+    }
+}
+
+#[test]
+fn a_program_with_the_address_sanitizer_is_recorded() {
+    let shell = with_program();
+    shell.run("cc -fsanitize=address -o program program.c -lvulkan -pthread");
+    record_with(&shell, "ASAN_OPTIONS=detect_leaks=0", "copies", 6);
+    assert_has(&replay(&shell, "t.trace"), "3 readbacks matched");
+}
+
+#[test]
 fn times_are_not_compared_wherever_they_are_copied() {
     let shell = record("times", 8);
     assert_eq!(ranges(&shell, "readMemory"), [[BUFFER + 8, 4]]);

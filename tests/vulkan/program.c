@@ -30,8 +30,8 @@ static uint32_t copies(Gpu *gpu) {
     return sum;
 }
 
-// A shader adds the first buffer to the second.
-static uint32_t adds(Gpu *gpu) {
+// A shader adds the start of the first buffer to the second. The program also writes to one of them.
+static uint32_t add_beside(Gpu *gpu, int written, void (*start)(Gpu *, int, VkCommandBuffer)) {
     VkDevice device = gpu->device;
     VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     VkDescriptorSetLayoutBinding bindings[] = {{0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT}, {1, type, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
@@ -62,9 +62,9 @@ static uint32_t adds(Gpu *gpu) {
     for (int round = 0; round < 3; round++) {
         // It puts back what the sum was before the last round, and prepares a term while work runs.
         gpu->words[1][0] = 0;
-        gpu->words[0][1] = gpu->words[0][100];
-        submit(gpu, 0, commands);
-        gpu->words[0][100] = round + 1;
+        gpu->words[0][1] = gpu->words[written][100];
+        start(gpu, 0, commands);
+        gpu->words[written][100] = round + 1;
         finish(gpu);
         sum += gpu->words[1][0] + gpu->words[1][1];
     }
@@ -74,6 +74,10 @@ static uint32_t adds(Gpu *gpu) {
     vkDestroyDescriptorSetLayout(device, set_layout, NULL);
     return sum;
 }
+
+static uint32_t adds(Gpu *gpu) { return add_beside(gpu, 0, submit); }
+
+static uint32_t shares(Gpu *gpu) { return add_beside(gpu, 1, submit); }
 
 // Times reach mapped memory through a second buffer, beside a number that is always the same.
 static uint32_t times(Gpu *gpu) {
@@ -93,6 +97,22 @@ static uint32_t times(Gpu *gpu) {
 }
 
 static VkSemaphore timeline;
+
+static void submit_and_release(Gpu *gpu, int queue, VkCommandBuffer commands) {
+    static uint64_t value;
+    value++;
+    void *values = INFO(TimelineSemaphoreSubmitInfo, TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, 1, &value);
+    vkQueueSubmit(gpu->queues[queue], 1, INFO(SubmitInfo, SUBMIT_INFO, values, 1, &timeline, &(uint32_t){VK_PIPELINE_STAGE_ALL_COMMANDS_BIT}, 1, &commands), gpu->fence);
+    vkSignalSemaphore(gpu->device, INFO(SemaphoreSignalInfo, SEMAPHORE_SIGNAL_INFO, NULL, timeline, value));
+}
+
+static uint32_t shares_late(Gpu *gpu) {
+    void *type = INFO(SemaphoreTypeCreateInfo, SEMAPHORE_TYPE_CREATE_INFO, NULL, VK_SEMAPHORE_TYPE_TIMELINE);
+    vkCreateSemaphore(gpu->device, INFO(SemaphoreCreateInfo, SEMAPHORE_CREATE_INFO, type), NULL, &timeline);
+    uint32_t sum = add_beside(gpu, 1, submit_and_release);
+    vkDestroySemaphore(gpu->device, timeline, NULL);
+    return sum;
+}
 
 // Submits a copy that must wait, and only then writes what it copies.
 static void *submit_late(void *argument) {
@@ -255,6 +275,14 @@ static void *copy_alone(void *sum) {
     return NULL;
 }
 
+static uint32_t forgets(Gpu *gpu) {
+    uint32_t sum;
+    clearenv();
+    setenv("NODEVICE_SELECT", "1", 1);
+    copy_alone(&sum);
+    return sum;
+}
+
 static uint32_t races(Gpu *gpu) {
     pthread_t thread;
     uint32_t other;
@@ -279,6 +307,7 @@ int main(int count, char **arguments) {
 #define CASE(name) if (!strcmp(arguments[1], #name)) printf("%u\n", name(&gpu));
     Gpu gpu = open_gpu();
     CASE(copies) CASE(adds) CASE(times) CASE(waits) CASE(polls) CASE(relays) CASE(chooses)
-    CASE(watches) CASE(holds) CASE(tiles) CASE(reads) CASE(races) CASE(crashes) CASE(hangs)
+    CASE(watches) CASE(holds) CASE(tiles) CASE(reads) CASE(races) CASE(shares)
+    CASE(shares_late) CASE(forgets) CASE(crashes) CASE(hangs)
     close_gpu(&gpu);
 }

@@ -11,7 +11,8 @@ fn the_interposer_exports_what_the_library_does() {
         .try_run(&format!("webgpu-trace record -o t.trace -- sh -c '{list} $LD_PRELOAD'"))
         .stdout;
     assert_eq!(real.lines().count(), 228);
-    let hooks = "_Exit _exit dlerror dlmopen dlopen dlsym dlvsym execl execle execlp execv execve \
-        execveat execvp execvpe fexecve popen posix_spawn posix_spawnp pthread_create system ";
+    let hooks = "_Exit __asan_default_options __tsan_default_suppressions _exit dlerror dlmopen \
+        dlopen dlsym dlvsym execl execle execlp execv execve execveat execvp execvpe fexecve popen \
+        posix_spawn posix_spawnp pthread_create system ";
     assert_eq!(ours, hooks.replace(' ', "\n") + &real);
 }

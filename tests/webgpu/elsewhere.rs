@@ -42,6 +42,9 @@ fn replay_and_export_take_the_nearest_adapter() {
 fn a_request_that_was_refused_is_refused_again() {
     let (shell, _) = record("", "probe");
     assert!(!shell.run("webgpu-trace replay t.trace 2>&1").contains(LEFT_OUT));
+    let exported = shell.run("webgpu-trace export t.trace -o out; make -s -C out run 2>&1");
+    assert_has(&exported, "the adapter gave no device");
+    assert_has(&exported, "checks passed");
 }
 
 #[test]

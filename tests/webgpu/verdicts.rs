@@ -77,7 +77,7 @@ fn the_tools_agree_about_timestamps() {
     shell.fail("webgpu-trace replay edited.trace");
 
     shell.run("rm t.trace; webgpu-trace record --keep-results -o t.trace -- ./program reused");
-    assert_has(&shell.run(REPLAY), "2 readbacks matched\n");
+    assert_has(&shell.run(REPLAY), "2 readbacks matched, 1 apart from varying bytes\n");
     assert_has(&shell.run(EXPORT), "checks passed");
     assert_has(&shell.run("cat out/main.c"), " + 16, 240) == ");
 }

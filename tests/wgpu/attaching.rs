@@ -13,6 +13,10 @@ pub fn all() -> Vec<Trial> {
         unmodified_programs_record_and_replay,
         the_newest_version_is_patched_and_later_edits_are_kept,
         a_patch_that_was_reformatted_or_lost_its_folder_is_removed,
+        every_layout_of_a_manifest_is_patched_and_restored,
+        lines_around_the_patch_and_inside_it_are_kept,
+        what_cargo_changes_meanwhile_is_kept,
+        an_older_wgpu_stays_locked,
         a_project_that_cannot_be_attached_is_left_alone,
     ]
 }
@@ -58,6 +62,11 @@ impl Project {
         command.current_dir(self.0.path("")).env("CARGO_NET_OFFLINE", "true");
         command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
         run(command.env("CARGO_TARGET_DIR", built("")))
+    }
+
+    /// Each package that cargo would build, on a line with its folder if it has one.
+    fn packages(&self) -> String {
+        self.run(&["cargo", "tree", "--workspace", "--prefix=none"]).exits(0).stdout
     }
 
     #[track_caller]
@@ -131,6 +140,115 @@ fn a_patch_that_was_reformatted_or_lost_its_folder_is_removed() {
     let (restored, lock, _) = project.state();
     assert_eq!(restored, manifest);
     assert!(!lock.unwrap().contains("capture"));
+}
+
+/// A workspace whose member `game` uses both versions of wgpu, beside a crate to patch with.
+fn workspace(manifest: &str) -> Project {
+    let project = Project(Recorded::empty());
+    project.write("Cargo.toml", manifest);
+    project.write("Cargo.lock", LOCK);
+    let game = r#"package = { name = "game", edition = "2024" }
+        [dependencies]
+        log = "0.4"
+        old = { package = "wgpu", version = "30", default-features = false }
+        wgpu = { version = "31", default-features = false }"#;
+    let unused = r#"package = { name = "unused", edition = "2024" }"#;
+    for (folder, manifest) in [("game", game), ("unused", unused)] {
+        project.write(&format!("{folder}/Cargo.toml"), manifest);
+        project.write(&format!("{folder}/src/lib.rs"), "");
+    }
+    project
+}
+
+fn every_layout_of_a_manifest_is_patched_and_restored() {
+    const PLAIN: &str = "[workspace]\nmembers = [\"game\"]\n";
+    const OWN: &str = "unused = { path = \"unused\" }";
+    for manifest in [
+        "\u{feff}[workspace]\r\nmembers = [\"*\"] # All.".to_owned(),
+        "[workspace]\nexclude = [\n  \"target\",\n]\nmembers = [\"./*/\"]\n".to_owned(),
+        "workspace.members = [\"*\"]\npatch = {}\n".to_owned(),
+        format!("workspace = {{ members = [\"g*\"] }}\npatch = {{ crates-io.{OWN} }}\n"),
+        format!("{PLAIN}[patch]\ncrates-io = {{ {OWN} }}\n"),
+        format!("[patch.'https://github.com/rust-lang/crates.io-index']\n{OWN}\n{PLAIN}"),
+    ] {
+        let project = workspace(&manifest);
+        let before = project.state();
+        project.run(&[TOOL, "attach", "game"]).exits(0).says("attached to wgpu 30.");
+        let packages = project.packages();
+        assert!(packages.contains("attached-30") && packages.contains("attached-31"), "{manifest}");
+        let (_, lock, _) = project.state();
+        assert_eq!(lock.unwrap().contains("[[patch.unused]]"), manifest.contains(OWN));
+        project.run(&[TOOL, "detach"]).exits(0);
+        assert_eq!(project.state(), before);
+    }
+}
+
+fn lines_around_the_patch_and_inside_it_are_kept() {
+    let filled = |text: &str| -> Vec<String> {
+        text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    };
+    for (line_end, last) in [("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")] {
+        let project = Project::new("wgpu = { version = \"31\", default-features = false }");
+        let manifest = project.state().0.replace('\n', line_end) + last;
+        for (above, below) in [
+            ("# `wgpu-trace", ""),
+            ("# `wgpu-trace", "log = \"0.4\"\n"),
+            ("[patch", "[profile.release]\n"),
+            ("path = ", ""),
+            ("[package]", "log = \"0.4\"\n"),
+        ] {
+            project.write("Cargo.toml", &manifest);
+            project.run(&[TOOL, "attach"]).exits(0);
+            let edited = project.state().0.replace(above, &format!("# Mine.{line_end}{above}"));
+            project.write("Cargo.toml", &(edited + below));
+            project.run(&[TOOL, "detach"]).exits(0);
+            let expected = match above {
+                "[package]" => format!("# Mine.\n{manifest}\n{below}"),
+                _ => format!("{manifest}\n# Mine.\n{below}"),
+            };
+            let restored = project.state().0;
+            assert_eq!(filled(&restored), filled(&expected));
+            assert!(restored.ends_with('\n'), "{restored}");
+        }
+    }
+}
+
+fn an_older_wgpu_stays_locked() {
+    let project = Project::new("wgpu = { version = \"30\", default-features = false }\n");
+    let online = |line: &[&str]| run(command(line).current_dir(project.0.path(""))).exits(0);
+    online(&["cargo", "update", "wgpu@30", "--precise=30.0.0"]);
+    online(&["cargo", "fetch"]);
+    let wgpu_entries = || -> Vec<String> {
+        let lock = project.state().1.unwrap();
+        let entries = lock.split("[[package]]\n").filter(|it| it.starts_with("name = \"wgpu"));
+        entries.map(str::to_owned).collect()
+    };
+    let before = wgpu_entries();
+
+    online(&[TOOL, "attach"]).says("attached to wgpu 30.0.0");
+    fs::remove_dir_all(project.0.path(".wgpu-capture")).unwrap();
+    online(&[TOOL, "attach"]).says("attached to wgpu 30.0.0");
+    online(&[TOOL, "detach"]);
+    assert_eq!(wgpu_entries(), before);
+
+    online(&[TOOL, "attach"]);
+    project.write("Cargo.toml", &project.state().0.replace("game", "toy"));
+    assert!(project.packages().contains("toy"));
+    online(&[TOOL, "detach"]);
+    assert_eq!(wgpu_entries(), before);
+}
+
+fn what_cargo_changes_meanwhile_is_kept() {
+    let project = workspace("[workspace]\nmembers = [\"*\"]\n");
+    project.run(&[TOOL, "attach"]).exits(0).says("`exclude`");
+    project.run(&["cargo", "add", "--package=game", "fastrand@2"]).exits(0);
+    project.run(&["cargo", "update", "log"]).exits(0);
+    project.write("Cargo.toml", &project.state().0.replace("capture\"]", "capture\", \"target\"]"));
+    assert!(project.packages().contains("attached-31"));
+    project.run(&[TOOL, "detach"]).exits(0).says("cargo has brought it up to date");
+    let (manifest, lock, _) = project.state();
+    assert_eq!(manifest.replace(' ', ""), "[workspace]\nmembers=[\"*\"]\nexclude=[\"target\"]\n");
+    assert!(lock.is_some_and(|lock| lock.contains("fastrand") && !lock.contains("capture")));
 }
 
 fn a_project_that_cannot_be_attached_is_left_alone() {

@@ -54,7 +54,7 @@ impl Recorded {
     }
 
     /// What one session answers.
-    fn answers(&self, nearby: &str, queries: &[Value]) -> Vec<Value> {
+    pub fn answers(&self, nearby: &str, queries: &[Value]) -> Vec<Value> {
         let lines: String = queries.iter().map(|query| format!("{query}\n")).collect();
         std::fs::write(self.path("queries"), lines).unwrap();
         let mut ask = command(&[TOOL, "ask", "app.trace", "--nearby", nearby]);

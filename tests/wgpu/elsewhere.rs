@@ -17,6 +17,7 @@ pub fn all() -> Vec<Trial> {
         kept_results_say_how_far_apart,
         timestamps_are_never_a_mismatch,
         overwritten_timestamps_hide_no_mismatch,
+        what_is_computed_from_timestamps_varies_and_nothing_else,
         stored_traces_of_each_format_replay,
         crafted_arguments_end_in_an_error_or_a_result,
     ]
@@ -96,12 +97,29 @@ fn kept_results_say_how_far_apart() {
 }
 
 fn timestamps_are_never_a_mismatch() {
-    Recorded::of(&program("30", "timestamps"))
-        .replays(&[])
-        .says("1 readback matched; 1 with varying bytes not compared (that needs --keep-results)");
-    Recorded::with(&["--keep-results"], &program("30", "timestamps"))
-        .replays(&[])
-        .says("2 readbacks matched");
+    for options in [&[][..], &["--keep-results"]] {
+        let replayed = Recorded::with(options, &program("30", "timestamps")).replays(&[]);
+        replayed.says("1 readback matched; 1 with varying bytes not compared\n");
+    }
+    let replayed = Recorded::of(&program("30", "profiled")).replay(&[]).exits(0);
+    replayed.says("20 with varying bytes not compared (that needs --keep-results)");
+    let replayed = Recorded::with(&["--keep-results"], &program("30", "profiled")).replays(&[]);
+    replayed.says("20 readbacks matched, 20 apart from varying bytes");
+}
+
+fn what_is_computed_from_timestamps_varies_and_nothing_else() {
+    let recorded = Recorded::of(&program("31", "timed"));
+    recorded.replays(&[]).says("4 readbacks matched; 4 with varying bytes not compared\n");
+    let altered = recorded.edited("Buffer.read_mapped", |values| {
+        let Value::Readback { hash, .. } = &mut values[1] else { panic!("no readback") };
+        *hash ^= 1;
+    });
+    altered.replay(&[]).exits(1).says("mismatch in 4 of 4 readbacks").says("; 4 with varying");
+    // A snapshot of such a result would be compared, and would not match.
+    for frame in ["1", "4", "6"] {
+        recorded.tool(&["trim", "app.trace", "--frames", frame, "-o", "part.trace"]).exits(0);
+        recorded.tool(&["replay", "part.trace"]).exits(0).says("1 with varying bytes not compared");
+    }
 }
 
 fn overwritten_timestamps_hide_no_mismatch() {

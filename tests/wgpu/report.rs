@@ -18,6 +18,7 @@ pub fn all() -> Vec<Trial> {
         crash_opens_at_its_last_call,
         long_trace_says_what_is_left_out,
         chosen_frames_have_pictures_and_state,
+        each_draws_picture_is_put_together_from_patches,
     ]
 }
 
@@ -78,9 +79,9 @@ fn no_device_costs_only_the_thumbnails() {
     let mut report = command(&[&[TOOL], &REPORT[..], &["--backend", "vulkan"]].concat());
     let no_driver = recorded.path("no-driver.json");
     report.env("VK_DRIVER_FILES", &no_driver).env("VK_ICD_FILENAMES", &no_driver);
-    run(report.current_dir(recorded.path(""))).exits(0).says("warning: No thumbnails");
+    run(report.current_dir(recorded.path(""))).exits(0).says("warning: The replay ended early");
     let page = browse(&recorded);
-    assert!(page.shows("#notices", "No thumbnails").contains("found no adapter"));
+    assert!(page.shows("#notices", "ended early").contains("found no adapter"));
     page.shows(".row", "Adapter.request_device");
 }
 
@@ -126,4 +127,24 @@ fn chosen_frames_have_pictures_and_state() {
     page.press("Escape").press("ArrowDown").press("ArrowDown").shows("#details", "covers no pixel");
     page.click(".tabs a", "Bindings").shows(".leaf", "place[-0.5, 0.5]");
     page.click(".tabs a", "Mesh").shows(".odd", "2 with no area");
+}
+
+fn each_draws_picture_is_put_together_from_patches() {
+    let recorded = Recorded::of(&program("30", "dotted"));
+    recorded.tool(&[&REPORT[..], &["--frames", "0"]].concat()).exits(0);
+    let page = browse(&recorded);
+    // The frame has a picture, though the program reads none back.
+    assert!(page.texts("#notices li").is_empty());
+    assert_eq!(page.until("data.file.images.filter((it) => it.base !== null).length > 60"), true);
+    for draws in [1, 30, 64, 65, 70] {
+        page.run(&format!(
+            r#"ask(pictureQuery({{ frame: 0, step: 0, item: {draws} }}), new AbortController().signal)
+                .then(({{ texels }}) => {{
+                    const green = texels.values.filter((_, at) => at % 4 === 1);
+                    window.dots{draws} = [...green.keys()].filter((at) => green[at] === 1);
+                }})"#
+        ));
+        let expected = Vec::from_iter((0..draws).map(|dot| dot * 41));
+        assert_eq!(page.until(&format!("window.dots{draws}")), serde_json::json!(expected));
+    }
 }

@@ -45,7 +45,8 @@ fn replay_with_tool_of(description: &Path, folder: &Recorded) -> String {
     let api = apic::load(description, &Default::default()).unwrap().api;
     let options = Options { target: Target::Wgpu, ..Default::default() };
     generate(api, &options).unwrap().write(&project).unwrap();
-    run(command(&["grep", "-rlF"]).args([&checkout(), &project])).exits(1);
+    // With its slash, since a checkout at `/apic` is also the start of `/apic-record`.
+    run(command(&["grep", "-rlF"]).args([&checkout().join(""), &project])).exits(1);
 
     // The same versions as the workspace's need no download.
     fs::copy(checkout().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();

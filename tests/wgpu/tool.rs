@@ -14,6 +14,8 @@ pub const TOOL: &str = env!("CARGO_BIN_EXE_wgpu-trace");
 pub fn command(line: &[&str]) -> Command {
     let mut command = Command::new(line[0]);
     command.args(&line[1..]).env("NODEVICE_SELECT", "1");
+    // On one core lavapipe would use one thread, and shaders that are meant to race would not.
+    command.env("LP_NUM_THREADS", "2");
     for variable in ["APIC_TRACE", "DISPLAY", "WAYLAND_DISPLAY", "WGPU_BACKEND"] {
         command.env_remove(variable);
     }

@@ -178,7 +178,7 @@ fn groups_outcomes_mips_and_layers_show() {
         page.click_at(input, "", [0.2, 0.5]).run("document.activeElement.select()");
         page.write("1").press("Enter").shows(".facts", "32 × 32");
     }
-    page.shows(".percent", "%");
+    page.until("!details.ariaBusy && stage.firstChild.style.width != ''");
     page.point_at("#stage canvas", "", [0.01, 0.01]);
     page.shows("#readout", "0, 0: ");
     assert_ne!(painted(&page, "#stage canvas", [0, 0]), json!([0, 0, 0, 255]));
@@ -194,6 +194,10 @@ fn a_large_texture_comes_reduced_and_then_whole() {
     let served = Served::of(&recorded);
     let page = served.browse();
     page.shows(".pass:has(.marked)", "wide");
+    page.run("location.hash = 'event=0.0.2'");
+    page.shows("#details p", "no such event");
+    page.click("#tabs a", "Shaders").shows(".row", "place, shade (colour)");
+    page.click("#tabs a", "Passes");
     page.click(".row", "draw").click(".facts a", "1 not finite");
     page.shows("#readout", "1001, 301: inf");
     assert_eq!(page.until("document.querySelector('#stage canvas').width"), 2000);
@@ -214,6 +218,8 @@ fn a_large_texture_comes_reduced_and_then_whole() {
 
     // Neither that texel nor the draw is lost in the reduced pictures.
     let at = json!({ "frame": 0, "step": 0, "item": 1 });
+    let refusal = served.ask(json!({ "ask": { "query": { "ask": "locate", "call": 0 } } }));
+    assert!(refusal.contains("nothing has run") && refusal.contains(r#""call":null"#), "{refusal}");
     let ask = |ask| served.ask(json!({ "ask": { "query": { "ask": ask, "at": at, "fit": 9 } } }));
     assert!(ask("picture").contains(r#""not_finite":1"#));
     assert_eq!(ask("coverage").split_once("\"Level\"").unwrap().1.matches('\x01').count(), 1);

@@ -172,7 +172,12 @@ static inline WGPUFuture request_device(
     WGPUDeviceDescriptor handled = descriptor ? *descriptor : (WGPUDeviceDescriptor){0};
     handled.uncapturedErrorCallbackInfo.callback = print_error;
     handled.deviceLostCallbackInfo.callback = print_loss;
-    grant(adapter = nearest_adapter(), &handled);
+    // A request that was refused must be refused again.
+    static const char *granted = RECORDED_GRANTS;
+    WGPULimits impossible = {.maxBindGroups = 0xFFFFFFFE};
+    adapter = nearest_adapter();
+    if (*granted && *granted++ == 'n') handled.requiredLimits = &impossible;
+    else grant(adapter, &handled);
     // The library answers before it returns.
     return wgpuAdapterRequestDevice(adapter, &handled, (WGPURequestDeviceCallbackInfo){.callback = relay, .userdata1 = &callback});
 }

@@ -967,7 +967,6 @@ pub fn sampler_descriptor(out: &mut Encoder, value: &wgpu::SamplerDescriptor<'_>
     out.option(&value.border_color, write::sampler_border_color);
 }
 
-#[cfg(feature = "glsl")]
 pub fn shader_define(out: &mut Encoder, value: &(&str, &str)) {
     out.string(value.0);
     out.string(value.1);
@@ -1005,24 +1004,37 @@ pub fn shader_source(out: &mut Encoder, value: &wgpu::ShaderSource<'_>) {
             out.variant(0);
             out.string(value);
         }
-        #[cfg(feature = "spirv")]
-        wgpu::ShaderSource::SpirV(value) => {
-            out.variant(1);
-            out.list(value.iter(), |out, item| out.u32(*item));
-        }
-        #[cfg(feature = "glsl")]
-        wgpu::ShaderSource::Glsl { shader, stage, defines } => {
-            out.variant(2);
-            out.string(shader);
-            write::shader_stage(out, stage);
-            out.list(defines.iter(), write::shader_define);
-        }
         #[cfg(feature = "naga-ir")]
         wgpu::ShaderSource::Naga(value) => {
             out.variant(3);
             glue::write::naga_module(out, value);
         }
         _ => {
+            #[allow(dead_code, unused_imports, reason = "wgpu's features decide which are used")]
+            {
+                enum LookAlike {
+                    Glsl { shader: std::borrow::Cow<'static, str>, stage: wgpu::naga::ShaderStage, defines: &'static [(&'static str, &'static str)] },
+                    SpirV(std::borrow::Cow<'static, [u32]>),
+                }
+                impl glue::write::SeenAs<LookAlike> for wgpu::ShaderSource<'_> {}
+                use LookAlike::*;
+                {
+                    // Each variant that wgpu has hides its look-alike.
+                    use wgpu::ShaderSource::*;
+                    if let Some(SpirV(value)) = glue::write::SeenAs::seen_as(value) {
+                        out.variant(1);
+                        out.list(value.iter(), |out, item| out.u32(*item));
+                        return;
+                    }
+                    if let Some(Glsl { shader, stage, defines }) = glue::write::SeenAs::seen_as(value) {
+                        out.variant(2);
+                        out.string(shader);
+                        write::shader_stage(out, stage);
+                        out.list(defines.iter(), write::shader_define);
+                        return;
+                    }
+                }
+            }
             glue::met_unknown("ShaderSource");
             out.variant(0);
             out.string("");
@@ -1030,7 +1042,6 @@ pub fn shader_source(out: &mut Encoder, value: &wgpu::ShaderSource<'_>) {
     }
 }
 
-#[cfg(feature = "glsl")]
 pub fn shader_stage(out: &mut Encoder, value: &wgpu::naga::ShaderStage) {
     match value {
         wgpu::naga::ShaderStage::Vertex => out.u64(0),

@@ -12,6 +12,10 @@ const RELOCATIONS: usize = 7;
 const RELOCATIONS_SIZE: usize = 8;
 const PLT: usize = 23;
 const GNU_HASH: usize = 0x6FFF_FEF5;
+const RELATIVE_COUNT: usize = 0x6FFF_FFF9;
+
+/// The binding of a symbol that may be missing.
+const WEAK: u8 = 2;
 
 /// Asks `dladdr1` for the linker's own entry, whose start is [`Dynamic`].
 const LINK_MAP: i32 = 2;
@@ -25,7 +29,20 @@ pub(super) struct Dynamic {
     entries: *const [usize; 2],
 }
 
+/// A name that the linker is asked to bind for an object.
+pub(super) struct Import<'a> {
+    pub name: &'a CStr,
+    /// Where the object reads the address, if that may be null.
+    pub weak_slot: Option<usize>,
+}
+
 impl Dynamic {
+    /// # Safety
+    /// The object must stay loaded while the result is used.
+    pub unsafe fn new(base: usize, entries: usize) -> Self {
+        Self { base, _name: std::ptr::null(), entries: entries as _ }
+    }
+
     /// # Safety
     /// The object that holds `address` must stay loaded while the result is used.
     pub unsafe fn holding(address: usize) -> Option<Self> {
@@ -50,12 +67,12 @@ impl Dynamic {
 
     /// # Safety
     /// The position must come from the object's own tables.
-    unsafe fn symbol<'a>(self, position: usize) -> Option<(&'a CStr, usize)> {
+    unsafe fn symbol<'a>(self, position: usize) -> Option<(&'a CStr, Elf64_Sym)> {
         // SAFETY: The linker has relied on the same tables.
         unsafe {
             let symbol = *self.table::<Elf64_Sym>(SYMBOLS)?.add(position);
             let name = CStr::from_ptr(self.table::<c_char>(STRINGS)?.add(symbol.st_name as usize));
-            Some((name, self.base + symbol.st_value as usize))
+            Some((name, symbol))
         }
     }
 
@@ -71,22 +88,37 @@ impl Dynamic {
             let start = word(buckets + (hash as usize).checked_rem(count)?);
             let next = |at: &usize| (word(buckets + count + at - first) & 1 == 0).then_some(at + 1);
             let bucket = std::iter::successors(Some(start).filter(|at| *at >= first), next);
-            bucket.filter_map(|at| self.symbol(at)).find(|it| it.0 == name).map(|it| it.1)
+            let mut defined =
+                bucket.filter_map(|at| self.symbol(at)).filter(|it| it.1.st_shndx != 0);
+            defined.find(|it| it.0 == name).map(|it| self.base + it.1.st_value as usize)
         }
+    }
+
+    /// Each relocation is a slot, a word whose high half is a symbol's position, and an addend.
+    fn relocations<'a>(self, start: usize, size: usize) -> &'a [[u64; 3]] {
+        let Some((start, size)) = self.table(start).zip(self.value(size)) else { return &[] };
+        // SAFETY: The linker has read them all.
+        unsafe { std::slice::from_raw_parts(start, size / size_of::<[u64; 3]>()) }
+    }
+
+    pub fn imports<'a>(self) -> impl Iterator<Item = Import<'a>> {
+        let calls = self.relocations(PLT, PLT_SIZE).iter().map(|it| (it, false));
+        // The first of these, often nearly all, name nothing.
+        let unnamed = self.value(RELATIVE_COUNT).unwrap_or(0);
+        let addresses = self.relocations(RELOCATIONS, RELOCATIONS_SIZE).iter().skip(unnamed);
+        calls.chain(addresses.map(|it| (it, true))).filter_map(
+            move |(&[slot, info, _], is_read)| {
+                let position = Some((info >> 32) as usize).filter(|at| *at != 0)?;
+                // SAFETY: The object's own table gives the position.
+                let (name, symbol) = unsafe { self.symbol(position) }?;
+                let is_weak = is_read && symbol.st_info >> 4 == WEAK && symbol.st_shndx == 0;
+                Some(Import { name, weak_slot: is_weak.then(|| self.base + slot as usize) })
+            },
+        )
     }
 
     /// Whether the linker is asked to bind any such name for the object.
     pub fn binds(self, is_wanted: impl Fn(&CStr) -> bool) -> bool {
-        [(PLT, PLT_SIZE), (RELOCATIONS, RELOCATIONS_SIZE)].into_iter().any(|(start, size)| {
-            let Some((start, size)) = self.table::<[u64; 3]>(start).zip(self.value(size)) else {
-                return false;
-            };
-            // SAFETY: The second word of a relocation has its symbol's position in its high half.
-            unsafe {
-                let all = std::slice::from_raw_parts(start, size / size_of::<[u64; 3]>());
-                let positions = all.iter().map(|it| (it[1] >> 32) as usize).filter(|at| *at != 0);
-                positions.filter_map(|at| self.symbol(at)).any(|(name, _)| is_wanted(name))
-            }
-        })
+        self.imports().any(|import| is_wanted(import.name))
     }
 }

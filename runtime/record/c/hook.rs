@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 use super::abi::{Arguments, bytes_of, load_bits, store_bits};
 use super::capture::thread::{Side, keeping_errno};
 use super::{Callback, Interface};
-use crate::recorder::lock;
+use crate::lock;
 
 /// Hears of the calls that the library makes to hooked callbacks.
 pub trait Listener: Sync {

@@ -82,8 +82,12 @@ impl Interface {
 
     /// The index of the command with this name.
     pub fn find(&self, name: &[u8]) -> Option<u16> {
-        let position = self.commands.iter().position(|command| command.symbol.to_bytes() == name);
-        position.map(|position| position as u16)
+        self.first(|command| command.symbol.to_bytes() == name)
+    }
+
+    /// The index of the first such command.
+    pub fn first(&self, is_wanted: impl Fn(&Command) -> bool) -> Option<u16> {
+        self.commands.iter().position(is_wanted).map(|position| position as u16)
     }
 }
 

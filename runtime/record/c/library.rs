@@ -27,6 +27,9 @@ pub enum Loading {
 /// Gives a command's function for the object that a call takes first.
 pub type Dispatch = fn(command: u16, first: u64) -> Option<usize>;
 
+/// Starts the names of a layer's exports, so that no program binds to them.
+const LAYER_PREFIX: &[u8] = b"apic_";
+
 /// Stands for a function that differs from object to object.
 const DIVERSE: usize = 1;
 
@@ -145,9 +148,10 @@ impl Library {
         self.dispatch.get()?(command, first)
     }
 
-    /// The function that records calls of this name and forwards them.
+    /// A layer's function that records calls of this name and forwards them.
     pub fn stand_in(&self, name: &CStr) -> Option<usize> {
-        self.interface.find(name.to_bytes()).and_then(|_| linker::own_export(name))
+        self.interface.find(name.to_bytes())?;
+        linker::own_export(&CString::new([LAYER_PREFIX, name.to_bytes()].concat()).ok()?)
     }
 
     /// Takes the object that holds `function` for the library, unless there is one already.

@@ -239,7 +239,7 @@ pub(super) fn is_exported(address: usize) -> bool {
 /// The addresses of the loaded object that holds `address`, or none.
 pub(super) fn extent_of(address: usize) -> Range<usize> {
     let mut found = 0..0;
-    each_object(&mut |_, extent| {
+    each_object(&mut |_, extent, _| {
         found = if extent.contains(&address) { extent } else { 0..0 };
         !found.is_empty()
     });
@@ -249,16 +249,24 @@ pub(super) fn extent_of(address: usize) -> Range<usize> {
 /// The names of the shared libraries that are loaded.
 pub(super) fn loaded_names() -> Vec<CString> {
     let mut names = Vec::new();
-    each_object(&mut |name, _| {
+    each_object(&mut |name, _, _| {
         names.extend((!name.is_empty()).then(|| name.to_owned()));
         false
     });
     names
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(&CStr, Range<usize>) -> bool;
+/// Shows each object's addresses and dynamic section to `visit`, which must not use the linker.
+pub(super) fn each_dynamic(mut visit: impl FnMut(Range<usize>, Dynamic)) {
+    each_object(&mut |_, extent, dynamic| {
+        dynamic.into_iter().for_each(|dynamic| visit(extent.clone(), dynamic));
+        false
+    });
+}
 
-/// Shows each object's name and addresses to `is_done`, which must not use the linker.
+type Visitor<'a> = &'a mut dyn FnMut(&CStr, Range<usize>, Option<Dynamic>) -> bool;
+
+/// Shows each object to `is_done`, which must not use the linker.
 fn each_object(mut is_done: Visitor) {
     unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, to: *mut c_void) -> c_int {
         // SAFETY: The linker passes a valid entry, and the visitor below.
@@ -271,7 +279,9 @@ fn each_object(mut is_done: Visitor) {
             let extent = first.zip(last).map_or(0..0, |(first, last)| {
                 address(first.p_vaddr)..address(last.p_vaddr + last.p_memsz)
             });
-            (*to.cast::<Visitor>())(CStr::from_ptr(info.dlpi_name), extent).into()
+            let dynamic = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC);
+            let dynamic = dynamic.map(|it| Dynamic::new(address(0), address(it.p_vaddr)));
+            (*to.cast::<Visitor>())(CStr::from_ptr(info.dlpi_name), extent, dynamic).into()
         }
     }
     // SAFETY: `visit` has the signature that the linker expects.

@@ -145,8 +145,9 @@ impl Memory for Live {
             return Ok(());
         }
         if let Some(blocks) = blocks {
-            let block = blocks.binary_search_by_key(&region.root, |block| block.0);
-            let held = block.map_or(0, |position| blocks[position].1);
+            // Of those that start at one address, the last is the largest.
+            let block = blocks[..blocks.partition_point(|block| block.0 <= region.root)].last();
+            let held = block.filter(|block| block.0 == region.root).map_or(0, |block| block.1);
             let held = lasting.get(&region.root).map_or(held, |size| held.max(*size));
             let wanted = region.address - region.root + region.size;
             if wanted > held {

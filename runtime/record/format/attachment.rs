@@ -9,7 +9,12 @@ pub enum Attachment {
     Stack(u64),
     /// When the call began, in microseconds from the start of the recording.
     Time(u64),
+    /// The pointer that starts at this position of the arguments leads into the same buffer as
+    /// others do. It lies at this offset in a block of [`SHARED_SIZE`] bytes that holds them all.
+    Overlap { position: u32, offset: u32 },
 }
+
+pub const SHARED_SIZE: u64 = 1 << 30;
 
 const VALUE: u64 = u64::MAX >> 2;
 
@@ -18,6 +23,9 @@ impl Attachment {
         match word >> 62 {
             1 => Self::Stack(word & VALUE),
             2 => Self::Time(word & VALUE),
+            3 => {
+                Self::Overlap { position: (word >> 30) as u32, offset: (word % SHARED_SIZE) as u32 }
+            }
             _ => Self::Data(word),
         }
     }
@@ -27,6 +35,9 @@ impl Attachment {
             Self::Data(number) => number,
             Self::Stack(number) => 1 << 62 | number,
             Self::Time(microseconds) => 2 << 62 | microseconds & VALUE,
+            Self::Overlap { position, offset } => {
+                3 << 62 | u64::from(position) << 30 | u64::from(offset)
+            }
         }
     }
 
@@ -34,7 +45,7 @@ impl Attachment {
     pub fn payload(self) -> Option<u64> {
         match self {
             Self::Data(number) | Self::Stack(number) => Some(number),
-            Self::Time(_) => None,
+            Self::Time(_) | Self::Overlap { .. } => None,
         }
     }
 }

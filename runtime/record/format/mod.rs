@@ -7,11 +7,16 @@ pub mod block;
 mod descriptor;
 pub mod lane;
 pub mod log;
+mod notes;
 pub mod payload;
 pub(crate) mod planes;
 pub mod segment;
 pub mod shift;
 pub mod tidy;
+mod varint;
+
+pub use notes::*;
+pub(crate) use varint::{put_varint, take_varint};
 
 /// The first bytes of every trace. The version follows as four bytes.
 pub const MAGIC: &[u8; 12] = b"\x89apictrace\r\n";
@@ -22,70 +27,9 @@ pub const VERSION: u32 = 2;
 /// Where the first segment starts.
 pub const FIRST_SEGMENT: u64 = 16;
 
-/// The key of the notes that say why a trace lacks something.
-pub const INCOMPLETE: &str = "incomplete";
-
-/// The key of the notes that name the adapters that the program used.
-pub const ADAPTER: &str = "adapter";
-
-/// The key of the notes that each give the file name of a C library, without its folder.
-pub const LIBRARY: &str = "library";
-
-/// The key of the note that lists, with spaces between, the described functions that it lacks.
-pub const ABSENT: &str = "absent";
-
-/// The key of the notes that list, likewise, the extensions that the program was not shown.
-pub const HIDDEN: &str = "hidden";
-
-/// The key of the note that says how the program ended: `status N`, `signal N` or `unknown`.
-pub const EXIT: &str = "exit";
-/// The key of a note that the program exited on a system that does not tell it its own status.
-pub const EXITED: &str = "exited";
-
-/// The key of the notes that each hold a panic: its place, and on the next lines its message.
-pub const PANIC: &str = "panic";
-
-/// The key of the notes that each name a thread that was inside a call when the program died.
-pub const INSIDE: &str = "inside";
-
-/// The key of a note that says that the program was shown only what most devices have.
-pub const PORTABLE: &str = "portable";
-
-/// The key of the note by which a `record` command knows its own traces.
-pub const RUN: &str = "run";
-
-/// The key of the note that holds the id of the process that a `record` command started it in.
-pub const PROCESS: &str = "process";
-
 /// The hash that identifies payloads. Its low half is the checksum of segments and readbacks.
 pub fn content_hash(bytes: &[u8]) -> u128 {
     xxhash_rust::xxh3::xxh3_128(bytes)
-}
-
-/// Appends an unsigned LEB128 number.
-#[inline(always)]
-pub(crate) fn put_varint(out: &mut Vec<u8>, value: u64) {
-    if value < 1 << 7 {
-        out.push(value as u8);
-    } else if value < 1 << 14 {
-        out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]);
-    } else if value < 1 << 21 {
-        out.extend_from_slice(&[
-            value as u8 | 0x80,
-            (value >> 7) as u8 | 0x80,
-            (value >> 14) as u8,
-        ]);
-    } else {
-        put_long_varint(out, value);
-    }
-}
-
-fn put_long_varint(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
 }
 
 /// Copies like `copy_nonoverlapping`, but without a call for the few bytes that most records have.
@@ -114,24 +58,6 @@ pub(crate) unsafe fn copy_short(from: &[u8], to: *mut u8) {
             2..=3 => by_ends::<u16>(from, to),
             len => to.copy_from_nonoverlapping(from.as_ptr(), len),
         }
-    }
-}
-
-/// Takes an unsigned LEB128 number from the front of `bytes`.
-#[inline]
-pub(crate) fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    let mut shift = 0;
-    loop {
-        let byte = *bytes.split_off_first()?;
-        if shift == 63 && byte > 1 {
-            return None;
-        }
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-        shift += 7;
     }
 }
 

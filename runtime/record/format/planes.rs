@@ -19,6 +19,7 @@ pub fn split(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Undoes [`split`]. Both must have one length.
+#[cfg(feature = "read")]
 pub fn join(planes: &[u8], bytes: &mut [u8]) {
     let (groups, rest) = bytes.as_chunks_mut::<GROUP>();
     let count = groups.len();

@@ -99,8 +99,8 @@ impl<'a> Packed<'a> {
             _ if body.len() as u64 > MAX_BODY => None,
             Codec::Plain => None,
             Codec::Lz4 => Some(lz4_flex::block::compress(body)),
-            Codec::Zstd => zrip::compress(body, level).ok(),
-            Codec::Planes => zrip::compress(&planes::split(body), level).ok(),
+            Codec::Zstd => zrip_encode::compress(body, level).ok(),
+            Codec::Planes => zrip_encode::compress(&planes::split(body), level).ok(),
         };
         let Some(smaller) = smaller.filter(|smaller| smaller.len() < body.len()) else {
             return Self::plain(kind, body);
@@ -179,12 +179,14 @@ impl Segment {
     }
 
     /// The body, decompressed.
+    #[cfg(feature = "read")]
     pub fn body(&self, file: &File) -> io::Result<Vec<u8>> {
         let mut body = Vec::new();
         self.append_body(file, &mut body).map(|()| body)
     }
 
     /// Adds the body to `out`, decompressed.
+    #[cfg(feature = "read")]
     pub fn append_body(&self, file: &File, out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
         if self.header.codec == Codec::Plain {
@@ -193,10 +195,10 @@ impl Segment {
         let (stored, len) = (self.stored(file)?, self.header.raw_len.min(MAX_BODY) as usize);
         out.resize(start + len, 0);
         let written = match self.header.codec {
-            Codec::Zstd => zrip::decompress_to_slice(&stored, &mut out[start..]).ok(),
+            Codec::Zstd => zrip_decode::decompress_to_slice(&stored, &mut out[start..]).ok(),
             Codec::Planes => {
                 let mut split = vec![0; len];
-                let written = zrip::decompress_to_slice(&stored, &mut split).ok();
+                let written = zrip_decode::decompress_to_slice(&stored, &mut split).ok();
                 planes::join(&split, &mut out[start..]);
                 written
             }

@@ -44,18 +44,21 @@ pub(crate) fn preallocate(file: &std::fs::File, offset: u64, len: u64) {
     let _ = (file, offset, len);
 }
 
-/// Fails if the disk is nearly full on macOS. Its file system copies on write, so there even a
-/// store to a mapping that has its room can find none, which kills the program.
+/// Fails if the disk is nearly full and its file system copies on write. There even a store to a
+/// mapping that has its room can find none, which kills the program.
 pub(crate) fn check_room(_file: &std::fs::File) -> std::io::Result<()> {
-    #[cfg(target_os = "macos")]
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
-        const RESERVE: u64 = 256 << 20;
+        const RESERVE: i128 = 256 << 20;
         // SAFETY: The descriptor is open, and the struct is valid for writing and when zero.
         let (status, disk) = unsafe {
             let mut disk: libc::statfs = std::mem::zeroed();
             (libc::fstatfs(std::os::fd::AsRawFd::as_raw_fd(_file), &mut disk), disk)
         };
-        if status == 0 && disk.f_bavail.saturating_mul(disk.f_bsize.into()) < RESERVE {
+        // Btrfs, ZFS and bcachefs.
+        let copies = cfg!(target_os = "macos")
+            || [0x9123_683E, 0x2FC1_2FC1, 0xCA45_1A4E].contains(&i128::from(disk.f_type));
+        if status == 0 && copies && i128::from(disk.f_bavail) * i128::from(disk.f_bsize) < RESERVE {
             return Err(std::io::ErrorKind::StorageFull.into());
         }
     }

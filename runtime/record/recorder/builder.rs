@@ -65,9 +65,9 @@ impl Settings {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    description: &'static Description,
+    pub(super) description: &'static Description,
     path: PathBuf,
-    settings: Settings,
+    pub(super) settings: Settings,
     run: Option<String>,
 }
 
@@ -143,8 +143,9 @@ impl Builder {
         let wanted = std::path::absolute(&self.path)?;
         process::make_room()?;
         let (path, file) = create_beside(&wanted)?;
-        let session = Session::start(self.description, path.clone(), file, self.settings.clone())
-            .inspect_err(|_| drop(fs::remove_file(&path)))?;
+        let session =
+            Session::start(Self { path: wanted.clone(), ..self.clone() }, path.clone(), file)
+                .inspect_err(|_| drop(fs::remove_file(&path)))?;
         if self.settings.is_portable {
             session.note(PORTABLE, "yes");
         }

@@ -84,7 +84,8 @@ pub(super) fn ring(session: &'static Session) -> Option<&'static Ring> {
 }
 
 /// Publishes what the lease's encoder holds as the arguments of `record`.
-#[inline(always)]
+// A copy in every command would be over a third of a capture layer's code in a debug build.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn commit(mut lease: Box<Lease>, record: Record, order: Order) {
     lease.publish(record, order);
     lease.encoder.clear();

@@ -25,8 +25,7 @@ pub use builder::{
 };
 use lease::Order;
 pub use process::end_process;
-#[cfg(feature = "c")]
-pub(crate) use session::lock;
+pub use session::lock;
 use session::{Session, State};
 pub use stacks::StackFrame;
 pub use turns::{Turn, give_up_turn};
@@ -214,7 +213,7 @@ impl Recorder {
         os::stay_loaded();
     }
 
-    /// Notes panics again, in case the program has replaced its hook since [`Self::settle_in`].
+    /// Notes panics again, in case the program has taken the recorder's hook and never calls it.
     pub fn watch_panics(&self) {
         panics::watch();
     }

@@ -8,18 +8,31 @@ use super::process::sessions;
 use super::stacks::without_folders;
 use crate::format::PANIC;
 
-/// How often a hook is added. Each stays unless the program replaces it.
+/// How often a hook is added beside those that the program holds on to.
 const MAX_HOOKS: usize = 8;
+
+static HOOKS: AtomicUsize = AtomicUsize::new(0);
+
+/// Lives in a hook. When the program replaces that hook, this adds to the new one.
+struct Renewal;
+
+impl Drop for Renewal {
+    fn drop(&mut self) {
+        HOOKS.fetch_sub(1, Relaxed);
+        watch();
+    }
+}
 
 /// Adds to the program's panic hook, which still runs.
 pub(super) fn watch() {
-    static HOOKS: AtomicUsize = AtomicUsize::new(0);
     // Changing the hook during a panic would abort.
-    if std::thread::panicking() || HOOKS.fetch_add(1, Relaxed) >= MAX_HOOKS {
+    if std::thread::panicking() || HOOKS.load(Relaxed) >= MAX_HOOKS {
         return;
     }
-    let usual = panic::take_hook();
+    HOOKS.fetch_add(1, Relaxed);
+    let (usual, renewal) = (panic::take_hook(), Renewal);
     panic::set_hook(Box::new(move |info| {
+        let _ = &renewal;
         let note = describe(info);
         sessions().for_each(|session| _ = session.note(PANIC, &note));
         usual(info);

@@ -10,12 +10,12 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::Thread;
 use std::time::Instant;
 
-use super::builder::Settings;
+use super::builder::{Builder, Settings};
 use super::drain::Merger;
 use super::payloads::Known;
 use super::ring::{Producer, Ring};
 use super::turns::Gate;
-use super::{Description, close, process, warn};
+use super::{close, process};
 use crate::format::INCOMPLETE;
 use crate::format::block::FrameMarks;
 use crate::format::log::Log;
@@ -59,6 +59,8 @@ pub(super) struct Session {
     state: AtomicU8,
     pub path: PathBuf,
     pub settings: Settings,
+    /// What started it.
+    builder: Builder,
     pub started: Instant,
     pub process: u32,
     /// Orders the calls of different threads.
@@ -86,12 +88,8 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn start(
-        description: &'static Description,
-        path: PathBuf,
-        file: File,
-        settings: Settings,
-    ) -> io::Result<Self> {
+    pub fn start(builder: Builder, path: PathBuf, file: File) -> io::Result<Self> {
+        let (description, settings) = (builder.description, builder.settings.clone());
         let mut log = Log::start_guarded(file, path.clone(), description.schema)?;
         let last_words = log.append(&Packed::plain(Kind::PADDING, vec![0; LAST_WORDS]))?;
         let marks = FrameMarks::new(description.presents, description.readbacks);
@@ -99,6 +97,7 @@ impl Session {
             state: AtomicU8::new(settings.first_state() as u8),
             path,
             settings,
+            builder,
             started: Instant::now(),
             process: std::process::id(),
             clock: Apart(AtomicU64::new(0)),
@@ -171,7 +170,12 @@ impl Session {
         } else if self.is(State::Inherited)
             && self.change_state(State::Inherited, State::InheritedAndTold)
         {
-            warn(format_args!("calls on objects inherited through a fork are not recorded"));
+            // The parent's trace is whole, so this process needs one of its own to say so.
+            if let Some(recorder) = self.builder.clone().start_or_warn() {
+                recorder
+                    .mark_incomplete("calls on objects inherited through a fork are not recorded");
+                recorder.finish();
+            }
         }
     }
 
@@ -224,7 +228,7 @@ impl Session {
     }
 }
 
-/// Locks without a panic, which a recorded program must never see.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks even after another thread has panicked, since a recorded program must not fail for that.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -77,13 +77,29 @@ fn programs_part(backtrace: &str, is_librarys: IsLibrarys) -> String {
     lines.collect()
 }
 
-/// A source file's path from its package's folder if cargo fetched it, or else from `src`, or
-/// else only its name.
+/// A source file's path from its package's folder if cargo fetched it or `attach` wrote it, or
+/// else from `src`, or else only its name.
 pub(super) fn without_folders(path: &str) -> String {
     let names: Vec<_> = path.split(['/', '\\']).collect();
-    let start = match names.windows(2).position(|pair| pair == ["registry", "src"]) {
-        Some(registry) => registry + 3,
-        None => names.iter().rposition(|name| *name == "src").unwrap_or(usize::MAX),
-    };
-    names[start.min(names.len() - 1)..].join("/")
+    let fetched = names.windows(2).position(|pair| pair == ["registry", "src"]).map(|at| at + 3);
+    let attached = names.iter().position(|name| *name == ".wgpu-capture").map(|at| at + 1);
+    let start = fetched.or(attached).or(names.iter().rposition(|name| *name == "src"));
+    names[start.unwrap_or(usize::MAX).min(names.len() - 1)..].join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_folders;
+
+    #[test]
+    fn a_place_names_its_package_and_no_folder_of_the_user() {
+        for (path, kept) in [
+            ("/me/.cargo/registry/src/index/wgpu-30.0.2/src/lib.rs", "wgpu-30.0.2/src/lib.rs"),
+            ("/me/game/.wgpu-capture/wgpu-30.0.2/src/lib.rs", "wgpu-30.0.2/src/lib.rs"),
+            ("C:\\me\\src\\game\\src\\main.rs", "src/main.rs"),
+            ("/me/game/build.rs", "build.rs"),
+        ] {
+            assert_eq!(without_folders(path), kept);
+        }
+    }
 }

@@ -24,6 +24,7 @@ pub enum Variation {
     Varies { start: u64, size: u64 },
     Steady { start: u64, size: u64, stride: u64, count: u64 },
     Copied { start: u64, size: u64, source: u64, from: u64 },
+    Computed { start: u64, size: u64, source: u64, from: u64, length: u64 },
     ReadBack { start: u64 },
 }
 
@@ -74,6 +75,8 @@ impl Effects {
         fills_steady(start, size, stride, count) =>
             Variation::Steady { start, size, stride, count },
         fills_from(start, size, source, from) => Variation::Copied { start, size, source, from },
+        computes_from(start, size, source, from, length) =>
+            Variation::Computed { start, size, source, from, length },
         reads_back(start) => Variation::ReadBack { start },
     }
 

@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use apic_record::Encoder;
 use apic_record::c::{Hooks, Interface, Listener, Observed, Observer, Writer, store_bits};
+use apic_record::{Encoder, lock};
 use foldhash::HashMap;
 
 use super::answers::{Answers, answers};
@@ -69,10 +69,6 @@ impl std::ops::Deref for Events {
     fn deref(&self) -> &Inbox {
         self.0
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Events {

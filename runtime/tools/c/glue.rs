@@ -40,13 +40,14 @@ pub trait Glue: Default + 'static {
         Ok(Self::default())
     }
 
-    /// Has a program load the interposer, which lies at that path.
-    fn install(interposer: &str, program: &mut Command) -> Result<()> {
-        let mut preloaded = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-        preloaded.push(if preloaded.is_empty() { "" } else { ":" });
-        preloaded.push(interposer);
-        program.env("LD_PRELOAD", preloaded);
+    /// For a `@layer`, has the program's library load the interposer from that path.
+    fn install(_interposer: &str, _program: &mut Command) -> Result<()> {
         Ok(())
+    }
+
+    /// C macros that tell an exported program's glue about the trace.
+    fn export_macros(_trace: &Trace) -> Result<String> {
+        Ok(String::new())
     }
 
     /// Where to look for the library, before the system's folders.

@@ -32,13 +32,15 @@ pub(super) struct Block {
     size: usize,
     /// Where the canary starts, if the block was cut down to less than whole pages.
     limit: Option<usize>,
+    /// It holds all of a call's arguments that overlap.
+    pub is_shared: bool,
 }
 
 impl Block {
     fn new(size: usize) -> Result<Self> {
         let map = MmapOptions::new().len(size + PAGE).no_reserve_swap().map_anon();
-        let mut block =
-            Self { map: map.context(NO_MEMORY)?.into(), size: size + PAGE, limit: None };
+        let map = map.context(NO_MEMORY)?.into();
+        let mut block = Self { map, size: size + PAGE, limit: None, is_shared: false };
         block.guard_from(size).context(NO_MEMORY)?;
         Ok(block)
     }
@@ -159,6 +161,19 @@ impl Blocks {
         Ok(address)
     }
 
+    /// Stores `bytes` in the block of the call's arguments that overlap, and gives their address.
+    pub fn shared(&mut self, offset: u64, bytes: &[u8]) -> Result<u64> {
+        let block = match self.roomy.iter().position(|block| block.is_shared) {
+            Some(position) => &mut self.roomy[position],
+            None => self.roomy.push_mut(Block { is_shared: true, ..Block::roomy()? }),
+        };
+        let start = offset as usize;
+        let target = block.bytes().get_mut(start..start + bytes.len()).context(TOO_LARGE)?;
+        // Each argument has zeros for the bytes that the call does not read through it.
+        target.iter_mut().zip(bytes).for_each(|(target, byte)| *target |= byte);
+        Ok(block.address() + offset)
+    }
+
     /// The address and size of each block that the current call may write to.
     pub fn rooms(&self) -> impl Iterator<Item = (u64, u64)> {
         self.roomy.iter().map(|block| (block.address(), block.limit.unwrap_or(block.size) as u64))
@@ -171,7 +186,7 @@ impl Blocks {
             self.spare.entry((block.size, self.is_synthetic)).or_default().push_back(block);
         }
         self.roomy.iter_mut().try_for_each(Block::check)?;
-        for block in self.roomy.iter_mut().filter(|block| block.limit.is_none()) {
+        for block in self.roomy.iter_mut().filter(|it| it.limit.is_none() && !it.is_shared) {
             block.shrink(extent(block.address()).min(ROOM as u64) as usize + LATE_SLACK)?;
         }
         self.old_rooms.extend(self.roomy.drain(..));

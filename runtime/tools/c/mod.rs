@@ -73,6 +73,8 @@ impl<D: Described> Api for Tool<D> {
     const VERSION: &'static str = D::VERSION;
     const SCHEMA: &'static str = D::SCHEMA;
     const SAVED_TYPES: &'static [&'static str] = <D::Glue as Glue>::SAVED_TYPES;
+    const CAPTURE_HINT: &'static str = "Check that it calls a described function. A program that \
+        is linked statically, or that runs set-user-id, cannot be recorded";
 
     type Commands = crate::NoCommands;
     type RecordOptions = RecordOptions<D::Glue>;
@@ -111,7 +113,7 @@ impl<D: Described> Api for Tool<D> {
                 chosen[0] = D::library().path().unwrap_or_default();
             }
         }
-        let macros = options.export_macros(trace)?;
+        let macros = <D::Glue as Glue>::export_macros(trace)? + &options.export_macros(trace)?;
         let glue = D::EXPORT_GLUE.map(|glue| macros + glue);
         let varying = Varying::new(trace, Self::model);
         let setup = export::Setup {

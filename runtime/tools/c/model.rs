@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use apic_record::c::{Bodies, Interface, Rest};
+use apic_record::format::attachment::SHARED_SIZE;
 use apic_record::state::{self, Context, Fault, Json, Memory, Region};
 use foldhash::HashMap;
 
@@ -41,6 +42,8 @@ struct Recorded {
     blocks: HashMap<u64, Vec<u8>>,
     /// No address is given twice, so a pointer that the state kept leads nowhere later.
     next: u64,
+    /// Where the call's pointers that overlap lie.
+    shared: Option<u64>,
 }
 
 impl TraceModel {
@@ -52,9 +55,10 @@ impl TraceModel {
         let (args, pointers) = {
             let current = &mut *self.current.borrow_mut();
             current.blocks.clear();
+            current.shared = None;
             let mut reader = Reader::new(self.interface, current);
             let command = self.interface.command(call.command);
-            let args = reader.call(command, call.receiver, &mut call.decoder());
+            let args = reader.call(command, call);
             (args.map_err(unreadable)?, reader.pointers)
         };
         let Some(rest) = self.bodies.begin(call.command, &args, cx)? else { return Ok(()) };
@@ -117,10 +121,18 @@ impl Space for Recorded {
     }
 
     fn place(&mut self, bytes: &[u8], request: Request) -> Result<u64> {
-        let address = request.at.unwrap_or_else(|| {
-            self.next = (self.next + 4096) % KEPT;
-            self.next
-        });
+        let mut reserve = |size| {
+            let start = self.next + 4096;
+            self.next = (self.next + size) % KEPT;
+            start
+        };
+        let address = match request {
+            Request { at: Some(at), .. } => at,
+            Request { shared: Some(offset), .. } => {
+                *self.shared.get_or_insert_with(|| reserve(SHARED_SIZE)) + offset
+            }
+            _ => reserve(4096),
+        };
         let block = self.blocks.entry(address).or_default();
         block.splice(..bytes.len().min(block.len()), bytes.iter().copied());
         Ok(address)

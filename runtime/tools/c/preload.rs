@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::os::fd::IntoRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use apic_record::INTERPOSED_VARIABLE;
 use apic_record::c::LIBRARY_VARIABLE;
+use apic_record::{INTERPOSED_VARIABLE, lock};
 use rustix::fs::{MemfdFlags, memfd_create};
 use tempfile::TempDir;
 
@@ -21,7 +21,12 @@ pub(super) fn preload<G: Glue>(
     library: Option<&Path>,
     program: &mut Command,
 ) -> Result<()> {
-    G::install(&in_memory(interposer).context("cannot unpack the interposer")?, program)?;
+    let interposer = in_memory(interposer).context("cannot unpack the interposer")?;
+    G::install(&interposer, program)?;
+    let mut preloaded = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+    preloaded.push(if preloaded.is_empty() { "" } else { ":" });
+    preloaded.push(interposer);
+    program.env("LD_PRELOAD", preloaded);
     program.env(INTERPOSED_VARIABLE, "1");
     match library {
         Some(library) => program.env(LIBRARY_VARIABLE, chosen(library)?),
@@ -42,11 +47,11 @@ fn in_memory(contents: &[u8]) -> io::Result<String> {
 pub fn scratch_folder() -> Result<PathBuf> {
     static FOLDERS: Mutex<Vec<TempDir>> = Mutex::new(Vec::new());
     extern "C" fn remove() {
-        FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&FOLDERS).clear();
     }
     let folder = TempDir::with_prefix("apic-").context("cannot make a temporary folder")?;
     let path = folder.path().to_owned();
-    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(folder);
+    lock(&FOLDERS).push(folder);
     // SAFETY: It is a function, so it outlives the process's code.
     unsafe { libc::atexit(remove) };
     Ok(path)

@@ -50,7 +50,7 @@ impl Process {
         self.blocks.is_synthetic = command.call.is_none();
         self.placed.clear();
         let mut reader = Reader::new(self.interface, self);
-        let args = reader.call(command, call.receiver, &mut call.decoder())?;
+        let args = reader.call(command, call)?;
         let pointers = if command.has_nested { reader.pointers } else { Vec::new() };
         Ok((args, Inputs { pointers, rooms: reader.rooms, ..Inputs::default() }))
     }
@@ -68,7 +68,7 @@ impl Process {
             bail!("its arguments claim {wanted} bytes of data where the trace holds {held}");
         }
         let is_sized = !observed.is_waiting() && observed.failure.is_none();
-        for block in self.blocks.roomy.iter_mut().filter(|_| is_sized) {
+        for block in self.blocks.roomy.iter_mut().filter(|it| is_sized && !it.is_shared) {
             let address = block.address();
             match observed.writes.extent(address).max(observed.reads.extent(address)) {
                 0 => {}
@@ -109,6 +109,7 @@ impl Space for Process {
                 *used = bytes.len();
                 block.fill(bytes)?
             }
+            None if let Some(offset) = request.shared => self.blocks.shared(offset, bytes)?,
             Some(0) => bail!("it passes memory that the library did not lend in this replay"),
             Some(at) => {
                 // SAFETY: The library lent this address, and the program wrote as much there. A

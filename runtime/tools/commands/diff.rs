@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use foldhash::HashMap;
+use rangemap::RangeSet;
 
 use super::announce;
 use crate::progress::{bar, tick, with_caveats};
@@ -37,7 +38,7 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
     let [mut calls_a, mut calls_b] = traces.each_ref().map(Trace::calls);
     let (mut pairs, mut compared, mut differing) = (Pairs::default(), 0, 0);
     let varying = traces.each_ref().map(|trace| Varying::new(trace, A::model));
-    let mut readbacks = Readbacks { varying, not_compared: 0 };
+    let mut readbacks = Readbacks { varying, not_compared: 0, needs_kept_bytes: false };
     while differing < options.limit.get() {
         let a = loop {
             match calls_a.next_call()? {
@@ -87,8 +88,8 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
     let mut compared = counted(compared, "call");
     if readbacks.not_compared > 0 {
         let count = counted(readbacks.not_compared, "readback");
-        compared +=
-            &format!("; {count} with varying bytes not compared (that needs --keep-results)");
+        let hint = if readbacks.needs_kept_bytes { " (that needs --keep-results)" } else { "" };
+        compared += &format!("; {count} with varying bytes not compared{hint}");
     }
     match differing {
         0 => announce(format_args!("no difference in {compared}")),
@@ -97,7 +98,7 @@ pub(crate) fn run<A: Api>(options: &Options) -> Result<bool> {
     Ok(differing == 0)
 }
 
-/// Polls, and the completions that they bring about, fall differently on every run.
+/// How often a program polls, and at which poll a callback runs, differs from run to run.
 fn depends_on_timing(command: &Command) -> bool {
     command.is(Role::Poll)
         || command.is(Role::Blocks)
@@ -163,13 +164,16 @@ impl Pairs {
         for (field, values) in receivers.chain(command.fields(a.is_outcome).zip(values)) {
             comparison.member(Step::Field(field), field.ty, values.each_ref())?;
         }
-        Ok(comparison.first)
+        let overlap = || a.overlaps_unlike(&b).then(|| "how its pointers overlap".to_owned());
+        Ok(comparison.first.or_else(overlap))
     }
 }
 
 struct Readbacks<'t> {
     varying: [Varying<'t>; 2],
     not_compared: u64,
+    /// Whether some of those could be compared in part, had the traces kept their bytes.
+    needs_kept_bytes: bool,
 }
 
 /// Where two runs of bytes differ.
@@ -277,12 +281,15 @@ impl<'a> Comparison<'_, 'a, '_> {
         kept: Option<(Blob<'a>, Blob<'a>)>,
         span: &mut Option<Span>,
     ) -> Result<bool> {
-        let mut varies = Vec::new();
+        let mut varies = RangeSet::new();
         for (varying, call) in self.readbacks.varying.iter_mut().zip(self.calls) {
             varies.extend(varying.in_readback(call.index, call.is_outcome, len)?);
         }
-        let Some((a, b)) = kept.filter(|(a, b)| a.size() == len && b.size() == len) else {
+        let has_steady_bytes = varies.gaps(&(0..len as usize)).next().is_some();
+        let kept = kept.filter(|(a, b)| has_steady_bytes && a.size() == len && b.size() == len);
+        let Some((a, b)) = kept else {
             self.readbacks.not_compared += u64::from(!varies.is_empty());
+            self.readbacks.needs_kept_bytes |= has_steady_bytes && !varies.is_empty();
             return Ok(!varies.is_empty());
         };
         let (a, mut b) = (self.calls[0].load(a)?, self.calls[1].load(b)?.to_vec());

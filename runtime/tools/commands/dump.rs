@@ -39,7 +39,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
-    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
+    let trace = with_caveats(A::open_to_show(&options.file)?);
     let mut listing =
         Listing { out: BufWriter::new(io::stdout().lock()), held: VecDeque::new(), written: 0 };
     let listed = list(&trace, options, &mut listing);

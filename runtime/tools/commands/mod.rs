@@ -4,6 +4,7 @@ pub(crate) mod diff;
 pub(crate) mod dump;
 pub(crate) mod export;
 pub(crate) mod filter;
+pub(crate) mod history;
 pub(crate) mod record;
 pub(crate) mod replay;
 mod save;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use apic_record::format::{ABSENT, HIDDEN, PROCESS, RUN};
+use apic_record::format::{ABSENT, HIDDEN, LEFT_OUT, PROCESS, RUN};
 use apic_record::{KEEP_RESULTS_VARIABLE, RUN_VARIABLE, TRACE_VARIABLE, trace_paths};
 use indicatif::HumanBytes;
 
@@ -20,7 +20,7 @@ use crate::{Api, Exit, Trace};
 #[group(skip)]
 pub(crate) struct Options {
     /// Where the trace goes. If the file exists, a numbered one beside it is used
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", default_value = "app.trace")]
     output: PathBuf,
     /// Keep the bytes of readbacks and presented frames, not only their hashes
     #[arg(long)]
@@ -58,7 +58,7 @@ fn record<A: Api>(
     }
     let (status, has_survivors) = (code_of(status), launcher.has_survivors());
 
-    let (mut calls, mut hidden) = (0, BTreeSet::new());
+    let (mut calls, mut hidden, mut left_out) = (0, BTreeSet::new(), BTreeSet::new());
     for trace in run.conclude(launcher) {
         match trace.map(with_caveats) {
             Ok(trace) => {
@@ -68,12 +68,14 @@ fn record<A: Api>(
                 let lists = trace.notes().filter(|note| note.0 == HIDDEN);
                 hidden.extend(lists.flat_map(|note| note.1.split(' ').map(str::to_owned)));
                 trace.note(ABSENT).into_iter().for_each(warn_of_absent);
+                left_out.extend(functions_left_out(&trace));
                 let (count, size) = (counted(trace.call_count(), "call"), HumanBytes(trace.size()));
                 say(format_args!("recorded {count} to {} ({size})", path.display()));
             }
             Err(error) => say(format_args!("warning: {error:#}")),
         }
     }
+    left_out.iter().for_each(|functions| say(format_args!("note: {functions}")));
     if !hidden.is_empty() {
         let names = Vec::from_iter(hidden).join(", ");
         say(format_args!("these cannot be recorded, so the program was not shown them: {names}"));
@@ -85,27 +87,40 @@ fn record<A: Api>(
         ));
         launcher.outlast(status)?;
         run.conclude(launcher).for_each(drop);
-    } else if calls == 0 {
+    } else if calls == 0 && status != 0 {
+        // Often a build that failed, of which the hint would only mislead.
         say(format_args!(
-            "error: nothing was recorded: {} made no call through a capture layer. \
-             Check that it is set up for capture, and that it passes on {TRACE_VARIABLE} \
-             to any program that it starts",
+            "error: nothing was recorded: {} failed before any call reached the recorder",
             name.display()
         ));
-        return Ok(status.max(1));
+    } else if calls == 0 {
+        say(format_args!(
+            "error: nothing was recorded: no call of {} reached the recorder. {}",
+            name.display(),
+            A::CAPTURE_HINT
+        ));
+        return Ok(1);
     }
     Ok(status)
 }
 
 /// A misspelt name in a description would otherwise only mean that calls are missing.
 fn warn_of_absent(names: &str) {
+    say(format_args!("warning: the library exports no function {}", listed(names.split(' '))));
+}
+
+/// Says which functions of the library the program may call unseen, if any.
+pub(super) fn functions_left_out(trace: &Trace) -> Option<String> {
+    let names = trace.notes().filter(|note| note.0 == LEFT_OUT).map(|note| note.1);
+    let names = Some(listed(BTreeSet::from_iter(names))).filter(|names| !names.is_empty())?;
+    Some(format!("the program may call functions that are not described, unrecorded: {names}"))
+}
+
+fn listed<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
     const SHOWN: usize = 8;
-    let names: Vec<_> = names.split(' ').map(|name| format!("`{name}`")).collect();
-    let mut list = names[..names.len().min(SHOWN)].join(", ");
-    if names.len() > SHOWN {
-        list += &format!(", nor {} more that are described", names.len() - SHOWN);
-    }
-    say(format_args!("warning: the library exports no function {list}"));
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    let list = names[..names.len().min(SHOWN)].join(", ");
+    if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }
 }
 
 /// The traces of one `record`, among those that others write under the same name.

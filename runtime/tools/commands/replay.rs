@@ -1,21 +1,22 @@
 //! `replay`: making the recorded calls again.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use apic_record::format::INCOMPLETE;
+use apic_record::format::{DOUBT, INCOMPLETE};
 use indicatif::ProgressBar;
 
 use super::filter::check_call;
+use super::record::functions_left_out;
 use super::{announce, save};
+use crate::console::Supervision;
 use crate::progress::{bar, say, tick, with_caveats};
 use crate::replay::{
     Blame, Finding, Kind, Listener, Mismatches, Pictures, Replay, Route, Side, Stage, Swap, Swaps,
 };
 use crate::schema::{Role, Schema};
 use crate::show::Shown;
-use crate::supervise::{Child, Place, parse_seconds};
+use crate::supervise::{Child, Place};
 use crate::{Api, Call, Ending, Names, Replaying, Trace};
 
 /// How many mismatches, and how many errors, are told in full.
@@ -42,12 +43,8 @@ pub(crate) struct Options {
     /// ones and their differences
     #[arg(long = "shader", value_name = "OBJECT=FILE", value_parser = Swap::parse)]
     shaders: Vec<Swap>,
-    /// Give up on a call that takes longer than this
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
-    timeout: Duration,
-    /// Make the calls in this process, for a debugger. A crash then names no call
-    #[arg(long, conflicts_with = "timeout")]
-    in_process: bool,
+    #[command(flatten)]
+    supervision: Supervision,
 }
 
 /// Says whether the recorded run came back.
@@ -61,14 +58,14 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
             place.set_status((!agreed).into());
             Ok(agreed)
         }
-        None if options.in_process => replay::<A>(options, api, None),
+        None if options.supervision.in_process => replay::<A>(options, api, None),
         None => watch_child::<A>(options),
     }
 }
 
 fn watch_child<A: Api>(options: &Options) -> Result<bool> {
     let mut child = Child::new().context("cannot start the replay; try --in-process")?;
-    let failure = match child.watch(options.timeout, A::SCHEMA)? {
+    let failure = match child.watch(options.supervision.timeout, A::SCHEMA)? {
         Ok(status) => return Ok(status == 0),
         Err(failure) => failure,
     };
@@ -77,6 +74,7 @@ fn watch_child<A: Api>(options: &Options) -> Result<bool> {
         *trace.ending() == Ending::Unfinished && trace.call_count() - 1 == index
     };
     let trace = Trace::open_as_recorded(&options.file).ok().filter(|it| it.call_count() > 0);
+    trace.iter().for_each(tell_doubts);
     match trace.zip(child.place.call(&schema)).is_some_and(ends_here) {
         true => bail!("{failure}\n  the recorded run also ends at this call"),
         false => bail!("{failure}"),
@@ -151,6 +149,9 @@ fn replay<A: Api>(
         report.unstable = mismatches.unstable_results;
     }
     announce(&report);
+    if is_as_recorded && report.mismatched > report.unstable {
+        tell_doubts(&trace);
+    }
     saving.zip(saved).map(|(saving, saved)| saving.write(saved)).transpose()?;
     let is_whole = trace.note(INCOMPLETE).is_none() && *trace.ending() != Ending::Truncated;
     ensure!(
@@ -158,6 +159,12 @@ fn replay<A: Api>(
         "the trace lacks part of the run; pass --best-effort to judge only what it has"
     );
     Ok(report.is_faithful(api.best_effort))
+}
+
+/// Says what the recorder could not see, which may be why a replay has failed.
+fn tell_doubts(trace: &Trace) {
+    let doubts = trace.notes().filter(|note| note.0 == DOUBT).map(|note| note.1.to_owned());
+    doubts.chain(functions_left_out(trace)).for_each(|it| say(format_args!("note: {it}")));
 }
 
 /// Shows the encoded call behind each of these errors.

@@ -67,7 +67,7 @@ struct ObjectStats<'t> {
 }
 
 pub(crate) fn run<A: Api>(options: &Options) -> Result<()> {
-    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
+    let trace = with_caveats(A::open_to_show(&options.file)?);
     let stats = gather(&trace)?;
     let out = &mut io::stdout().lock();
     match options.format {

@@ -123,7 +123,8 @@ fn trim<A: Api>(
     Ok(())
 }
 
-/// Says so if it does. A trace that cannot be replayed for the answer can still be trimmed.
+/// Whether no earlier call may be left out, which the user is then told. If the API cannot find
+/// out, trimming goes on with a warning.
 fn needs_every_call<A: Api>(trace: &Trace, last: u64) -> bool {
     let reason = catch_panic(|| A::needs_every_call(trace, last));
     match reason.and_then(|reason| reason.map_err(|error| format!("{error:#}"))) {
@@ -161,15 +162,10 @@ fn take<A: Api>(
     Some(snapshots)
 }
 
-/// Snapshots stand here, so that a call keeps the work of its frame that led to it.
+/// The first call of this call's frame. Snapshots are taken there, so that the new trace has the
+/// work of the frame that led to the call.
 fn start_of_frame(trace: &Trace, index: u64) -> Result<u64> {
-    let mut calls = trace.calls_in(trace.block_of_call(index)..usize::MAX);
-    while let Some(call) = calls.next_call()? {
-        if call.index == index {
-            return trace.first_call_of(call.frame);
-        }
-    }
-    Ok(index)
+    trace.with_call(index, |call| trace.first_call_of(call.frame))?.unwrap_or(Ok(index))
 }
 
 fn calls_of(trace: &Trace, frames: &RangeInclusive<u64>) -> Result<RangeInclusive<u64>> {

@@ -19,7 +19,7 @@ const LIBRARY: u64 = 0;
 const EVERYTHING: u64 = u64::MAX;
 /// With a family's head, the work on that family of the calls that state their effects.
 const STATED: u64 = 1 << 62;
-/// The same of the calls that do not.
+/// With a family's head, the work on that family of the calls that state no effects.
 const UNSTATED: u64 = 1 << 63;
 
 #[derive(Default)]

@@ -47,7 +47,7 @@ struct Builder {
     preludes: HashMap<u32, Vec<usize>>,
     /// The threads that have made a call, within which their events may come.
     callers: HashSet<u32>,
-    /// Those of the current record.
+    /// The links of the current record.
     links: Vec<Link>,
     /// By object, the call that opened its span, and those that pushed its debug groups.
     spans: HashMap<u64, usize>,

@@ -72,7 +72,8 @@ impl Graph {
     /// Those of these calls that read an object of the cut, in a span that opened before the cut.
     pub fn reading_stored(&self, cut: &Cut, calls: &RangeInclusive<usize>) -> Vec<usize> {
         let mut found = Vec::new();
-        self.links.forward(|index, _, links| {
+        let is_among = |index, _| calls.contains(&index);
+        self.links.forward_over(is_among, |index, _, links| {
             let reads_stored = |link: &Link| match *link {
                 Link::Does(id, Effect::Reads) => cut.objects.get(&id).is_some_and(|stored| {
                     links.contains(&Link::Does(id, Effect::Within))
@@ -81,9 +82,7 @@ impl Graph {
                 }),
                 _ => false,
             };
-            found.extend(
-                (calls.contains(&index) && links.iter().any(reads_stored)).then_some(index),
-            );
+            found.extend(links.iter().any(reads_stored).then_some(index));
         });
         found
     }
@@ -91,9 +90,10 @@ impl Graph {
     /// The objects of the cut that a kept call may write to before they are put back.
     pub fn written_before(&self, cut: &Cut, selection: &Selection) -> HashSet<u64> {
         let mut written = HashSet::default();
-        self.links.forward(|index, _, links| {
+        let is_kept = |index: usize, _| selection.kept[index];
+        self.links.forward_over(is_kept, |index, _, links| {
             let mut is_listed = true;
-            for link in links.iter().filter(|_| selection.kept[index]) {
+            for link in links {
                 match *link {
                     Link::Does(id, Effect::OnBehalfOf) => is_listed = !selection.gone.contains(&id),
                     Link::Does(id, effect) if is_listed && is_write(effect) => {

@@ -37,11 +37,26 @@ impl Links {
     }
 
     /// Shows `visit` each record, with the index of its call.
-    pub fn forward(&self, mut visit: impl FnMut(usize, Part, &[Link])) {
+    pub fn forward(&self, visit: impl FnMut(usize, Part, &[Link])) {
+        self.forward_over(|_, _| true, visit);
+    }
+
+    /// Like [`Self::forward`], but only the `chosen` records. Most of the time goes into unpacking.
+    pub fn forward_over(
+        &self,
+        chosen: impl Fn(usize, Part) -> bool,
+        mut visit: impl FnMut(usize, Part, &[Link]),
+    ) {
         let (mut rest, mut links, mut calls) = (self.bytes.as_bytes(), Vec::new(), 0);
         for (&size, &part) in self.sizes.iter().zip(&self.parts) {
             let bytes = rest.split_off(..size as usize).unwrap_or_default();
-            visit(unpack(bytes, part, &mut links).unwrap_or(calls), part, &links);
+            // Only its links say which call an outcome belongs to.
+            if part == Part::Outcome || chosen(calls, part) {
+                let index = unpack(bytes, part, &mut links).unwrap_or(calls);
+                if chosen(index, part) {
+                    visit(index, part, &links);
+                }
+            }
             calls += usize::from(part != Part::Outcome);
         }
     }

@@ -1,4 +1,9 @@
 //! Which calls depend on which, from the objects that they name and the effects that they state.
+//!
+//! A [`Graph`] holds each call's *links*: the objects that it names, what it does to them, and the
+//! earlier calls that it must follow. A *slice* walks those from the last call to the first, and
+//! keeps each call that gives what a kept one needs. A [`Cut`] names the objects whose contents a
+//! snapshot will put back, at which the walk can stop.
 
 mod assume;
 mod build;
@@ -27,7 +32,7 @@ enum Part {
     Work,
     /// A drop, or the end of a span. It stays if the objects and calls that it follows do.
     Follower,
-    /// Like a follower, but only among the calls that were asked for.
+    /// A poll or a wait. It stays as a follower does, but only within the range that was asked for.
     Poll,
     /// The report of an error in the call before, or of something else that it did.
     Error,
@@ -128,7 +133,7 @@ impl Selection {
         self.write_by(source, path, |writer, call| writer.copy(call))
     }
 
-    /// The same, where `write` adds each call but for outcomes.
+    /// Like [`Self::write`], but `write` adds each call. Outcomes are copied as they are.
     pub fn write_by(
         &self,
         source: &Trace,

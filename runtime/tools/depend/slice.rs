@@ -60,7 +60,8 @@ impl Graph {
         (among, Vec::new())
     }
 
-    /// A range of several calls does not bring in an object only to drop it or wait for it.
+    /// One round of [`Self::slice`], in which the `forced` calls are kept too. If the goal has several
+    /// calls, those that only drop an object or wait for it are no reason to keep that object.
     fn slice_with(
         &self,
         goal: &Goal,
@@ -115,7 +116,8 @@ impl Graph {
             among.shortened.extend((!left_out.is_empty()).then_some(index));
             among.gone.extend(left_out);
         });
-        self.links.forward(|index, part, links| {
+        let may_follow = |_, part| part != Part::Work;
+        self.links.forward_over(may_follow, |index, part, links| {
             let follows = match part {
                 Part::Follower => index <= *wanted.end() && !goal.cut.is_early_drop(index, links),
                 Part::Poll => wanted.contains(&index),

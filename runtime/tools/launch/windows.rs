@@ -6,7 +6,7 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE, STILL_ACTIVE};
@@ -53,7 +53,7 @@ impl Descendants {
             while let Ok(id) = next_process(&port) {
                 // SAFETY: The handle is new.
                 let process = unsafe { own(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id)) };
-                let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut all = apic_record::lock(&all);
                 all.extend(process.map(|process| (id, process)));
             }
         };
@@ -61,7 +61,7 @@ impl Descendants {
     }
 
     pub fn status_of(&self, process: u32) -> Option<ExitStatus> {
-        let (all, mut code) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), 0);
+        let (all, mut code) = (apic_record::lock(&self.0), 0);
         // SAFETY: The handle is open, and the code is valid for writing.
         check(unsafe { GetExitCodeProcess(all.get(&process)?.as_raw_handle(), &mut code) }).ok()?;
         (code != STILL_ACTIVE as u32).then(|| ExitStatus::from_raw(code))

@@ -5,14 +5,12 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::Result;
-use apic_record::format::content_hash;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
-use foldhash::HashMap;
 use serde_json::{Value as Json, json};
 
-use super::worker::{Answer, Wish, Worker};
+use super::worker::{Answer, Worker};
 use crate::Api;
 use crate::progress::{say, spinner};
 
@@ -21,13 +19,12 @@ const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub(super) struct Baked {
-    /// Each has its `query`, and a `failure` or else `json`, `shape` and its `image`'s position.
+    /// Each has its `query`, and a `failure` or else `json` and any texels' `shape`.
     pub answers: Vec<Json>,
-    /// Texels, compressed and in base 64.
-    pub images: Vec<String>,
+    /// Each is a [patch](super::patches), with its `bytes` compressed and in base 64.
+    pub images: Vec<Json>,
     /// Says why not everything was asked.
     pub notice: Option<String>,
-    positions: HashMap<u128, usize>,
     bytes: usize,
 }
 
@@ -46,13 +43,14 @@ impl Baked {
     }
 
     fn ask(&mut self, worker: &mut Worker, query: Json) -> Option<Json> {
-        let (entry, json) = match worker.ask(query.clone(), &mut |_| Wish::Wait) {
-            Ok(Answer { json, shape, texels }) => {
-                let image = (!shape.is_null()).then(|| self.add_image(&texels));
-                (
-                    json!({ "query": query, "json": json, "shape": shape, "image": image }),
-                    Some(json),
-                )
+        let (entry, json) = match worker.bake(query.clone()) {
+            Ok(Answer { json, mut shape, texels }) => {
+                let patch = shape.as_object_mut().and_then(|shape| shape.remove("patch"));
+                patch
+                    .into_iter()
+                    .filter(Json::is_object)
+                    .for_each(|it| self.add_image(it, &texels));
+                (json!({ "query": query, "json": json, "shape": shape }), Some(json))
             }
             Err(failure) => {
                 if !worker.is_alive() {
@@ -71,15 +69,13 @@ impl Baked {
         json
     }
 
-    fn add_image(&mut self, texels: &[u8]) -> usize {
-        *self.positions.entry(content_hash(texels)).or_insert_with(|| {
-            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
-            // Writing to memory does not fail.
-            let packed = encoder.write_all(texels).and_then(|()| encoder.finish());
-            let text = BASE64_STANDARD.encode(packed.unwrap_or_default());
-            self.bytes += text.len();
-            self.images.push(text);
-            self.images.len() - 1
-        })
+    fn add_image(&mut self, mut patch: Json, bytes: &[u8]) {
+        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
+        // Writing to memory does not fail.
+        let packed = encoder.write_all(bytes).and_then(|()| encoder.finish());
+        let text = BASE64_STANDARD.encode(packed.unwrap_or_default());
+        self.bytes += text.len();
+        patch["bytes"] = text.into();
+        self.images.push(patch);
     }
 }

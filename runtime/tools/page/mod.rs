@@ -4,6 +4,7 @@ mod baked;
 mod browse;
 mod listing;
 mod outline;
+mod patches;
 pub(crate) mod report;
 mod rows;
 mod server;

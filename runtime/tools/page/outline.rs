@@ -34,11 +34,11 @@ pub(super) struct Problem {
     pub cause: Option<u64>,
 }
 
-/// A problem of the replay's.
+/// A problem that the replay met.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Met {
     pub problem: Problem,
-    /// The recorded errors whose place it has.
+    /// The records of the errors that the program met at the same place, the likeliest first.
     pub records: Vec<u64>,
 }
 

@@ -20,7 +20,7 @@ use crate::output::unwritable;
 use crate::progress::{say, with_caveats};
 use crate::show::counted;
 use crate::supervise::{Place, parse_seconds};
-use crate::{Api, Replaying, Staged, Trace};
+use crate::{Api, Replaying, Staged};
 
 const THUMBNAILS: u64 = 60;
 
@@ -49,7 +49,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
         return worker::serve::<A>(&place, &options.file, api);
     }
     let frames = options.frames.clone().unwrap_or(0..=u64::MAX);
-    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
+    let trace = with_caveats(A::open_to_show(&options.file)?);
     check_frame(&trace, *frames.start())?;
     Staged::create(&options.output, &options.file)?;
     let outline = Outline::of(&trace)?;
@@ -77,7 +77,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
 
     let hint = "the list marks each gap. `report --frames A-B` shows other frames";
     let notices = [
-        thumbnails_notice(options, &survey),
+        thumbnails_notice(options, &survey, &baked),
         left_out(trace.call_count().saturating_sub(rows.len() as u64), "call", hint),
         listing.sources.notice(),
         baked.notice.clone(),
@@ -113,10 +113,12 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     Ok(())
 }
 
-fn thumbnails_notice(options: &Options, survey: &Survey) -> Option<String> {
+fn thumbnails_notice(options: &Options, survey: &Survey, baked: &Baked) -> Option<String> {
     survey.notice().or(match survey.thumbnails.len() {
         _ if options.no_replay => Some("No thumbnails: the trace was not replayed.".to_owned()),
-        0 => Some("No thumbnails: these calls present and read back no image.".to_owned()),
+        0 if baked.images.is_empty() => {
+            Some("No thumbnails: these calls present and read back no image.".to_owned())
+        }
         count if survey.skipped_frames => {
             Some(format!("Only {count} evenly spaced frames have thumbnails."))
         }

@@ -75,11 +75,9 @@ impl Survey {
         }
     }
 
-    /// Says why thumbnails are missing, if the replay failed.
+    /// Says why the replay failed, if it did. Later frames then have no thumbnails.
     pub fn notice(&self) -> Option<String> {
-        let what =
-            if self.thumbnails.is_empty() { "No thumbnails" } else { "The replay ended early" };
-        self.failure.as_ref().map(|failure| format!("{what}: {failure}"))
+        self.failure.as_ref().map(|failure| format!("The replay ended early: {failure}"))
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use apic_record::lock;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -19,7 +20,7 @@ use super::worker::{self, Answer, Failure, Wish, Worker};
 use super::{Overview, html};
 use crate::progress::{say, with_caveats};
 use crate::supervise::{Place, parse_seconds};
-use crate::{Api, Replaying, Trace};
+use crate::{Api, Replaying};
 
 const THUMBNAILS: u64 = 240;
 
@@ -43,7 +44,7 @@ pub(crate) fn run<A: Api>(options: &Options, api: &Replaying<A::ReplayOptions>) 
     if let Some(place) = Place::own()? {
         return worker::serve::<A>(&place, &options.file, api);
     }
-    let trace = with_caveats(A::translate(Trace::open_as_recorded(&options.file)?)?);
+    let trace = with_caveats(A::open_to_show(&options.file)?);
     let server = Server::bind(options.port.unwrap_or(0))?;
     let (outline, catalog) = (Outline::of(&trace)?, Catalog::of(&trace)?);
     let (jobs, queue) = channel();
@@ -135,10 +136,6 @@ struct State {
     /// The query that was given up last.
     left: Option<(String, Wish)>,
     kept: BTreeMap<String, Json>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl View {

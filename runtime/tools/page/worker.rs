@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use super::patches::Patches;
 use super::survey::{self, Event, Plan};
 use crate::schema::Schema;
 use crate::supervise::{Child, Place};
@@ -31,6 +32,9 @@ const GLANCE: Duration = Duration::from_millis(25);
 enum Request {
     Survey(Plan),
     Ask(Json),
+    /// Like `Ask`, but the texels come as a [patch](super::patches). The shape then has the number
+    /// of its `image`, and the `patch` unless that image has come before.
+    Bake(Json),
     /// Stops the replay for the latest query at its next call. A later query goes on from there.
     Leave,
 }
@@ -53,7 +57,7 @@ pub(super) struct Answer {
 #[derive(Serialize)]
 pub(super) struct Failure {
     pub message: String,
-    /// The recorded call that was being made.
+    /// The recorded call at which the replay ended, if it did.
     pub call: Option<u64>,
 }
 
@@ -119,6 +123,11 @@ impl Worker {
         self.request(&Request::Ask(query), &mut drop, watcher)
     }
 
+    /// See [`Request::Bake`].
+    pub fn bake(&mut self, query: Json) -> Result<Answer, Failure> {
+        self.request(&Request::Bake(query), &mut drop, &mut |_| Wish::Wait)
+    }
+
     fn request(
         &mut self,
         request: &Request,
@@ -141,7 +150,11 @@ impl Worker {
                 Ok((Reply::Answer { json, shape, .. }, texels)) => {
                     return Ok(Answer { json, shape, texels });
                 }
-                Ok((Reply::Error(message), _)) => return Err(Failure { message, call }),
+                Ok((Reply::Error(message), _)) => {
+                    // A query may be refused after its replay has gone well, and that ends nothing.
+                    let call = call.filter(|_| matches!(request, Request::Survey(_)));
+                    return Err(Failure { message, call });
+                }
                 Ok((Reply::Seen(event), _)) => {
                     seen(event);
                     watcher(call);
@@ -227,15 +240,16 @@ pub(super) fn serve<A: Api>(
         let trace = opened.get_or_init(|| A::open(file));
         trace.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))
     };
-    let mut engine = None;
+    let (mut engine, mut patches) = (None, Patches::default());
     for request in requests {
+        let is_baked = matches!(request, Ok(Request::Bake(_)));
         let answer = match request {
             Ok(Request::Leave) => continue,
             Ok(Request::Survey(plan)) => trace().and_then(|trace| {
                 let send = |event| write_reply(&Reply::Seen(event), &[]);
                 Ok((survey::run::<A>(trace, api, plan, place, send)?.into(), None))
             }),
-            Ok(Request::Ask(query)) => trace().and_then(|trace| {
+            Ok(Request::Ask(query) | Request::Bake(query)) => trace().and_then(|trace| {
                 let start = A::PAGE.context("this API has no debugger")?.start;
                 engine.get_or_insert_with(|| start(trace, api, &observer))(query)
             }),
@@ -243,7 +257,14 @@ pub(super) fn serve<A: Api>(
         };
         match answer {
             Ok((json, texels)) => {
-                let (shape, bytes) = texels.as_ref().map(pack).unwrap_or_default();
+                let (mut shape, mut bytes) = texels.as_ref().map(pack).unwrap_or_default();
+                if let Some(texels) = texels.filter(|_| is_baked) {
+                    let (image, new) =
+                        patches.add(bytes, texels.width as usize * texels.channels * 4);
+                    let (patch, changed) = new.unzip();
+                    (shape["image"], shape["patch"]) = (image.into(), json!(patch));
+                    bytes = changed.unwrap_or_default();
+                }
                 write_reply(&Reply::Answer { json, shape, size: bytes.len() as u64 }, &bytes)?;
             }
             Err(error) => write_reply(&Reply::Error(format!("{error:#}")), &[])?,

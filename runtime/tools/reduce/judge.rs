@@ -23,7 +23,8 @@ pub(super) struct Fault {
     message: String,
     /// What a library printed as it crashed.
     last_words: String,
-    /// The hashes of a readback. Removing almost any call gives a mismatch, but not the same one.
+    /// The recorded and the replayed hash of a readback. Removing almost any call gives a
+    /// mismatch, but not the same one.
     hashes: Option<[u64; 2]>,
     /// How many other faults come first, and how many errors are not where the trace has them.
     trouble: u64,

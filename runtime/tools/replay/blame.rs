@@ -32,7 +32,7 @@ pub(crate) struct Blame<'t> {
 struct Encoder {
     /// The call that made it, those on it and its passes, and the one that finished it.
     calls: Vec<u64>,
-    /// What that gave, and the command that drops it.
+    /// The command buffer that it finished as, and the command that drops that.
     product: (u64, u16),
 }
 
@@ -193,11 +193,10 @@ impl Listener for Blame<'_> {
                 && self.recurs(call, encoder, guilty, stage)?;
             while is_found && guilty - innocent > 1 {
                 let count = innocent.midpoint(guilty);
-                *if self.recurs(call, encoder, count, stage)? {
-                    &mut guilty
-                } else {
-                    &mut innocent
-                } = count;
+                match self.recurs(call, encoder, count, stage)? {
+                    true => guilty = count,
+                    false => innocent = count,
+                }
             }
             if encoder.calls.last() == Some(&call.index) {
                 // The trace goes on to submit it.

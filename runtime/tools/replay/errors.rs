@@ -157,14 +157,8 @@ impl Stretch {
     }
 
     fn describe(&self, trace: &Trace) -> Result<Finding> {
-        let mut calls = trace.calls_in(trace.block_of_call(self.report)..usize::MAX);
-        let mut message = String::new();
-        while let Some(call) = calls.next_call()? {
-            if call.index == self.report {
-                message = crate::show::message(&call)?;
-                break;
-            }
-        }
+        let message = trace.with_call(self.report, crate::show::message)?;
+        let message = message.transpose()?.unwrap_or_default();
         let (index, command) = self.last;
         let command = trace.schema().commands[usize::from(command)].name.clone();
         Ok(Finding { kind: Kind::Missing, index, thread: self.thread, command, message })

@@ -178,11 +178,13 @@ impl<'r> Judge<'r> {
             return self.mismatch(at, hashes, message);
         }
         let varies = self.varying.in_readback(at.index, at.is_outcome, *len)?;
+        let varying: usize = varies.iter().map(|range| range.len()).sum();
+        if varying > 0 && (kept.is_none() || varying == replayed.len()) {
+            self.report.not_compared += 1;
+            self.report.needs_kept_bytes |= varying < replayed.len();
+            return Ok(());
+        }
         let Some(kept) = kept else {
-            if !varies.is_empty() {
-                self.report.not_compared += 1;
-                return Ok(());
-            }
             let message = format!(
                 "the hash of its {len} bytes is not the recorded one; \
                  record with --keep-results to see how far apart they are, or to use --tolerance"
@@ -193,7 +195,10 @@ impl<'r> Judge<'r> {
         let mut steady = replayed.clone();
         varies.into_iter().for_each(|range| steady[range.clone()].copy_from_slice(&kept[range]));
         match Distance::between(kept, &steady, *image) {
-            None => self.report.matched += 1,
+            None => {
+                self.report.matched += 1;
+                self.report.partly_compared += u64::from(varying > 0);
+            }
             Some(distance) if distance.is_within(self.tolerance) => {
                 self.report.matched += 1;
                 self.report.tolerated += 1;

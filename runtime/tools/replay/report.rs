@@ -18,8 +18,12 @@ pub struct Report {
     pub unstable: u64,
     /// How many of the matched and mismatched were values that a call gave back, not bytes.
     pub results: u64,
-    /// Readbacks that hold varying bytes, and whose hash therefore says nothing.
+    /// How many of the matched readbacks differed in bytes that vary, which were left out.
+    pub partly_compared: u64,
+    /// Readbacks that hold only varying bytes, or some and of which the trace has only a hash.
     pub not_compared: u64,
+    /// Whether some of those could be compared in part, had the trace kept their bytes.
+    pub needs_kept_bytes: bool,
     /// Returned pointers whose data the trace does not hold.
     pub unfollowed_results: u64,
     /// Presented frames whose pixels the trace does not hold.
@@ -61,19 +65,23 @@ impl Report {
             }
         };
         match &self.first_mismatch {
-            Some(Finding { index, command, .. }) => write!(
-                f,
-                "mismatch in {} of {compared}, first at call {index} ({command})",
-                self.mismatched
-            )?,
+            Some(Finding { index, command, .. }) => {
+                let is_mixed = (1..self.matched + self.mismatched).contains(&self.results);
+                let (count, among) = (self.mismatched, if is_mixed { "among" } else { "of" });
+                write!(
+                    f,
+                    "mismatch in {count} {among} {compared}, first at call {index} ({command})"
+                )?;
+            }
             None if self.matched == 0 && self.not_compared > 0 => write!(f, "nothing compared")?,
             None if self.matched == 0 => write!(f, "no readbacks to compare")?,
             None => write!(f, "{compared} matched")?,
         }
         counts(f, &[(self.unstable, "unstable"), (self.tolerated, "within the tolerance")])?;
+        counts(f, &[(self.partly_compared, "apart from varying bytes")])?;
         if self.not_compared > 0 {
-            let count = self.not_compared;
-            write!(f, "; {count} with varying bytes not compared (that needs --keep-results)")?;
+            let hint = if self.needs_kept_bytes { " (that needs --keep-results)" } else { "" };
+            write!(f, "; {} with varying bytes not compared{hint}", self.not_compared)?;
         }
         if self.unfollowed_results > 0 {
             let count = counted(self.unfollowed_results, "returned pointer");

@@ -17,7 +17,7 @@ pub(crate) struct Route {
     /// What the last call is given, if not what was recorded.
     pub last_args: Option<Vec<u8>>,
     pub skipped: HashSet<u64>,
-    /// The object in which the last call submits the one that was asked for.
+    /// The command buffer that holds the call which was asked for, if the last call submits it.
     pub carrier: Option<u64>,
 }
 

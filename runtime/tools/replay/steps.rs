@@ -24,7 +24,7 @@ pub struct Steps<'t> {
 
 impl<'t> Steps<'t> {
     pub fn new(trace: &'t Trace, model: NewModel, observer: Observer<'t>) -> Self {
-        let frame_end = if trace.has_presents() { Role::Present } else { Role::Readback };
+        let frame_end = trace.frame_end();
         let judge = Judge::new(trace, model, 0, Vec::new());
         Self {
             calls: trace.calls(),
@@ -36,7 +36,7 @@ impl<'t> Steps<'t> {
         }
     }
 
-    /// Has it say nothing of what its device lacks.
+    /// Keeps it from noting the features and limits that its device lacks.
     pub fn hush(&mut self) {
         self.judge.shortfalls = Shortfalls::silent();
     }

@@ -95,9 +95,24 @@ impl<'a> Shown<'_, 'a, '_> {
     {
         for (at, (field, value)) in fields.enumerate() {
             out.extend([if at == 0 { "" } else { ", " }, &field.name, ": "]);
-            self.write(out, field.ty, value)?;
+            match field.is_text.then(|| self.chars(value)).flatten() {
+                Some(text) => *out += &text,
+                None => self.write(out, field.ty, value)?,
+            }
         }
         Ok(())
+    }
+
+    /// The text in an array of `char`. Where that would hide bytes after its end, `...` follows it,
+    /// and a full listing has the numbers instead.
+    fn chars(&self, array: &Value) -> Option<String> {
+        let Value::Group(items) = array else { return None };
+        let byte =
+            |item: &Value| if let Value::Uint(it) = *item { u8::try_from(it).ok() } else { None };
+        let bytes: Vec<u8> = items.iter().map(byte).collect::<Option<_>>()?;
+        let (text, rest) = bytes.split_at(bytes.iter().take_while(|it| **it != 0).count());
+        let text = quoted(str::from_utf8(text).ok()?);
+        if rest.iter().all(|it| *it == 0) { Some(text) } else { (!self.full).then(|| text + "...") }
     }
 
     fn write(&mut self, out: &mut String, ty: TypeId, value: &Value<'a>) -> Result<()> {

@@ -18,7 +18,8 @@ use crate::schema::Schema;
 /// How much of what a library prints as it crashes is kept.
 const MAX_LAST_WORDS: u64 = 8 << 10;
 
-/// This program, run again with the same arguments. There, [`Place::own`] gives its place.
+/// This program, run again with the same arguments. The child knows that it is one because
+/// [`Place::own`] gives it the file through which it reports.
 pub(crate) struct Child {
     pub command: Command,
     pub place: Place,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// The signal that has come and has not been acted on, or 0.
 static PENDING: AtomicI32 = AtomicI32::new(0);
@@ -11,7 +11,7 @@ static PENDING: AtomicI32 = AtomicI32::new(0);
 static LITTER: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn litter() -> MutexGuard<'static, Vec<PathBuf>> {
-    LITTER.lock().unwrap_or_else(PoisonError::into_inner)
+    apic_record::lock(&LITTER)
 }
 
 /// While it lives, a signal that ends the process removes a temporary file or folder first.

@@ -1,12 +1,13 @@
 //! Streaming the calls of a trace.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use apic_record::format::attachment::Attachment;
+use apic_record::format::attachment::{Attachment, SHARED_SIZE};
 use apic_record::format::block::{BlockCursor, BlockInfo, Record};
 use apic_record::format::shift::shift_ids;
 use apic_record::{Blob, DecodeError, Decoder, Encoder, Payloads};
@@ -35,6 +36,8 @@ pub struct Call<'a> {
     /// How many calls of this thread still wait for their outcomes, as they do around a callback.
     pub depth: u16,
     pub args: &'a [u8],
+    /// False in format 1, and once its arguments have changed, since overlaps are positions in them.
+    pub(super) knows_overlaps: bool,
     pub(super) id_limit: u64,
     pub(super) payloads: &'a CallPayloads<'a>,
 }
@@ -75,7 +78,7 @@ impl<'a> Call<'a> {
 
     /// The same call with other arguments, whose payloads keep their positions.
     pub fn with_args(self, args: &'a [u8]) -> Self {
-        Self { args, ..self }
+        Self { args, knows_overlaps: self.knows_overlaps && std::ptr::eq(args, self.args), ..self }
     }
 
     /// Whether any of the call's data is stored apart from [`Self::args`].
@@ -91,6 +94,24 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// Its pointers that lead into the same buffer as another does.
+    pub fn overlaps(&self) -> Overlaps {
+        let place = |attachment| match attachment {
+            Attachment::Overlap { position, offset } if self.knows_overlaps => {
+                Some((self.args.len().checked_sub(position as usize)?, offset.into()))
+            }
+            _ => None,
+        };
+        Overlaps(self.payloads.attachments().filter_map(place).collect())
+    }
+
+    /// Whether the pointers of two calls are known to overlap in different ways.
+    pub fn overlaps_unlike(&self, other: &Self) -> bool {
+        self.knows_overlaps
+            && other.knows_overlaps
+            && self.overlaps().distances() != other.overlaps().distances()
+    }
+
     /// Where the program made the call, if that was kept: a line for each function, the innermost
     /// first, as `FUNCTION at FILE:LINE:COLUMN` or, without debug information, `FUNCTION`.
     pub fn stack(&self) -> Result<Option<&'a str>> {
@@ -98,6 +119,27 @@ impl<'a> Call<'a> {
             self.payloads.attachments().position(|it| matches!(it, Attachment::Stack(_)));
         let text = |position| anyhow::Ok(str::from_utf8(self.payloads.get(position)?)?);
         position.map(text).transpose().with_context(|| self.to_string())
+    }
+}
+
+/// Offsets in one block, each by how much of the arguments is left where its pointer starts.
+#[derive(Default)]
+pub struct Overlaps(BTreeMap<usize, u64>);
+
+impl Overlaps {
+    /// For each pointer but the last, how far it lies from the next if they share a buffer.
+    fn distances(&self) -> Vec<Option<i64>> {
+        // The buffers are spread evenly over the block, and each has two pointers or more.
+        let apart = SHARED_SIZE / 2 / self.0.len().next_power_of_two() as u64;
+        let offsets = || self.0.values().rev().map(|offset| *offset as i64);
+        let distances = offsets().zip(offsets().skip(1)).map(|(this, next)| next - this);
+        distances.map(|distance| Some(distance).filter(|it| it.unsigned_abs() < apart)).collect()
+    }
+
+    /// The offset of the pointer that is read next, if it has one.
+    #[inline]
+    pub fn offset(&self, from: &Decoder) -> Option<u64> {
+        self.0.get(&from.rest().len()).copied()
     }
 }
 
@@ -182,12 +224,15 @@ impl<'t> Calls<'t> {
         };
         let Record { mut command, thread, receiver, is_outcome, .. } = record;
         let mut args = &self.records[self.cursor.position() - args_len..self.cursor.position()];
+        let mut knows_overlaps = self.trace.contents.version > 1;
         if let Some(migration) = &self.trace.migration {
+            let old = args;
             let recorded = &self.trace.contents.schema;
             let decoder = Decoder::new(args, &self.payloads);
             (command, args) = migration
                 .apply(recorded, command, is_outcome, decoder, &mut self.migrated)
                 .map_err(|error| unreadable(recorded, command, index, error))?;
+            knows_overlaps &= old == args;
         }
         let around = self.open.iter().filter(|open| open.thread == thread && open.index < index);
         let depth = if self.open.is_empty() { 0 } else { around.count() as u16 };
@@ -201,6 +246,7 @@ impl<'t> Calls<'t> {
             is_outcome,
             depth,
             args,
+            knows_overlaps,
             id_limit,
             payloads,
         }))

@@ -18,6 +18,8 @@ use anyhow::{Context, Result, ensure};
 use apic_record::format::block::{BlockInfo, Counts, FrameMarks};
 use apic_record::format::segment::{Kind, Segment};
 use apic_record::format::{EXIT, FIRST_SEGMENT, INCOMPLETE};
+#[cfg(feature = "c")]
+pub use calls::Overlaps;
 pub use calls::{Call, Calls};
 pub use exit::{Exit, Panic, conclude};
 use migrate::Migration;
@@ -184,6 +186,11 @@ impl Trace {
     /// Whether frames end at presents. If not, they end at readbacks.
     pub fn has_presents(&self) -> bool {
         self.contents.counts().presents > 0
+    }
+
+    /// The role of the commands that end a frame in this trace.
+    pub fn frame_end(&self) -> Role {
+        if self.has_presents() { Role::Present } else { Role::Readback }
     }
 
     fn frame_at(&self, counts: Counts) -> u64 {

@@ -58,7 +58,10 @@ impl NewBlocks {
 impl Call<'_> {
     /// Its time and its stack, as far as it has them.
     pub(crate) fn origin(&self) -> Vec<Attachment> {
-        self.payloads.attachments().filter(|it| !matches!(it, Attachment::Data(_))).collect()
+        self.payloads
+            .attachments()
+            .filter(|it| matches!(it, Attachment::Time(_) | Attachment::Stack(_)))
+            .collect()
     }
 
     /// The number in the file of the payload that the call has at this position.

@@ -132,7 +132,10 @@ impl<'t> TraceWriter<'t> {
 
     fn push(&mut self, call: &Call) -> io::Result<()> {
         let mut payloads = Vec::new();
-        for attachment in call.payloads.attachments() {
+        // Overlaps come last, so the others keep their positions.
+        let is_stale =
+            |it: &Attachment| !call.knows_overlaps && matches!(it, Attachment::Overlap { .. });
+        for attachment in call.payloads.attachments().filter(|it| !is_stale(it)) {
             payloads.extend(self.copy_attachment(attachment)?.to_le_bytes());
         }
         self.has_last_call |= call.index + 1 == self.source.call_count();

@@ -1,6 +1,6 @@
 //! A declaration's facts, as one major version of the library sees them.
 
-use super::library::{LIBRARY, Marks, Replayed};
+use super::library::{LIBRARY, Marks};
 use crate::generate::Error;
 use crate::interface::{RustFacts, Version};
 use crate::model::{Api, Decl};
@@ -48,16 +48,6 @@ impl Annotated<'_> {
             copied: self.rust.is_copied,
             public: self.rust.is_public,
             iterator: self.rust.is_iterator,
-        }
-    }
-}
-
-impl Replayed {
-    pub fn new(is_left_out: bool, needs_trust: bool) -> Self {
-        match (is_left_out, needs_trust) {
-            (true, _) => Self::Never,
-            (false, true) => Self::IfTrusted,
-            (false, false) => Self::Always,
         }
     }
 }

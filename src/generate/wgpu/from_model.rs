@@ -246,6 +246,7 @@ impl<'a> Builder<'a> {
             _ => Facts::default(),
         };
         facts.has_open_union |= declared.rust.is_open;
+        facts.needs_feature |= declared.rust.feature.is_some();
         facts.lifetimes = declared.rust.lifetimes.unwrap_or(facts.lifetimes);
         let argument = declared.rust.type_argument.map(|name| self.type_called(name, declared));
         let named = Rc::new(Named {

@@ -120,11 +120,15 @@ pub enum Kind {
 /// What a type holds, at any depth.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
+    /// How many lifetime parameters the library's type takes.
     pub lifetimes: usize,
     pub has_handles: bool,
     /// Swapping its handles for real ones needs somewhere to put a list.
     pub needs_arena: bool,
+    /// It holds a union that may have variants which the description does not list.
     pub has_open_union: bool,
+    /// It is or holds a type that exists only with a cargo feature.
+    pub needs_feature: bool,
 }
 
 impl Facts {
@@ -134,6 +138,7 @@ impl Facts {
             has_handles: self.has_handles || other.has_handles,
             needs_arena: self.needs_arena || other.needs_arena,
             has_open_union: self.has_open_union || other.has_open_union,
+            needs_feature: self.needs_feature || other.needs_feature,
         }
     }
 }
@@ -201,6 +206,16 @@ pub enum Replayed {
     /// Only with `--trust`.
     IfTrusted,
     Never,
+}
+
+impl Replayed {
+    pub fn new(is_left_out: bool, needs_trust: bool) -> Self {
+        match (is_left_out, needs_trust) {
+            (true, _) => Self::Never,
+            (false, true) => Self::IfTrusted,
+            (false, false) => Self::Always,
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -1,5 +1,7 @@
 //! Code that writes the library's values to a trace.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::converter::{Converter, Wanted};
@@ -15,15 +17,42 @@ pub struct Writing {
     ty: String,
     /// For an open union, the calls that stand for a variant that it does not list.
     unknown: Option<Vec<String>>,
+    /// For an open union, the variants that are recorded whenever the program's build of the
+    /// library has them. Each name maps to a declaration of a variant that looks the same.
+    look_alikes: BTreeMap<String, String>,
 }
 
 pub fn converter(named: &Named, wanted: &mut Wanted) -> Writer {
-    let unknown = match &named.kind {
-        Kind::Union { unknown, .. } => unknown.as_deref().map(primitives),
-        _ => None,
+    let (unknown, look_alikes) = match &named.kind {
+        Kind::Union { unknown: Some(unknown), variants } => {
+            let look_alikes = variants.iter().filter(|it| it.is_present && it.feature.is_some());
+            let look_alikes = look_alikes.filter_map(|it| Some((it.name.clone(), look_alike(it)?)));
+            (Some(primitives(unknown)), look_alikes.collect())
+        }
+        _ => (None, BTreeMap::new()),
     };
-    let own = Writing { ty: TypeWriter::elided(Handles::Backend).named(named), unknown };
+    let ty = TypeWriter::elided(Handles::Backend).named(named);
+    let own = Writing { ty, unknown, look_alikes };
     Converter::new(named, own, |it, at| member(it, &at, Handles::Backend, wanted))
+}
+
+/// Declares a variant like this one, unless it holds a type that itself needs a cargo feature.
+fn look_alike(variant: &Member) -> Option<String> {
+    let types = TypeWriter { handles: Handles::Backend, lifetime: Some("'static") };
+    let spell = |it: &Member| (!it.facts().needs_feature).then(|| types.shape(&it.shape, it.marks));
+    let name = &variant.name;
+    Some(match &variant.shape {
+        Shape::Void => name.clone(),
+        Shape::Named(class)
+            if variant.is_flattened
+                && let Kind::Class(fields) = &class.kind =>
+        {
+            let fields = fields.iter().filter(|field| field.is_present);
+            let fields = fields.map(|field| Some(format!("{}: {}", field.name, spell(field)?)));
+            format!("{name} {{ {} }}", fields.collect::<Option<Vec<_>>>()?.join(", "))
+        }
+        _ => format!("{name}({})", spell(variant)?),
+    })
 }
 
 /// The calls that write a member to `out`.

@@ -103,3 +103,26 @@ void engine_add_all(Engine engine, int count, const int *amounts) {
 void *engine_token(void) { return malloc(1000); }
 void engine_keep(void *token) {}
 void engine_free(void *token) { free(token); }
+
+long engine_copy(int *to, const int *from, int count) {
+    for (int i = 0; i < count; i++) to[i] = from[i] + 1;
+    return labs(to - from) < count ? to - from : count;
+}
+
+void engine_reverse(char *to, const char *from, int size) {
+    for (int i = 0; i < size; i++) to[i] = from[size - 1 - i];
+}
+
+int engine_count(const int *begin, const int *end) {
+    int sum = 0;
+    while (begin < end) sum += *begin++;
+    return sum;
+}
+
+void engine_divide(int number, int *half, int *rest) { *half = number / 2, *rest = number % 2; }
+void engine_set(Engine engine, int sum) { engine->sum = sum; }
+void engine_clear(Engine engine) { engine->sum = 0; }
+void engine_negate(Engine engine) { engine->sum = -engine->sum; }
+void engine_mirror(Point *to, const Point *from) { to->x = from->y, to->y = from->x; }
+int engine_place(const char *text, const char *cursor) { return cursor - text; }
+int engine_ends_at(int count, const int *numbers, const void *end) { return numbers + count == end; }

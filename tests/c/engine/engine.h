@@ -47,3 +47,19 @@ void engine_add_one(Engine engine);
 void *engine_token(void);
 void engine_keep(void *token);
 void engine_free(void *token);
+
+// It copies forwards, so the result depends on how the two overlap. Gives their distance.
+long engine_copy(int *to, const int *from, int count);
+void engine_reverse(char *to, const char *from, int size);
+int engine_count(const int *begin, const int *end);
+void engine_divide(int number, int *half, int *rest);
+
+typedef struct { int x, y; } Point;
+void engine_mirror(Point *to, const Point *from);
+int engine_place(const char *text, const char *cursor);
+int engine_ends_at(int count, const int *numbers, const void *end);
+
+// The description leaves these out.
+void engine_set(Engine engine, int sum);
+void engine_clear(Engine engine);
+void engine_negate(Engine engine);

@@ -13,6 +13,7 @@
 
 static Engine engine;
 static char self[4096];
+static int zeros[8];
 
 static void child(void) { engine_add(engine_new(), 1); }
 
@@ -95,6 +96,39 @@ static void calls_what_is_left_out(void) {
     for (int i = 0; i < 100; i++) engine_add_one(engine);
 }
 
+static void overlaps(void) {
+    int numbers[] = {1, 2, 3, 4, 5, 6, 7, 8}, unused;
+    char text[] = "abcdef";
+    for (int to = 0; to < 5; to++) printf("%ld ", engine_copy(numbers + to, numbers + 2, 4));
+    engine_reverse(text, text, 6), engine_reverse(text + 1, text, 4), puts(text);
+    for (int end = 1; end < 9; end += 7) printf("%d ", engine_count(numbers + 1, numbers + end));
+    Point point = {1, 2};
+    engine_mirror(&point, &point);
+    printf("%d %d ", point.x + point.y, engine_place(text, text) + engine_place(text, text + 3));
+    engine_divide(9, &unused, &unused);
+}
+
+static void ends_a_range_untyped(void) {
+    int numbers[] = {1, 2};
+    printf("%d\n", engine_ends_at(2, numbers, numbers + 2));
+}
+
+static void copies_in_place(void) { engine_copy(zeros, zeros, 4); }
+static void copies_apart(void) { engine_copy(zeros, zeros + 4, 4); }
+
+// The library has only the second.
+void engine_double(Engine engine) __attribute__((weak));
+int label_value(int label) __attribute__((weak));
+
+static void tests_weak_references(void) { printf("%d %d\n", !engine_double, !label_value); }
+
+static void looks_up_what_is_left_out(void) {
+    void (*set)(Engine, int) = dlsym(dlopen("libengine.so", RTLD_NOW), "engine_set");
+    set(engine, 3);
+    dlsym(RTLD_DEFAULT, "engine_clear");
+    dlsym(dlopen("plugin.so", RTLD_NOW), "plugin_add");
+}
+
 int main(int count, char **arguments) {
     struct { const char *name; void (*run)(void); } cases[] = {
         {"starts_children", starts_children},
@@ -107,6 +141,12 @@ int main(int count, char **arguments) {
         {"passes_wild_numbers", passes_wild_numbers},
         {"gets_a_name", gets_a_name},
         {"reuses_an_address", reuses_an_address},
+        {"overlaps", overlaps},
+        {"copies_in_place", copies_in_place},
+        {"copies_apart", copies_apart},
+        {"ends_a_range_untyped", ends_a_range_untyped},
+        {"tests_weak_references", tests_weak_references},
+        {"looks_up_what_is_left_out", looks_up_what_is_left_out},
         {"lends_a_pool", lends_a_pool},
         {"calls_what_is_left_out", calls_what_is_left_out},
     };

@@ -17,3 +17,4 @@ __attribute__((constructor)) static void load(void) {
 
 void plugin_add(Engine engine) { engine_add(engine, 5); }
 int plugin_sum(void) { return engine_sum(engine_new()); }
+void plugin_negate(Engine engine) { engine_negate(engine); }

@@ -72,10 +72,7 @@ fn acceleration_structures(gpu: &Gpu) -> wgpu::Tlas {
     tlas
 }
 
-fn bindings(gpu: &Gpu, tlas: &wgpu::Tlas) {
-    let view = &gpu.texture(FORMAT).create_view(&Default::default());
-    let sampler = &gpu.device.create_sampler(&Default::default());
-    let buffer = gpu.words(&[0], BufferUsages::STORAGE);
+fn video(gpu: &Gpu, plane: &wgpu::TextureView) -> wgpu::ExternalTexture {
     let desc = wgpu::ExternalTextureDescriptor {
         label: None,
         width: 64,
@@ -88,7 +85,43 @@ fn bindings(gpu: &Gpu, tlas: &wgpu::Tlas) {
         sample_transform: [3.0; 6],
         load_transform: [4.0; 6],
     };
-    let video = gpu.device.create_external_texture(&desc, &[view]);
+    gpu.device.create_external_texture(&desc, &[plane])
+}
+
+/// Three dispatches use a structure and an external texture. The first has a frame to itself, and
+/// the structure is built again between the other two. The external texture is then destroyed.
+pub fn rebuilt(gpu: &Gpu) {
+    let tlas = acceleration_structures(gpu);
+    let video = video(gpu, &gpu.texture(FORMAT).create_view(&Default::default()));
+    let structure = BindingType::AccelerationStructure { vertex_return: false };
+    let layout =
+        gpu.layout(ShaderStages::COMPUTE, &[(structure, 0), (BindingType::ExternalTexture, 0)]);
+    let group = gpu.group(&layout, &[tlas.as_binding(), BindingResource::ExternalTexture(&video)]);
+    let module = gpu.wgsl(
+        "@group(0) @binding(1) var video: texture_external;
+        @compute @workgroup_size(1) fn main() { _ = textureLoad(video, vec2u()); }",
+    );
+    let pipeline = gpu.compute(&module, Some(&gpu.pipeline_layout(&[Some(&layout)])));
+    let dispatch = |encoder: &mut wgpu::CommandEncoder| {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &group, &[]);
+        pass.set_immediates(0, &[0; 4]);
+        pass.dispatch_workgroups(1, 1, 1);
+    };
+    gpu.submit(dispatch);
+    capture::end_frame(&gpu.queue);
+    gpu.submit(dispatch);
+    gpu.submit(|encoder| encoder.build_acceleration_structures([], [&tlas]));
+    gpu.submit(dispatch);
+    video.destroy();
+}
+
+fn bindings(gpu: &Gpu, tlas: &wgpu::Tlas) {
+    let view = &gpu.texture(FORMAT).create_view(&Default::default());
+    let sampler = &gpu.device.create_sampler(&Default::default());
+    let buffer = gpu.words(&[0], BufferUsages::STORAGE);
+    let video = video(gpu, view);
     let texture = BindingType::Texture {
         sample_type: Default::default(),
         view_dimension: wgpu::TextureViewDimension::D2,
@@ -188,7 +221,7 @@ pub fn newest(gpu: &Gpu) {
             max_recursion_depth: 1,
             cache: None,
         });
-        let uniform = gpu.words(&[0], BufferUsages::UNIFORM);
+        let uniform = gpu.words(&[0], BufferUsages::UNIFORM | BufferUsages::STORAGE);
         let group = gpu.group(&pipeline.get_bind_group_layout(0), &[uniform.as_entire_binding()]);
         gpu.submit(|encoder| {
             let mut pass = encoder.begin_ray_tracing_pass(&Default::default());
@@ -200,6 +233,16 @@ pub fn newest(gpu: &Gpu) {
             pass.trace_rays(1, 1, 1);
             pass.trace_rays_indirect(&gpu.words(&[1; 3], BufferUsages::INDIRECT), 0);
             pass.pop_debug_group();
+        });
+        let reader = "@group(0) @binding(0) var<uniform> seed: u32;
+            @compute @workgroup_size(1) fn main() { _ = seed; }";
+        let reader = gpu.compute(&gpu.wgsl(reader), None);
+        let group = gpu.group(&reader.get_bind_group_layout(0), &[uniform.as_entire_binding()]);
+        gpu.submit(|encoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&reader);
+            pass.set_bind_group(0, &group, &[]);
+            pass.dispatch_workgroups(1, 1, 1);
         });
         let desc = wgpu::RenderBundleEncoderDescriptor {
             color_formats: &[Some(FORMAT)],

@@ -111,31 +111,26 @@ fn strict() {
     gpu.submit(|encoder| drop(encoder.begin_render_pass(&desc)));
 }
 
-/// Reads what no two runs agree on, in a way that no description can know of, and then errs.
+/// Reads a sum that depends on the order of four million racing threads, and then errs.
 fn racy(gpu: &Gpu) {
-    let ty = wgpu::QueryType::Timestamp;
-    let clock =
-        gpu.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: 1 });
-    let time = gpu.buffer(8, BufferUsages::QUERY_RESOLVE | BufferUsages::STORAGE);
-    let copy = gpu.words(&[0], BufferUsages::STORAGE);
+    let race = gpu.words(&[0, 0], BufferUsages::STORAGE);
     let module = gpu.wgsl(
-        "@group(0) @binding(0) var<storage> time: u32;
-        @group(0) @binding(1) var<storage, read_write> copy: u32;
-        @compute @workgroup_size(1) fn main() { copy = time; }",
+        "struct Race { tickets: atomic<u32>, sum: atomic<u32> }
+        @group(0) @binding(0) var<storage, read_write> race: Race;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            atomicAdd(&race.sum, atomicAdd(&race.tickets, 1) * id.x);
+        }",
     );
     let pipeline = gpu.compute(&module, None);
-    let resources = [time.as_entire_binding(), copy.as_entire_binding()];
-    let group = gpu.group(&pipeline.get_bind_group_layout(0), &resources);
-    for count in [1, 70_000] {
+    let group = gpu.group(&pipeline.get_bind_group_layout(0), &[race.as_entire_binding()]);
+    for count in [65_535, 70_000] {
         gpu.submit(|encoder| {
-            encoder.write_timestamp(&clock, 0);
-            encoder.resolve_query_set(&clock, 0..1, &time, 0);
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, &group, &[]);
             pass.dispatch_workgroups(count, 1, 1);
         });
-        gpu.read(&copy);
+        gpu.read(&race);
     }
 }
 

@@ -24,27 +24,7 @@ impl Scene {
             step_mode: wgpu::VertexStepMode::Vertex,
             attributes: &wgpu::vertex_attr_array![0 => Float32x4],
         };
-        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some("flat"),
-            layout: None,
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[Some(corners)],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
+        let pipeline = gpu.render(module, &[Some(corners)], format);
         let colour = gpu.words(&colour.map(f32::to_bits), BufferUsages::UNIFORM);
         let group = gpu.group(&pipeline.get_bind_group_layout(0), &[colour.as_entire_binding()]);
         let corners = [-1.0, -1.0, 0.5, 1.0, 3.0, -1.0, 0.5, 1.0, -1.0, 3.0, 0.5, 1.0];
@@ -136,5 +116,78 @@ pub fn wide(gpu: &Gpu) {
     gpu.queue.submit([scene.encode(gpu, ("wide", cleared(&view, 0.25)), |pass| {
         pass.set_scissor_rect(1001, 301, 1, 1);
         pass.draw(0..3, 0..1);
+    })]);
+}
+
+/// Draws before the near plane, beyond the far one, behind the eye, off to one side, and in view.
+pub fn clipping(gpu: &Gpu) {
+    let scene = Scene::new(gpu, FORMAT, [0.0, 1.0, 0.0, 1.0]);
+    let view = gpu.texture(FORMAT).create_view(&Default::default());
+    let places =
+        [(0.0, -0.5, 1.0), (0.0, 1.5, 1.0), (0.0, -0.5, -1.0), (9.0, 1.5, 1.0), (0.0, 0.5, 1.0)];
+    let corners = places.map(|(right, z, w): (f32, f32, f32)| {
+        [[-1.0, -1.0], [3.0, -1.0], [-1.0, 3.0]].map(|[x, y]| [x + right, y, z, w])
+    });
+    let corners = gpu.words(bytemuck::cast_slice(&corners), BufferUsages::VERTEX);
+    gpu.queue.submit([scene.encode(gpu, ("clipping", cleared(&view, 0.0)), |pass| {
+        pass.set_vertex_buffer(0, corners.slice(..));
+        (0..5).for_each(|draw| pass.draw(draw * 3..draw * 3 + 3, 0..1));
+    })]);
+}
+
+/// A draw reads the result of an occlusion query, which the frame then uses again for no samples.
+pub fn requeried(gpu: &Gpu) {
+    let scene = Scene::new(gpu, FORMAT, [0.0; 4]);
+    let view = gpu.texture(FORMAT).create_view(&Default::default());
+    let queries = passes::query_set(gpu, wgpu::QueryType::Occlusion);
+    let count = gpu.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::UNIFORM);
+    let group = gpu.group(&scene.pipeline.get_bind_group_layout(0), &[count.as_entire_binding()]);
+    for vertices in [3, 0] {
+        gpu.submit(|encoder| {
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[cleared(&view, 0.0)],
+                occlusion_query_set: Some(&queries),
+                ..Default::default()
+            });
+            pass.set_pipeline(&scene.pipeline);
+            pass.set_bind_group(0, &group, &[]);
+            pass.set_vertex_buffer(0, scene.corners.slice(..));
+            pass.begin_occlusion_query(0);
+            pass.draw(0..vertices, 0..1);
+            pass.end_occlusion_query();
+        });
+        gpu.wait();
+        gpu.submit(|encoder| encoder.resolve_query_set(&queries, 0..1, &count, 0));
+    }
+}
+
+/// Each frame clears the two layers of a texture, to a red that grows by 51 with each pass.
+pub fn layered(gpu: &Gpu) {
+    let mut desc = gpu.texture_descriptor(FORMAT);
+    desc.size.depth_or_array_layers = 2;
+    let texture = gpu.device.create_texture(&desc);
+    for pass in 0..4 {
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            base_array_layer: pass % 2,
+            array_layer_count: Some(1),
+            dimension: Some(wgpu::TextureViewDimension::D2),
+            ..Default::default()
+        });
+        gpu.submit(|encoder| gpu::clear(encoder, &view, f64::from(pass + 1) * 0.2));
+        if pass % 2 == 1 {
+            capture::end_frame(&gpu.queue);
+        }
+    }
+}
+
+/// Each of 70 draws turns one texel green: the first, and then every 41st.
+pub fn dotted(gpu: &Gpu) {
+    let scene = Scene::new(gpu, FORMAT, [0.0, 1.0, 0.0, 1.0]);
+    let view = gpu.texture(FORMAT).create_view(&Default::default());
+    gpu.queue.submit([scene.encode(gpu, ("dotted", cleared(&view, 0.0)), |pass| {
+        for texel in (0..70).map(|dot| dot * 41) {
+            pass.set_scissor_rect(texel % gpu::SIDE, texel / gpu::SIDE, 1, 1);
+            pass.draw(0..3, 0..1);
+        }
     })]);
 }

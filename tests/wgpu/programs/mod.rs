@@ -26,6 +26,7 @@ mod planted;
 mod questioned;
 mod random;
 mod shaders;
+mod timed;
 mod window;
 
 pub use coverage::flag_names;
@@ -47,11 +48,13 @@ pub fn run(name: &str) {
         "carried" => carried::awkward(&real()),
         "caught" => errors::caught(&real()),
         "churn" => memory::churn(&real()),
+        "clipping" => misleading::clipping(&real()),
         "copies" => encoders::copies(&real()),
         "crash" => crashes::run(&Gpu::new(Backends::NOOP)),
         "defaults" => defaults::run(),
         "discarding" => misleading::discarding(real(), false),
         "discarding-early" => misleading::discarding(real(), true),
+        "dotted" => misleading::dotted(&real()),
         "equality" => lifetimes::equality(&real()),
         "errors" => errors::handled(&real()),
         "experimental" => experimental::run(&Gpu::new(Backends::NOOP)),
@@ -59,6 +62,7 @@ pub fn run(name: &str) {
         "hidden" => hidden::run(&real()),
         "ignored" => errors::ignored(&real()),
         "late_copy" => frames::late_copy(&real()),
+        "layered" => misleading::layered(&real()),
         "layers" => carried::layers(&real()),
         "lifetimes" => lifetimes::outliving(&real()),
         "mapping" => memory::mapping(&real()),
@@ -69,13 +73,16 @@ pub fn run(name: &str) {
         "planted" => planted::run(&real()),
         "profiled" => frames::profiled(&real()),
         "questioned" => questioned::run(&real()),
+        "rebuilt" => experimental::rebuilt(&Gpu::new(Backends::NOOP)),
         "refused" => questioned::refused(&real()),
         "repeating" => memory::repeating(&real()),
+        "requeried" => misleading::requeried(&real()),
         "reused" => encoders::reused(&real()),
         "shaders" => shaders::sources(&real()),
         "staging" => memory::staging(&real()),
         "thread_end" => lifetimes::thread_end(&real()),
         "threads" => lifetimes::threads(&real()),
+        "timed" => timed::run(&real()),
         "timestamps" => encoders::timestamps(&real()),
         "twice" => [real(), real()].iter().for_each(memory::staging),
         "unchecked" => shaders::unchecked(&real()),

@@ -10,7 +10,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use apic_record::c::{Command, Shape};
 use ash::vk::{self, Handle};
 
-use super::{device, memory};
+use super::{device, memory, stores};
 use crate::shared::LIBRARY;
 use crate::shared::library::Heaps;
 
@@ -246,6 +246,7 @@ unsafe extern "system" fn destroy<const IS_INSTANCE: bool>(handle: u64, allocato
     unsafe {
         let Some(next) = next(handle) else { return };
         NEXT.write().unwrap_or_else(PoisonError::into_inner).remove(&*(handle as *const usize));
+        next.device.iter().for_each(|(device, _)| stores::forget(device));
         let name = if IS_INSTANCE { c"vkDestroyInstance" } else { c"vkDestroyDevice" };
         if let Some(destroy) = next.function::<Option<unsafe extern "system" fn(u64, usize)>>(name)
         {

@@ -4,12 +4,12 @@ mod blanks;
 mod device;
 mod layer;
 mod memory;
+mod stores;
 mod templates;
 mod work;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use apic_record::c::capture::{Glue, Live};
+use apic_record::lock;
 
 use crate::shared::library::by_command;
 
@@ -30,7 +30,9 @@ impl Default for Capture {
         Self {
             before: by_command(|name| before.iter().find_map(|hook| hook(name))),
             returning: by_command(memory::returning),
-            after: by_command(|name| templates::after(name).or(work::after(name))),
+            after: by_command(|name| {
+                templates::after(name).or(work::after(name)).or(stores::after(name))
+            }),
             templates: Default::default(),
         }
     }
@@ -60,10 +62,6 @@ impl Glue for Capture {
     fn after(&self, call: &Live, result: &[u8]) {
         self.run(&self.after, call, result);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The value behind one of a call's pointers.

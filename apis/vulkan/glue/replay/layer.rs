@@ -1,8 +1,8 @@
 //! Having the Vulkan loader of a recorded program load the interposer as a layer.
 
-use std::ffi::OsString;
 use std::process::Command;
 
+use apic_record::c::capture::variables::{ADDS, JOINS};
 use apic_tools::anyhow::Result;
 use apic_tools::c::scratch_folder;
 
@@ -17,17 +17,9 @@ pub fn install(interposer: &str, program: &mut Command) -> Result<()> {
     );
     std::fs::write(folder.join("apic.json"), manifest)?;
     // The loader ignores the second variable if the first is set.
-    let is_replaced = std::env::var_os("VK_LAYER_PATH").is_some();
-    let search = if is_replaced { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
+    program.env(format!("{JOINS}VK_LAYER_PATH"), &folder);
+    program.env(format!("{ADDS}VK_ADD_LAYER_PATH"), &folder);
     // Coming first, it sees the program's own calls, and not those of other layers.
-    for (variable, mut value) in
-        [(search, folder.into()), ("VK_INSTANCE_LAYERS", OsString::from(NAME))]
-    {
-        if let Some(others) = std::env::var_os(variable).filter(|others| !others.is_empty()) {
-            value.push(":");
-            value.push(others);
-        }
-        program.env(variable, value);
-    }
+    program.env(format!("{ADDS}VK_INSTANCE_LAYERS"), NAME);
     Ok(())
 }

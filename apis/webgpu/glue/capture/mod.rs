@@ -3,7 +3,7 @@
 mod portable;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use apic_record::ADAPTER;
 use apic_record::c::capture::{Glue, Live};
@@ -37,7 +37,7 @@ type Range = (u64, Pointer<()>, u64);
 
 impl Capture {
     fn buffers(&self) -> MutexGuard<'_, HashMap<u64, Buffer>> {
-        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
+        apic_record::lock(&self.buffers)
     }
 
     fn lose(&self, device: WgpuDevice) {

@@ -1,7 +1,7 @@
 //! Devices, and what the library reports about them.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use apic_record::c::with_pointer;
 use apic_tools::anyhow::{Result, bail};
@@ -26,7 +26,7 @@ pub struct Reports {
 
 pub fn reports() -> MutexGuard<'static, Reports> {
     static REPORTS: Mutex<Reports> = Mutex::new(Reports { errors: Vec::new(), losses: Vec::new() });
-    REPORTS.lock().unwrap_or_else(PoisonError::into_inner)
+    apic_record::lock(&REPORTS)
 }
 
 impl Reports {
@@ -94,14 +94,14 @@ unsafe extern "C" fn relay(status: u32, device: usize, message: Message, relay: 
     }
 }
 
+/// Whether each of the program's requests for a device was granted.
+pub fn grants(trace: &Trace) -> Result<impl Iterator<Item = bool> + use<>> {
+    Ok(recorded_answers(trace, "deviceRequested")?.into_iter().map(|it| it == u64::from(SUCCESS)))
+}
+
 impl Requests {
     pub fn new(trace: &Trace, is_best_effort: bool) -> Result<Self> {
-        let statuses = recorded_answers(trace, "deviceRequested")?.into_iter();
-        Ok(Self {
-            answers: statuses.map(|it| it == u64::from(SUCCESS)).collect(),
-            is_best_effort,
-            lacks_handler: false,
-        })
+        Ok(Self { answers: grants(trace)?.collect(), is_best_effort, lacks_handler: false })
     }
 
     /// Asks the nearest adapter for what it has, with replay's own handlers, without which the

@@ -54,6 +54,11 @@ impl Glue for Replay {
         \"import importlib.util as u; print(*u.find_spec('wgpu').submodule_search_locations)\" \
         2>/dev/null)/resources/libwgpu_native-release.so) $(CONDA_PREFIX:%=%/lib/libwgpu_native.so)";
 
+    fn export_macros(trace: &Trace) -> Result<String> {
+        let grants: String = devices::grants(trace)?.map(|it| if it { 'y' } else { 'n' }).collect();
+        Ok(format!("#define RECORDED_GRANTS \"{grants}\"\n"))
+    }
+
     fn library_places() -> impl Iterator<Item = PathBuf> {
         let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let in_package = |python: PathBuf| {

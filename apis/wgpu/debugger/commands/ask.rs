@@ -7,8 +7,7 @@ use apic_tools::clap;
 use apic_tools::console::line;
 use serde_json::json;
 
-use super::{Debugger, Input, print};
-use crate::glue::Wgpu;
+use super::{Input, print};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,9 +21,7 @@ pub struct Options {
 
 impl Options {
     pub fn run(&self) -> Result<bool> {
-        let Input { file, replaying, supervision } = &self.input;
-        supervision.run::<Wgpu>(file, |trace, observer| {
-            let mut debugger = Debugger::new(trace, replaying, observer, self.nearby);
+        self.input.debug(self.nearby, |_, debugger| {
             for query in std::io::stdin().lines() {
                 let answer = match debugger.answer(&serde_json::from_str(&query?)?) {
                     Ok((answer, None)) => json!({ "answer": answer }),

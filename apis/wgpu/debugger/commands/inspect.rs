@@ -33,7 +33,7 @@ pub struct Options {
 
 impl Options {
     pub fn run(&self) -> Result<bool> {
-        self.input.debug(|trace, debugger| {
+        self.input.debug(0, |trace, debugger| {
             let frame = debugger.locate(self.at)?.frame;
             let mut works = debugger.list(Query::Outline { frame })?;
             works.retain(|entry| entry["kind"] == "draw" || entry["kind"] == "dispatch");

@@ -14,10 +14,11 @@ mod source;
 mod tree;
 
 use std::io::Write;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use apic_tools::anyhow::Result;
-use apic_tools::console::{Supervision, printable, say};
+use apic_tools::console::{Supervision, check_frame, parse_range, printable, say};
 use apic_tools::page::Engine;
 use apic_tools::replay::Observer;
 use apic_tools::texels::Texels;
@@ -78,10 +79,33 @@ struct Input {
 }
 
 impl Input {
-    fn debug(&self, work: impl FnOnce(&Trace, &mut Debugger<'_>) -> Result<()>) -> Result<bool> {
+    /// Runs `work` in a child process. For `nearby`, see [`Debugger::new`].
+    fn debug(
+        &self,
+        nearby: u64,
+        work: impl FnOnce(&Trace, &mut Debugger<'_>) -> Result<()>,
+    ) -> Result<bool> {
         self.supervision.run::<Wgpu>(&self.file, |trace, observer| {
-            work(trace, &mut Debugger::new(trace, &self.replaying, observer, 0))
+            work(trace, &mut Debugger::new(trace, &self.replaying, observer, nearby))
         })
+    }
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(about = None, long_about = None)]
+struct Frames {
+    /// Only these frames, counted from 0
+    #[arg(long, alias = "frame", value_name = "A[-B]", value_parser = parse_range)]
+    frames: Option<RangeInclusive<u64>>,
+}
+
+impl Frames {
+    /// The chosen frames that the trace has. Fails if it ends before the first.
+    fn within(&self, trace: &Trace) -> Result<RangeInclusive<u64>> {
+        let (first, last) = self.frames.clone().unwrap_or(0..=u64::MAX).into_inner();
+        check_frame(trace, first)?;
+        Ok(first..=last.min(trace.frame_count()))
     }
 }
 

@@ -1,19 +1,16 @@
 //! `outline`: what frames did.
 
-use std::ops::RangeInclusive;
-
 use apic_tools::anyhow::Result;
 use apic_tools::clap;
-use apic_tools::console::{Format, check_frame, line, parse_range};
+use apic_tools::console::{Format, line};
 
-use super::{Input, Query, label, method, number, print, text};
+use super::{Frames, Input, Query, label, method, number, print, text};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Only these frames, counted from 0
-    #[arg(long, alias = "frame", value_name = "A[-B]", value_parser = parse_range)]
-    frames: Option<RangeInclusive<u64>>,
+    #[command(flatten)]
+    frames: Frames,
     /// `json` prints one object a line
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -23,10 +20,8 @@ pub struct Options {
 
 impl Options {
     pub fn run(&self) -> Result<bool> {
-        self.input.debug(|trace, debugger| {
-            let (first, last) = self.frames.clone().unwrap_or(0..=u64::MAX).into_inner();
-            check_frame(trace, first)?;
-            for frame in first..=last.min(trace.frame_count()) {
+        self.input.debug(0, |trace, debugger| {
+            for frame in self.frames.within(trace)? {
                 for entry in debugger.list(Query::Outline { frame })? {
                     if self.format == Format::Json {
                         print(line(&entry))?;

@@ -37,7 +37,7 @@ pub struct Options {
 
 impl Options {
     pub fn run(&self) -> Result<bool> {
-        self.input.debug(|trace, debugger| {
+        self.input.debug(0, |trace, debugger| {
             let found =
                 Found::named(trace, &["Texture", "TextureView"], &self.object, Some(self.at))?;
             let image =
@@ -55,10 +55,19 @@ impl Options {
                     continue;
                 }
                 let mut what = match text(&event["outcome"]) {
+                    "clipped" => "rejected by clipping at the near or the far plane".into(),
+                    "maybe_clipped" => format!(
+                        "not drawn here, and clipped draws could not be looked for, as {}",
+                        text(&event["why"])
+                    ),
                     "culling" => "rejected by culling".into(),
                     "scissor" => "rejected by the scissor".into(),
                     "discard" => "rejected by a discard".into(),
                     "stencil" => "rejected by the stencil test".into(),
+                    "depth" if event["depth"].is_array() => format!(
+                        "rejected by the depth test; the pixel's samples have the depths {}",
+                        inline(&event["depth"])
+                    ),
                     "depth" => {
                         format!("rejected by the depth test, against {}", inline(&event["depth"]))
                     }

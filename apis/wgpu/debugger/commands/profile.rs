@@ -2,24 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use apic_tools::anyhow::Result;
-use apic_tools::console::{Format, check_frame, counted, line, parse_range, say};
-use apic_tools::schema::Role;
+use apic_tools::console::{Format, line, say};
 use apic_tools::{Staged, Trace, clap};
 use serde_json::{Value as Json, json};
 
-use super::{Input, Query, label, number, print};
+use super::{Frames, Input, Query, label, number, print};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Only these frames, counted from 0
-    #[arg(long, alias = "frame", value_name = "A[-B]", value_parser = parse_range)]
-    frames: Option<RangeInclusive<u64>>,
+    #[command(flatten)]
+    frames: Frames,
     /// Also write the times to this file, which Perfetto opens
     #[arg(short, long, value_name = "FILE.json")]
     output: Option<PathBuf>,
@@ -32,13 +29,12 @@ pub struct Options {
 
 impl Options {
     pub fn run(&self) -> Result<bool> {
-        self.input.debug(|trace, debugger| {
-            let (first, last) = self.frames.clone().unwrap_or(0..=u64::MAX).into_inner();
-            check_frame(trace, first)?;
+        self.input.debug(0, |trace, debugger| {
+            let frames = self.frames.within(trace)?;
             let create = |path: &PathBuf| Staged::create(path, trace.path());
             self.output.as_ref().map(create).transpose()?;
             let (recorded, mut timeline) = (frame_times(trace)?, Timeline::default());
-            for frame in first..=last.min(trace.frame_count()) {
+            for frame in frames {
                 let (mut passes, cpu_ns) =
                     (debugger.list(Query::Times { frame })?, recorded.get(&frame).copied());
                 timeline.add(frame, cpu_ns, &passes);
@@ -65,10 +61,8 @@ impl Options {
 }
 
 /// By frame, how many nanoseconds it took the recorded program. Older traces do not say.
-pub fn frame_times(trace: &Trace) -> Result<BTreeMap<u64, u64>> {
-    let role = if trace.has_presents() { Role::Present } else { Role::Readback };
-    let commands = (0..).zip(&trace.schema().commands);
-    let ends: Vec<_> = commands.filter(|it| it.1.is(role)).map(|it| it.0).collect();
+fn frame_times(trace: &Trace) -> Result<BTreeMap<u64, u64>> {
+    let ends = trace.schema().commands_with(trace.frame_end());
     let (mut times, mut start) = (BTreeMap::new(), Some(Duration::ZERO));
     trace.each_call_of(&ends, |call| {
         let length = call.time().zip(start).map(|(end, start)| end.saturating_sub(start));
@@ -90,8 +84,7 @@ fn print_table(frame: u64, cpu_ns: Option<u64>, passes: &mut [Json]) -> Result<(
     }
     let time = |pass: &Json| number(&pass["gpu_ns"]);
     let total: u64 = passes.iter().map(time).sum();
-    let count =
-        if passes.len() == 1 { counted(1, "pass") } else { format!("{} passes", passes.len()) };
+    let count = format!("{} {}", passes.len(), if passes.len() == 1 { "pass" } else { "passes" });
     let cpu = cpu_ns.map(|it| format!("; {} on the CPU when recorded", milliseconds(it)));
     let (gpu, cpu) = (milliseconds(total), cpu.unwrap_or_default());
     print(format!("frame {frame}: {gpu} on the GPU in {count}{cpu}"))?;

@@ -2,7 +2,8 @@
 //!
 //! The recorded calls are made as they were, while [`follow`] notes what they encode. A [`frame`]
 //! holds that, and what the frame found in each buffer and texture. [`answers`] run its steps again
-//! on copies, so looking changes nothing that the replay will use.
+//! on copies, so looking changes nothing that the replay will use. A *step* is a pass, a copy or an
+//! upload, and the [`Bench`] holds the copies that steps are run again on.
 
 mod answers;
 mod follow;
@@ -11,6 +12,7 @@ mod frame;
 #[rustfmt::skip]
 mod query;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use apic_tools::anyhow::{Context as _, Result, ensure};
@@ -18,7 +20,7 @@ use apic_tools::replay::{Observer, Steps};
 use apic_tools::texels::Texels;
 use apic_tools::{NewModel, Trace};
 use follow::Follower;
-use frame::{Bench, Frame, Pipelines};
+use frame::{Bench, Frame, Pipelines, Unkept};
 use query::{At, Query};
 use serde_json::{Value as Json, json};
 
@@ -32,6 +34,8 @@ pub struct Session<'t> {
     observer: Observer<'t>,
     /// How many frames before the latest one asked about stay at hand.
     nearby: u64,
+    /// The textures of which a query needed more than the frames keep by themselves.
+    watched: HashSet<u64>,
     bench: Option<Bench>,
     pipelines: Rc<Pipelines>,
     replay: Option<(Steps<'t>, Follower)>,
@@ -46,14 +50,26 @@ impl<'t> Session<'t> {
         observer: Observer<'t>,
         nearby: u64,
     ) -> Self {
-        let pipelines = Rc::default();
-        Self { trace, model, options, observer, nearby, bench: None, pipelines, replay: None }
+        let (watched, bench, pipelines, replay) = Default::default();
+        Self { trace, model, options, observer, nearby, watched, bench, pipelines, replay }
     }
 
     /// Answers a [`Query`].
     pub fn ask(&mut self, query: Json) -> Result<(Json, Option<Texels>)> {
+        let query: Query = serde_json::from_value(query).context("the query is malformed")?;
+        let answer = self.answer(query.clone());
+        if let Some(Unkept(texture)) = answer.as_ref().err().and_then(|error| error.downcast_ref())
+            && self.watched.insert(texture.id)
+        {
+            self.stop();
+            return self.answer(query);
+        }
+        answer
+    }
+
+    fn answer(&mut self, query: Query) -> Result<(Json, Option<Texels>)> {
         let schema = self.trace.schema();
-        let json = match serde_json::from_value(query).context("the query is malformed")? {
+        let json = match query {
             Query::Locate { call } => json!(self.locate(call)?),
             Query::Outline { frame } => answers::outline(&*self.frame(frame)?, schema),
             Query::Uses { frame, objects } => answers::uses(&*self.frame(frame)?, schema, &objects),
@@ -131,13 +147,14 @@ impl<'t> Session<'t> {
 
     /// Makes the calls before the frame `end`, and keeps the frames from `first` on.
     fn advance(&mut self, first: u64, end: u64) -> Result<&mut Follower> {
-        // It relies on the replay's objects staying as they are.
+        // The bench uses some of the replay's own objects, which are about to change.
         self.bench = None;
         let (mut steps, mut follower) = match self.replay.take() {
             Some(replay) => replay,
             None => {
                 self.pipelines.forget();
-                let follower = Follower::new(self.options.clone(), self.trace)?;
+                let follower =
+                    Follower::new(self.options.clone(), self.trace, self.watched.clone())?;
                 let mut steps = Steps::new(self.trace, self.model, self.observer);
                 if self.options.is_dry() {
                     steps.hush();

@@ -22,7 +22,8 @@ pub enum Query {
     /// The [`At`] just after a call has taken effect, which may be in a later frame than the call.
     Locate { call: u64 },
     /// A list of `{at, frame, index, command, kind, depth, pass, text}`, where `pass` is a label.
-    /// A pass has its `targets`, and a draw in a bundle has `via`, the call that ran the bundle.
+    /// A pass has its `targets` and its number of `items`. A draw in a bundle has `via`, the call
+    /// that ran the bundle.
     Outline { frame: u64 },
     /// The entries of the outline that use these buffers or textures, each with the `object`, what
     /// it `does` to it, and the call that had it `submitted`.

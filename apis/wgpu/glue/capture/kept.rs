@@ -3,15 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub use apic_record::lock;
 
 use super::{DeviceKey, LayoutCache};
 use crate::shared::Submissions;
-
-/// Locks `mutex` even after a panic, which is how wgpu reports errors by default.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// An object that the backend shares but the public API changes or uses up.
 ///

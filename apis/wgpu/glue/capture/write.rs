@@ -5,6 +5,23 @@ use apic_record::Encoder;
 use super::Wrapped;
 use crate::objects;
 
+/// Lets a pattern name a variant that wgpu has only with one of its cargo features.
+///
+/// A crate cannot ask which features a dependency has, and to turn them on slows every build. So
+/// the generated code declares an enum with variants of the same names, and imports wgpu's over
+/// them. The pattern then has one of the two types, and matches nothing if it has the look-alike's.
+pub trait SeenAs<T> {
+    fn seen_as(&self) -> Option<&T> {
+        None
+    }
+}
+
+impl<T> SeenAs<T> for T {
+    fn seen_as(&self) -> Option<&T> {
+        Some(self)
+    }
+}
+
 pub fn features(out: &mut Encoder, features: &wgpu::Features) {
     let names: Vec<_> = features.iter_names().map(|(name, _)| name).collect();
     if !wgpu::Features::all().contains(*features) {

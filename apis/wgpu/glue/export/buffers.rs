@@ -33,7 +33,9 @@ impl Exporter<'_, '_> {
         let checks = self.varying.checks(&args.call, readback)?;
         let view = self.view(args, "get_mapped_range", readback.len)?;
         if checks.is_empty() {
-            self.writer.program.comment("This holds timestamps, which differ from run to run.");
+            self.writer
+                .program
+                .comment("This depends on timestamps, which differ from run to run.");
             self.writer.program.run(Expr::call("drop", [view.clone()]));
         }
         for (range, hash) in checks {

@@ -151,10 +151,10 @@ impl Exporter<'_, '_> {
 
     /// How often a program polls without waiting depends on timing, so those polls are left out.
     pub fn poll(&mut self, args: &Arguments) -> Result<()> {
-        if args.get("wait").is_ok_and(|wait| wait.number().is_ok_and(|wait| wait != 0)) {
+        let is_set = |name| args.get(name).and_then(Typed::number).is_ok_and(|it| it != 0);
+        if is_set("wait") {
             self.wait(args.call.receiver)?;
-        } else if args.get("force_wait").is_ok_and(|wait| wait.number().is_ok_and(|wait| wait != 0))
-        {
+        } else if is_set("force_wait") {
             let poll = self.object(args.call.receiver)?.method("poll_all", [Expr::atom(true)]);
             self.writer.program.run(poll);
         }

@@ -49,7 +49,7 @@ pub fn value(writer: &mut Writer, name: &str, typed: Typed) -> Result<Option<Exp
     }))
 }
 
-/// Leaves out those that this version of wgpu does not have.
+/// Leaves out the features that this version of wgpu does not have.
 fn features(writer: &Writer, names: Typed) -> Result<Expr> {
     let major = crate::MAJORS.iter().find(|(major, ..)| *major == writer.spelling.major);
     let mut flags = Vec::new();

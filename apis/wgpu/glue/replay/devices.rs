@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use apic_record::lock;
 use apic_tools::anyhow::{Context as _, Result};
 use apic_tools::{Loss, Outputs};
 
@@ -49,7 +50,7 @@ impl Gpu {
     fn wait(&self, later: u64) -> Result<()> {
         let submission_index = self.submissions.borrow().followed_by(later).filter(|_| later > 0);
         match self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }) {
-            // It failed, and so did all after it. What is left to wait for came earlier.
+            // That submission failed, so wgpu has no such index. Wait for all that it has.
             Err(wgpu::PollError::WrongSubmissionIndex(..)) => self.wait(0),
             waited => Ok(waited.map(drop)?),
         }
@@ -79,7 +80,7 @@ impl Errors {
     }
 
     fn add(&self, raised: Raised) {
-        self.0.1.lock().unwrap_or_else(PoisonError::into_inner).push(raised);
+        lock(&self.0.1).push(raised);
         self.0.0.store(true, Relaxed);
     }
 
@@ -87,7 +88,7 @@ impl Errors {
     pub fn report(&self, outputs: &mut Outputs) {
         if self.0.0.load(Relaxed) {
             self.0.0.store(false, Relaxed);
-            for raised in self.0.1.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            for raised in lock(&self.0.1).drain(..) {
                 match raised {
                     Raised::Error(message) => outputs.error(message),
                     Raised::Loss(loss) => outputs.lost(loss),
@@ -126,7 +127,8 @@ pub fn adapter_request_device(
     scene.outputs.left_out(shortfall);
     desc.required_features |= scene.session.extra_features & adapter.features();
     if adapter.get_info().backend == wgpu::Backend::Noop {
-        // That adapter claims nothing of any format, and only without this do the guarantees hold.
+        // With this feature wgpu asks the adapter what each format can do, and the noop adapter
+        // says nothing. Without it, wgpu goes by what WebGPU guarantees.
         desc.required_features.remove(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
     }
     let request = adapter.request_device(&desc);

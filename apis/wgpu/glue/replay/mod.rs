@@ -1,4 +1,5 @@
-//! What the generated replayer stands on, and the commands that it cannot replay as they were made.
+//! The hand-written half of the replayer: the state that it keeps, and the commands that it cannot
+//! make just as they were recorded.
 
 mod adapters;
 mod arguments;
@@ -148,8 +149,8 @@ impl apic_tools::Replayer for Replayer {
         let result = if is_made { Ok(()) } else { self.dispatch(call, outputs) };
         self.arena.reset();
         self.session.errors.report(outputs);
-        result
-            .or_else(|error| self.session.doubtful.contains(&call.index).then_some(()).ok_or(error))
+        // A request for a device may fail if the program's own seems to have.
+        if result.is_err() && self.session.doubtful.contains(&call.index) { Ok(()) } else { result }
     }
 
     fn finish(&mut self, outputs: &mut Outputs) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::calls::{ABSENT, TRUSTED, by_glue};
 
 /// What replay must know of the requests for devices beforehand.
 pub struct Requests {
-    /// The calls that no queue follows, so that the program may have been refused too.
+    /// The requests whose queue the trace never shows. The program may have got no device either.
     pub doubtful: Vec<u64>,
     /// The features that only another version of wgpu has.
     pub unknown_features: Vec<String>,

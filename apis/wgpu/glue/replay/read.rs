@@ -5,7 +5,7 @@ use apic_tools::anyhow::{Context as _, Ok, Result};
 
 use super::{Context, array};
 
-/// Leaves out those that this version of wgpu does not have.
+/// Leaves out the features that this version of wgpu does not have.
 pub fn features(input: &mut Decoder<'_>, _: Context<'_>) -> Result<wgpu::Features> {
     let known = input.list(Decoder::string)?.into_iter().filter_map(wgpu::Features::from_name);
     Ok(known.fold(wgpu::Features::empty(), wgpu::Features::union))

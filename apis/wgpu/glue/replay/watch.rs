@@ -1,4 +1,6 @@
-//! The `@watched` commands. Most tell which image a buffer will hold when it is read back.
+//! What replay does beside making a call to a command that is marked `@watched`.
+//!
+//! Most of these follow images into buffers, so that a readback can be saved as a picture.
 
 use std::cell::Cell;
 use std::collections::HashMap;

@@ -67,6 +67,8 @@ impl Api for Wgpu {
     const SHADER_TYPES: &[&str] = &["ShaderModule"];
     const LATE_ERRORS: &[&str] = &["CommandEncoder.finish", "Queue.submit"];
     const STORED_TYPES: &[&str] = &["Buffer", "Texture"];
+    const CAPTURE_HINT: &str = "Run `attach` in its cargo project and build it again. If it starts \
+        another program, it must pass on APIC_TRACE";
     const PAGE: Option<apic_tools::page::Debugger<ReplayOptions>> = Some(crate::debugger::PAGE);
     type RecordOptions = RecordOptions;
     type ReplayOptions = ReplayOptions;

@@ -25,14 +25,31 @@ struct Given {
     interposer: CString,
 }
 
+static GIVEN: OnceLock<Given> = OnceLock::new();
+
+/// Whether not even the C library has started. Only a sanitizer runs so early, and thread-local
+/// variables crash until it has found its functions.
+pub(super) fn is_too_early() -> bool {
+    // SAFETY: No other thread can have started while it is null.
+    GIVEN.get().is_none() && unsafe { environ }.is_null()
+}
+
 fn given() -> &'static Given {
-    static GIVEN: OnceLock<Given> = OnceLock::new();
     GIVEN.get_or_init(|| {
-        // SAFETY: The C library keeps it valid.
-        let variables = unsafe { each(environ) }.filter(|it| it.to_bytes().starts_with(b"APIC_"));
+        let variables = current_variables().filter(|it| it.to_bytes().starts_with(b"APIC_"));
         let interposer = linker::name_of(given as *const () as usize).unwrap_or_default();
         Given { variables: variables.map(CString::from).collect(), interposer }
     })
+}
+
+pub(super) fn current_variables() -> impl Iterator<Item = &'static CStr> {
+    // SAFETY: The C library keeps it valid.
+    unsafe { each(environ) }
+}
+
+/// Those of the recorder's that the process started with, once the interposer has been loaded.
+pub(super) fn first_variables() -> impl Iterator<Item = &'static CStr> {
+    GIVEN.get().into_iter().flat_map(|given| &given.variables).map(|it| &**it)
 }
 
 /// Runs as the interposer is loaded. The child of `vfork` could not do this work.

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use hashbrown::HashMap;
 
 use crate::c::Scope;
-use crate::recorder::lock;
+use crate::lock;
 
 /// How many types of context a thread can have at once.
 const TYPES: usize = 4;

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::objects::Objects;
 use crate::c::{Handle, Interface, Part};
-use crate::recorder::lock;
+use crate::lock;
 
 /// Which handles were made from which.
 #[derive(Default)]

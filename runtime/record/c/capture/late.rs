@@ -14,7 +14,7 @@ use crate::Encoder;
 use crate::c::{
     Command, Ids, Inputs, Interface, Observed, Origin, Regions, Shape, Writer, load_bits,
 };
-use crate::recorder::lock;
+use crate::lock;
 
 /// How many bytes of copies are kept of mappings that were seen once, and of those seen again.
 const MOST_COPIED: [usize; 2] = [64 << 20, 2 << 30];
@@ -78,10 +78,8 @@ impl Span {
 
 impl Late {
     pub fn new(interface: &Interface) -> Self {
-        let index = |is_it: fn(&Command) -> bool| {
-            interface.commands.iter().position(is_it).unwrap_or_default() as u16
-        };
-        let (written, read) = (index(|it| it.writes_late), index(|it| it.reads_late));
+        let written = interface.first(|it| it.writes_late).unwrap_or_default();
+        let read = interface.first(|it| it.reads_late).unwrap_or_default();
         Self { written, read, copies: Mutex::default() }
     }
 }

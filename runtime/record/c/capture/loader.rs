@@ -1,4 +1,4 @@
-//! The interposer's versions of the functions that load code, start threads and end the process.
+//! The interposer's versions of the functions that load code and start threads.
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
@@ -104,6 +104,9 @@ impl Interposer {
         name: *const c_char,
         caller: &usize,
     ) -> Next {
+        if children::is_too_early() {
+            return Next::result_or(None, Hidden::Lookup);
+        }
         let mut visit = Side::RECORDER.enter();
         let result = keeping_errno(|| {
             erase_error(*caller);
@@ -112,10 +115,14 @@ impl Interposer {
             }
             // SAFETY: `dlsym` takes a name that ends in a NUL.
             let symbol = unsafe { CStr::from_ptr(name) };
-            let index = self.library.interface().find(symbol.to_bytes())?;
-            let export = linker::own_export(symbol)?;
             // Who is asking decides what these two find, which is the export if anything.
             let is_relative = [libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&(handle as _));
+            let index = self.library.interface().find(symbol.to_bytes());
+            if index.is_none() && visit.from == Side::PROGRAM {
+                let scope = if is_relative { libc::RTLD_NEXT } else { handle as _ };
+                self.note_looked_up(symbol, linker::lookup(scope, symbol)?);
+            }
+            let (index, export) = (index?, linker::own_export(symbol)?);
             let found = if is_relative { export } else { linker::lookup(handle as _, symbol)? };
             if found == export {
                 return hide_if_absent(handle as _, symbol, *caller);
@@ -138,6 +145,9 @@ impl Interposer {
         version: *const c_char,
         caller: &usize,
     ) -> Next {
+        if children::is_too_early() {
+            return Next::result_or(None, Hidden::LookupVersion);
+        }
         let mut visit = Side::RECORDER.enter();
         let result = keeping_errno(|| {
             erase_error(*caller);
@@ -180,20 +190,6 @@ impl Interposer {
         self.mark("the program takes functions from a second library that has the same names");
         real
     }
-
-    /// `_exit`, which runs no exit handler, but still ends the trace.
-    pub fn exit(&'static self, status: c_int) -> ! {
-        crate::end_process(status);
-        leave(status)
-    }
-}
-
-/// The real `_exit`.
-pub(super) fn leave(status: c_int) -> ! {
-    loop {
-        // SAFETY: It takes no memory.
-        unsafe { libc::syscall(libc::SYS_exit_group, status) };
-    }
 }
 
 /// A call of the linker erases the last error, unless the recorder makes it.
@@ -219,7 +215,7 @@ fn hide_if_absent(handle: *mut c_void, symbol: &CStr, caller: usize) -> Option<u
     Some(0)
 }
 
-/// Exports what an [`Interposer`] hides of the C library.
+/// Exports what an [`Interposer`] hides of the C library, to see how the program finds functions.
 #[macro_export]
 macro_rules! export_loader_hooks {
     ($interposer:ident) => {
@@ -238,7 +234,15 @@ macro_rules! export_loader_hooks {
             $crate::export_loader_hooks!(
                 dlmopen(a: c_long, b: Text, c: c_int) => $interposer.open_apart
             );
-            $crate::export_child_hooks!();
+
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static CLEAR: extern "C" fn() = {
+                extern "C" fn clear() {
+                    $interposer.clear_weak_references();
+                }
+                clear
+            };
 
             #[unsafe(no_mangle)]
             extern "C" fn dlerror() -> *mut c_char {
@@ -254,16 +258,6 @@ macro_rules! export_loader_hooks {
             ) -> c_int {
                 // SAFETY: These are the arguments of a call to `pthread_create`.
                 unsafe { create_thread(thread, options, start, arg) }
-            }
-
-            #[unsafe(no_mangle)]
-            extern "C" fn _exit(status: c_int) -> ! {
-                $interposer.exit(status)
-            }
-
-            #[unsafe(export_name = "_Exit")]
-            extern "C" fn exit_at_once(status: c_int) -> ! {
-                $interposer.exit(status)
             }
         };
     };

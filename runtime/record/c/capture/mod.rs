@@ -9,17 +9,24 @@ pub mod children;
 mod contexts;
 mod device;
 mod endings;
+mod exit;
+mod imports;
 mod late;
 mod loader;
 mod objects;
+mod sanitizers;
 mod session;
 mod stack;
 mod tasks;
 pub(super) mod thread;
 mod undescribed;
+pub mod variables;
 
-use std::sync::{Once, OnceLock};
+use std::sync::{Mutex, Once, OnceLock};
 
+pub use device::Work;
+pub use exit::exit;
+use imports::LeftOut;
 pub use loader::Next;
 pub use objects::Objects;
 use session::{Pending, Session};
@@ -99,6 +106,10 @@ impl Live<'_> {
         self.session.device.is_news(semaphore, value)
     }
 
+    pub fn work(&self, queue: u64) -> Work {
+        self.session.device.work(queue)
+    }
+
     pub fn library(&self) -> &'static Library {
         self.session.library
     }
@@ -125,11 +136,18 @@ pub struct Interposer {
     glue: fn() -> Box<dyn Glue>,
     chosen: Once,
     session: OnceLock<Option<Session>>,
+    left_out: Mutex<LeftOut>,
 }
 
 impl Interposer {
     pub const fn new(library: &'static Library, glue: fn() -> Box<dyn Glue>) -> Self {
-        Self { library, glue, chosen: Once::new(), session: OnceLock::new() }
+        Self {
+            library,
+            glue,
+            chosen: Once::new(),
+            session: OnceLock::new(),
+            left_out: Mutex::new(LeftOut::NONE),
+        }
     }
 
     /// Records a call, unless the library is making it, and makes it.
@@ -334,5 +352,5 @@ const PANICKED: &str = "the recorder failed during a call";
 fn refuse(reason: std::fmt::Arguments) -> ! {
     warn(format_args!("error: {reason}"));
     // Exit handlers could call the library again.
-    loader::leave(1)
+    exit::leave(1)
 }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use super::contexts::{Contexts, qualified};
 use crate::Recorder;
 use crate::c::{Handle, Ids, Interface, Origin};
-use crate::recorder::lock;
+use crate::lock;
 
 /// Changes whenever a value stops meaning what it did, which empties every thread's cache.
 static EPOCH: AtomicU64 = AtomicU64::new(1);

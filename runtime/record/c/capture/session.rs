@@ -17,7 +17,8 @@ use crate::c::{
     Shape, Type,
 };
 use crate::c::{Handle, Inputs, Part, Writer, load_bits, store_bits};
-use crate::recorder::lock;
+use crate::format::DOUBT;
+use crate::lock;
 use crate::{Affinity, Builder, Encoder, Recorder};
 
 pub(super) struct Session {
@@ -56,6 +57,7 @@ impl Session {
         let recorder =
             Builder::from_variables(&interface.description, children::variable)?.start_or_warn()?;
         let files = note_library(recorder, library);
+        lock(&interposer.left_out).start(interface, recorder, files.clone());
         // C libraries take whole textures and models, which would be most of the trace.
         recorder.favour_size();
         let failed = |error| recorder.mark_incomplete(&format!("the state cannot start: {error}"));
@@ -172,7 +174,11 @@ impl Session {
             written =
                 Writer::new(self.interface, out, &self.objects, &observed).call(command, args);
         });
-        let (inputs, loss) = written;
+        let (inputs, loss): (Inputs, _) = written;
+        if inputs.has_doubtful_overlap {
+            let doubt = "is given pointers that may lead into one buffer, which replay keeps apart";
+            self.recorder.note(DOUBT, &format!("`{}` {doubt}", command.name()));
+        }
         self.report(command, &mut observed, loss);
         let _copies = self.hook(command, receiver, args, &inputs.callbacks);
         let observed = ManuallyDrop::new(observed);

@@ -1,6 +1,6 @@
 //! Encoding what a description declares: pointers with lengths, chains, and choices.
 
-use super::{Ids, Origin, Writer, contents};
+use super::{Ids, Origin, Use, Writer, contents};
 use crate::MAX_DEPTH;
 use crate::c::abi::load_bits;
 use crate::c::plain::{LARGEST, count};
@@ -67,7 +67,9 @@ impl<I: Ids> Writer<'_, I> {
     }
 
     pub(super) fn declared(&mut self, pointer: &Declared, address: u64, scope: &[u8]) {
+        let position = self.out.as_bytes().len();
         if pointer.contents == Contents::Address {
+            self.note_piece(position, (address, 0), pointer.to, Use::Address);
             return self.address(address);
         }
         let unit = u64::from(self.interface.ty(pointer.to).0);
@@ -83,13 +85,15 @@ impl<I: Ids> Writer<'_, I> {
             let name = self.member.name;
             self.lose(format_args!("is given a struct, `{name}`, whose end is not described"));
         }
+        let size = count * unit + u64::from(pointer.contents == Contents::Text);
+        let usage = if pointer.is_written { Use::Written } else { Use::Read };
+        self.note_piece(position, (address, size), pointer.to, usage);
         if pointer.is_written && !self.is_outcome {
-            let terminator = u64::from(pointer.contents == Contents::Text);
-            self.inputs.rooms.push((address, count * unit + terminator));
+            self.inputs.rooms.push((address, size));
         }
         if pointer.contents == Contents::Room {
             // A body may look at the memory first, which then holds zeros in a replay.
-            self.cover(address, count * unit);
+            self.cover(address, size);
             return self.out.u64(count);
         }
         let bytes = match pointer.extent {
@@ -97,7 +101,7 @@ impl<I: Ids> Writer<'_, I> {
             // SAFETY: That is the declared length.
             _ => unsafe { memory(address, count * unit) }.into(),
         };
-        self.cover(address, count * unit + u64::from(pointer.contents == Contents::Text));
+        self.cover(address, size);
         match (pointer.contents, pointer.extent) {
             (Contents::Text, Extent::Observed) => {
                 self.out.bytes(bytes.strip_suffix(&[0]).unwrap_or(&bytes));

@@ -4,9 +4,12 @@
 mod declared;
 mod given;
 mod observed;
+mod overlaps;
 
 use std::borrow::Cow;
 use std::fmt;
+
+use overlaps::{Piece, Pieces, Use};
 
 use super::abi::load_bits;
 use super::observer::Seen;
@@ -76,6 +79,8 @@ pub struct Inputs {
     /// The address and the size of each declared piece of memory that the call may write.
     pub rooms: Vec<(u64, u64)>,
     pub handles: Vec<(Handle, Part)>,
+    /// Some of them may lead into one buffer, and will not in a replay.
+    pub has_doubtful_overlap: bool,
 }
 
 /// Writes one record.
@@ -109,6 +114,8 @@ pub struct Writer<'a, I> {
     path: Vec<(u64, u32)>,
     is_behind_pointer: bool,
     depth: u32,
+    /// Present for a call whose arguments replay passes on as they are.
+    pieces: Option<Pieces>,
     loss: Option<String>,
 }
 
@@ -142,6 +149,7 @@ impl<'a, I: Ids> Writer<'a, I> {
             path: Vec::new(),
             is_behind_pointer: false,
             depth: 0,
+            pieces: None,
             loss: None,
         }
     }
@@ -162,7 +170,13 @@ impl<'a, I: Ids> Writer<'a, I> {
             self.member = this;
             self.handle(kind, load_bits(args, size));
         }
+        self.pieces = self.reports_unfollowed.then(Pieces::default);
         self.members(command.arguments(), args);
+        if let Some(pieces) = self.pieces.take() {
+            let overlaps;
+            (overlaps, self.inputs.has_doubtful_overlap) = pieces.overlaps(self.interface);
+            overlaps.into_iter().for_each(|overlap| self.out.attach(overlap));
+        }
         if self.regions.0.iter().any(|seen| !seen.is_recorded.get()) {
             self.lose(format_args!("reads memory that no argument points to"));
         }
@@ -235,6 +249,16 @@ impl<'a, I: Ids> Writer<'a, I> {
         {
             let verb = if self.is_outcome { "gives back" } else { "is given" };
             self.lose(format_args!("{verb} a pointer, `{name}`, that nothing follows"));
+        }
+    }
+
+    /// Notes what the pointer that starts at `position` leads to, in case it overlaps another.
+    fn note_piece(&mut self, position: usize, (start, size): (u64, u64), element: u32, usage: Use) {
+        if let Some(pieces) = &mut self.pieces
+            && start != 0
+            && (usage != Use::Address || self.ids.memory(start, false).is_none())
+        {
+            pieces.add(Piece { position, start, size, element, usage });
         }
     }
 

@@ -1,6 +1,6 @@
 //! Encoding a pointer by what a body has observed through it.
 
-use super::{Ids, Origin, Writer, contents};
+use super::{Ids, Origin, Use, Writer, contents};
 use crate::MAX_DEPTH;
 use crate::c::observer::Seen;
 use crate::c::{Form, Shape};
@@ -13,7 +13,8 @@ const PAGE: u64 = 4096;
 
 impl<I: Ids> Writer<'_, I> {
     pub(super) fn pointer(&mut self, ty: u32, address: u64) {
-        let Shape::Pointer { forms, is_const, .. } = self.interface.ty(ty).1 else { return };
+        let Shape::Pointer { to, forms, is_const } = self.interface.ty(ty).1 else { return };
+        let start = self.out.as_bytes().len();
         let mut seen = self.regions.at(address);
         // A pointer that the call has advanced may have reached the start of another buffer.
         if self.has_nested
@@ -45,6 +46,14 @@ impl<I: Ids> Writer<'_, I> {
         }
         let tracked = self.track(forms, address, !seen.is_empty());
         let position = tracked.map_or_else(|| self.choose(forms, seen), |(position, _)| position);
+        let size = self.regions.extent(address).max(self.observed.writes.extent(address));
+        let usage = if is_const || self.is_read_only() { Use::Read } else { Use::Written };
+        match forms[position] {
+            Form::Address if size == 0 => self.note_piece(start, (address, 0), to, Use::Address),
+            Form::Elements(element, _) => self.note_piece(start, (address, size), element, usage),
+            Form::Text | Form::Bytes => self.note_piece(start, (address, size), to, usage),
+            _ => {}
+        }
         if forms.len() > 1 {
             self.out.variant(position as u32);
         }

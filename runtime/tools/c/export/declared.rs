@@ -21,10 +21,12 @@ impl Program<'_, '_> {
         from: &mut Decoder,
     ) -> Result<String> {
         let (to, element) = (pointer.to, self.header.interface.ty(pointer.to));
+        let shared = call.shared_offset(from);
         let (value, size) = match pointer.contents {
             Contents::Address => {
                 return Ok(match from.handle()? {
                     0 => ZERO.to_owned(),
+                    _ if let Some(offset) = shared => call.share(offset, None),
                     id => format!("kept(&{}, NULL, 0)", self.memory(id)),
                 });
             }
@@ -32,6 +34,7 @@ impl Program<'_, '_> {
             Contents::Room => {
                 let count = from.u64()?;
                 return Ok(match (count.saturating_mul(element.0.into()), &element.1) {
+                    _ if let Some(offset) = shared => call.share(offset, None),
                     _ if call.is_retained => "kept(&(void *){0}, NULL, 0)".to_owned(),
                     (1..=MAX_LOCAL_ROOM, Shape::Void) => format!("(char[{count}]){{0}}"),
                     (1..=MAX_LOCAL_ROOM, _) => {
@@ -50,10 +53,14 @@ impl Program<'_, '_> {
                 let value = self.bytes(&call.hint, bytes, is_text)?;
                 let size = bytes.len() + usize::from(is_text);
                 // A literal cannot be written to, and a file is loaded only once.
-                (if pointer.is_written { format!("room({value}, {size})") } else { value }, size)
+                let is_copied = pointer.is_written && shared.is_none();
+                (if is_copied { format!("room({value}, {size})") } else { value }, size)
             }
         };
-        Ok(lasting(call, value, size))
+        Ok(match shared {
+            Some(offset) => call.share(offset, Some((value, size))),
+            None => lasting(call, value, size),
+        })
     }
 
     pub(super) fn chain(

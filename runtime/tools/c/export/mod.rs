@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
+use apic_record::Decoder;
 use apic_record::c::{Command, Interface, Member, Shape};
 use behaviour::Behaviour;
 use checks::{Checks, Place};
@@ -23,6 +24,7 @@ use values::group;
 use super::blocking::was_done;
 use super::reader::positions;
 use crate::export::{self, Identifiers, Project};
+use crate::trace::Overlaps;
 use crate::{Call, Names, Trace, Varying};
 
 /// Compound literals live until their function ends, so a function makes only this many calls.
@@ -37,7 +39,7 @@ const PREFIX: &str = "the_";
 /// What `support.h` declares.
 const SUPPORT: &str = "arrive chain check depart finish hash ignore is_same kept \
     link_at load main on_thread put \
-    result room spare";
+    result room share shared spare";
 
 /// What the API and the user add to a trace.
 #[derive(Clone, Copy)]
@@ -119,6 +121,7 @@ struct Statement {
     /// For each pointer in the arguments, its variable if the call may write through it.
     pointers: Vec<String>,
     is_retained: bool,
+    overlaps: Overlaps,
     /// What the last callback needs at this offset among its siblings.
     userdata: Option<(u32, String)>,
 }
@@ -129,6 +132,21 @@ enum Local {
 }
 
 impl Statement {
+    /// Where the pointer that is read next lies in the block of those that overlap, if it does.
+    fn shared_offset(&self, from: &Decoder) -> Option<u64> {
+        self.overlaps.offset(from).filter(|_| !self.is_retained)
+    }
+
+    /// A pointer to that offset, which leads to a copy of these bytes.
+    fn share(&mut self, offset: u64, bytes: Option<(String, usize)>) -> String {
+        let start = "shared = room(NULL, 0);".to_owned();
+        if !self.before.contains(&start) {
+            self.before.push(start);
+        }
+        let (bytes, size) = bytes.unwrap_or(("NULL".to_owned(), 0));
+        format!("share({offset}, {bytes}, {size})")
+    }
+
     fn fill_userdata(&mut self, members: &[Member], values: &mut [String]) {
         let is_here =
             |(offset, _): &mut (u32, String)| members.iter().any(|it| it.userdata == Some(*offset));
@@ -178,6 +196,7 @@ impl Program<'_, '_> {
                 after: Default::default(),
                 pointers: Default::default(),
                 is_retained: Default::default(),
+                overlaps: call.overlaps(),
                 userdata: Default::default(),
             };
             if command.is_event {

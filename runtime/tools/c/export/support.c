@@ -90,6 +90,14 @@ void *room(const void *bytes, size_t size) {
     return kept(oldest, bytes, size);
 }
 
+unsigned char *shared;
+
+void *share(size_t offset, const void *bytes, size_t size) {
+    // Each argument has zeros for the bytes that the call does not read through it.
+    for (size_t i = 0; i < size; i++) shared[offset + i] |= ((const unsigned char *)bytes)[i];
+    return shared + offset;
+}
+
 void *spare(const void *old, void *replacement, size_t offset, size_t size) {
     if (old) memcpy((char *)replacement + offset, (const char *)old + offset, size);
     return replacement;

@@ -28,6 +28,10 @@ void *load(const char *path);
 // A copy of some bytes, with room after them for whatever a call writes.
 void *room(const void *bytes, size_t size);
 
+// Arguments that overlap lie in the room `shared`. This adds one, and gives its address.
+extern unsigned char *shared;
+void *share(size_t offset, const void *bytes, size_t size);
+
 // Like `room`, at an address that stays the same from call to call.
 void *kept(void **address, const void *bytes, size_t size);
 

@@ -84,6 +84,7 @@ impl Program<'_, '_> {
             && is_output
             && !param.is_inert
             && !param.is_retained
+            && call.shared_offset(from).is_none()
             && matches!(choose(forms, &mut ahead)?, Form::Elements(ty, _) if ty == to)
             && let Some(count) = ahead.pointer()?
         {
@@ -218,12 +219,14 @@ impl Program<'_, '_> {
         };
         let position = call.pointers.len();
         call.pointers.push("NULL".to_owned());
+        let shared = call.shared_offset(from);
         let (mut value, size) = self.contents(call, ty, from)?;
         if value == ZERO {
             return Ok(value);
         }
         let is_written = !is_const && call.command.writes;
         match size {
+            _ if let Some(offset) = shared => value = call.share(offset, Some(value).zip(size)),
             Some(size) if call.is_retained => {
                 value = format!("kept(&(void *){{0}}, {value}, {size})")
             }

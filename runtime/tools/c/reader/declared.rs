@@ -25,10 +25,11 @@ impl<S: Space> Reader<'_, S> {
         at: Option<u64>,
         from: &mut Decoder,
     ) -> Result<u64> {
+        let request = self.request(from);
         if pointer.contents == Contents::Address {
             return match from.handle()? {
                 0 => Ok(0),
-                id => self.space.address(id),
+                id => self.address(id, request),
             };
         }
         if !from.bool()? {
@@ -50,10 +51,8 @@ impl<S: Space> Reader<'_, S> {
             }
             Contents::Bytes | Contents::Address => from.bytes()?.into(),
         };
-        let (address, size) = (
-            self.space.place(&bytes, Request { at, is_roomy, ..self.request() })?,
-            bytes.len() as u64,
-        );
+        let (address, size) =
+            (self.space.place(&bytes, Request { at, is_roomy, ..request })?, bytes.len() as u64);
         match pointer.extent {
             _ if self.is_outcome => return Ok(address),
             // A guard page ends such room.
@@ -97,7 +96,7 @@ impl<S: Space> Reader<'_, S> {
             );
             links.push(bytes);
         }
-        let request = self.request();
+        let request = Request { is_retained: self.is_retained, ..Request::default() };
         links.into_iter().try_rfold(0, |next, mut bytes| {
             store_bits(&mut bytes[chain.next as usize..], 8, next);
             self.space.place(&bytes, request)

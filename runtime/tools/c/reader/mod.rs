@@ -8,6 +8,9 @@ use apic_record::{DecodeError, Decoder};
 use declared::Claim;
 pub(super) use declared::{arm, link};
 
+use crate::Call;
+use crate::trace::Overlaps;
+
 /// What is asked of the memory behind one pointer.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request {
@@ -17,6 +20,8 @@ pub(super) struct Request {
     /// The call may write far more than is stored.
     pub is_roomy: bool,
     pub is_retained: bool,
+    /// Its offset in the block of the call's pointers that overlap.
+    pub shared: Option<u64>,
 }
 
 /// Where decoded values go: the replaying process, or the model's memory.
@@ -50,6 +55,7 @@ pub(super) struct Reader<'a, S> {
     singles: Vec<(u64, Vec<u8>)>,
     /// The lengths that wait for the rest of their struct, to be checked against their data.
     claims: Vec<Claim>,
+    overlaps: Overlaps,
 }
 
 impl<'a, S: Space> Reader<'a, S> {
@@ -63,16 +69,14 @@ impl<'a, S: Space> Reader<'a, S> {
             rooms: Vec::new(),
             singles: Vec::new(),
             claims: Vec::new(),
+            overlaps: Overlaps::default(),
         }
     }
 
     /// The parameters of a call.
-    pub fn call(
-        &mut self,
-        command: &Command,
-        receiver: u64,
-        from: &mut Decoder,
-    ) -> Result<Vec<u8>> {
+    pub fn call(&mut self, command: &Command, call: &Call) -> Result<Vec<u8>> {
+        let (receiver, from) = (call.receiver, &mut call.decoder());
+        self.overlaps = call.overlaps();
         let mut args = vec![0; command.size as usize];
         if let Some(this) = command.params.first().filter(|_| command.has_receiver)
             && let Type(size, Shape::Handle(kind)) = *self.interface.ty(this.ty)
@@ -105,8 +109,19 @@ impl<'a, S: Space> Reader<'a, S> {
         Ok(result)
     }
 
-    fn request(&self) -> Request {
-        Request { is_retained: self.is_retained, ..Request::default() }
+    /// For the pointer that is read next.
+    fn request(&self, from: &Decoder) -> Request {
+        let shared = self.overlaps.offset(from).filter(|_| !self.is_retained);
+        Request { is_retained: self.is_retained, shared, ..Request::default() }
+    }
+
+    /// The address with this id, unless it marks a place in another argument.
+    fn address(&mut self, id: u64, request: Request) -> Result<u64> {
+        if request.shared.is_some() {
+            self.space.place(&[], request)
+        } else {
+            self.space.address(id)
+        }
     }
 
     fn handle(&mut self, kind: u16, id: u64) -> Result<u64> {
@@ -228,9 +243,9 @@ impl<'a, S: Space> Reader<'a, S> {
 
     fn pointer(&mut self, ty: u32, at: Option<u64>, from: &mut Decoder) -> Result<u64> {
         let Shape::Pointer { forms, is_const, .. } = self.interface.ty(ty).1 else { return Ok(0) };
-        let request = Request { at, is_writable: !is_const, ..self.request() };
+        let request = Request { at, is_writable: !is_const, ..self.request(from) };
         match choose(forms, from)? {
-            Form::Lent | Form::Address => self.space.address(from.handle()?),
+            Form::Lent | Form::Address => self.address(from.handle()?, request),
             Form::Number => Ok(from.i64()? as u64),
             Form::Kept(ty) => {
                 let at = self.space.address(from.handle()?)?;

@@ -10,7 +10,7 @@ use crate::export::Project;
 use crate::schema::Role;
 use crate::{Names, Value};
 
-/// Glue's say on a value of the named type, which comes before the [`Spelling`]'s.
+/// Lets glue spell a value of the named type. If it gives `None`, the [`Spelling`] is followed.
 pub type Idiom = fn(&mut Writer, &str, Typed) -> Result<Option<Expr>>;
 
 /// Adds calls to a program.
@@ -35,10 +35,10 @@ impl<'p> Writer<'p> {
             program: Default::default(),
             project,
             spelling,
-            trusts: Default::default(),
+            trusts: false,
             features: Default::default(),
             idiom,
-            label: Default::default(),
+            label: None,
             subject: Default::default(),
         }
     }

@@ -28,18 +28,24 @@
  * @property {"Float" | "Uint" | "Sint"} number
  * @property {"Colour" | "Srgb" | "Level"} meaning
  *
+ * @typedef {object} Patch The rectangle in which an image differs from an earlier one.
+ * @property {number | null} base That one's number, or null for an image of zeros.
+ * @property {{start: number, end: number}} rows
+ * @property {{start: number, end: number}} columns Counted in bytes.
+ * @property {string} bytes Compressed, and in base 64.
+ *
  * @typedef {object} Held All that a report has, in place of a server.
  * @property {{start: number, end: number}} frames The first and last that were chosen.
  * @property {Call[]} calls
  * @property {TraceObject[]} objects
- * @property {{query: Query, json: any, shape?: Shape, image?: number, failure?: Fault}[]} answers
- * @property {string[]} images
+ * @property {{query: Query, json: any, shape?: Shape & {image: number}, failure?: Fault}[]} answers
+ * @property {Patch[]} images
  *
  * @typedef {object} Status
  * @property {Overview} overview
  * @property {Thumbnail[]} thumbnails
  * @property {number | null} [surveyed] The call that the replay for thumbnails has reached.
- * @property {number | null} [reached] The same, of the replay for the current query.
+ * @property {number | null} [reached] The call that the debugger's replay has reached.
  * @property {Record<string, Query>} [kept] The queries that have changed the debugger.
  *
  * @typedef {object} Contents

@@ -20,6 +20,8 @@ const extras = {
   object: () => null,
   /** @type {(source: Source, signal: AbortSignal) => Child} */
   source: (source) => numbered(source.text),
+  /** @type {(source: Source) => string} A few words that tell it from other shaders. */
+  gist: () => "",
   /** @type {() => Child} Always in view. */
   badges: () => null,
   /** The list that goes with a frame. */
@@ -33,7 +35,7 @@ function explain(/** @type {unknown} */ error) {
   }
   const call = error instanceof Failure ? error.call : null;
   const message = error instanceof Error ? error.message : String(error);
-  if (call === null) return problemBox("No answer", message);
+  if (call === null) return problemBox("This cannot be shown", message);
   return problemBox("The replay ended", message, "\n", callLink(call, `Go to call ${call}`));
 }
 

@@ -133,9 +133,11 @@ const SOURCES = {
     for (const [at, source] of data.sources.entries()) {
       const name = await sourceName(source);
       const lines = counted(source.text.trimEnd().split("\n").length, "line");
-      const render = () => [name, span("margin", `  ${lines}`)];
+      const gist = extras.gist(source);
+      const render = () => [name, span("margin", `  ${lines}`), gist && box("gist", gist)];
+      const height = gist ? 2 * ROW_HEIGHT - 4 : undefined;
       if (!hasWords(`${name} ${source.text.replaceAll("::", ".")}`, words)) continue;
-      items.push({ key: `s${at}`, choose: () => beside({ source: at }), render });
+      items.push({ key: `s${at}`, choose: () => beside({ source: at }), render, height });
     }
     return plainList(items, words, "No shader has a source.");
   },

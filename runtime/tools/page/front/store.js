@@ -122,14 +122,29 @@ const heldAnswers = new Map(data.file?.answers.toReversed().map((it) => [keyOf(i
 
 /** @type {(query: Query, file: Held) => Promise<Answer>} */
 async function heldAnswer(query, file) {
-  const { json, shape, image, failure } = heldAnswers.get(keyOf(query)) ?? {};
+  const { json, shape, failure } = heldAnswers.get(keyOf(query)) ?? {};
   if (failure) throw new Failure(failure);
   if (json === undefined) throw new NeedsView();
   if (!shape) return { json };
-  const text = atob(file.images[image ?? 0]);
+  const chain = [file.images[shape.image]];
+  while (chain[0].base !== null) chain.unshift(file.images[chain[0].base]);
+  const patches = await Promise.all(chain.map((patch) => inflate(patch.bytes)));
+  const pitch = shape.width * shape.channels * 4;
+  const image = new Uint8Array(pitch * shape.height);
+  chain.forEach(({ rows, columns }, at) => {
+    const width = columns.end - columns.start;
+    for (let y = rows.start, from = 0; y < rows.end; y++, from += width) {
+      image.set(patches[at].subarray(from, from + width), y * pitch + columns.start);
+    }
+  });
+  return { json, texels: texelsOf(shape, image.buffer, 0) };
+}
+
+async function inflate(/** @type {string} */ base64) {
+  const text = atob(base64);
   const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return { json, texels: texelsOf(shape, await new Response(stream).arrayBuffer(), 0) };
+  return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 /** @type {Map<string, Answer>} The most recently used is last. */

@@ -16,6 +16,7 @@
  * @property {string} text
  * @property {string | null} [label]
  * @property {Name[]} [targets]
+ * @property {number} [items] How many moments a pass has, counting its start.
  * @property {Name} [pipeline]
  * @property {number} [refused_at] The call that was to finish or submit it, if wgpu refused.
  *

@@ -125,7 +125,8 @@ async function eventDetails(signal) {
   const entries = await outlineOf(at.frame, signal);
   const pass = entries.find((it) => it.kind === "pass" && it.at.step === at.step);
   // The outline has no row for some moments of a pass, such as its start.
-  const entry = entries.find((it) => eventKey(it.at) === eventKey(at)) ?? (pass && { ...pass, at });
+  const moment = pass && (at.item ?? 0) < (pass.items ?? 0) && { ...pass, at };
+  const entry = entries.find((it) => eventKey(it.at) === eventKey(at)) ?? moment;
   if (!entry) return null;
   const where = at.item === 0 ? ", at the start of " : ", in ";
   const within = pass && pass !== entry && [where, link(() => toEvent(pass.at), titleOf(pass))];

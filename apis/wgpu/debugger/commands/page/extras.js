@@ -13,6 +13,15 @@ extras.badges = () => {
   return edited.length > 0 && link(open, `${counted(edited.length, "shader")} edited`);
 };
 
+extras.gist = ({ text }) => {
+  const code = text.replace(/\/\/.*/g, "");
+  const names = (/** @type {RegExp} */ pattern) =>
+    Array.from(code.matchAll(pattern), (match) => match[1]).join(", ");
+  const entries = names(/@(?:vertex|fragment|compute|task|mesh)\b[^{;]{0,200}?\bfn\s+(\w+)/g);
+  const bindings = names(/@binding\b[^{;]{0,200}?\bvar\b\s*(?:<[^>]{0,80}>)?\s*(\w+)/g);
+  return bindings ? `${entries} (${bindings})` : entries;
+};
+
 extras.source = (source, signal) =>
   data.file
     ? [remark(needsView("Editing it")), numbered(source.text)]

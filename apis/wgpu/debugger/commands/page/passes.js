@@ -1,6 +1,6 @@
 // The list of a frame's passes, draws and copies, in the order in which they ran.
 
-const [PASS_HEIGHT, COMPUTE_HEIGHT] = [46, 28];
+const [PASS_HEIGHT, COMPUTE_HEIGHT] = [50, 34];
 
 /** This many uploads and copies in a row are folded into one line. */
 const LEAST_TRANSFERS = 4;
@@ -36,7 +36,11 @@ function passRow(entry, depth, signal) {
       ? smallPicture(pictureQuery(entry.at), signal)
       : box("frame none", hasRun ? "compute" : "not run");
   const about = hasRun ? entry.text : "wgpu refused to run it";
-  const words = box("words", element("b", {}, titleOf(entry)), element("small", {}, about));
+  // A long name takes a second line, which may start after any underscore.
+  const name = titleOf(entry)
+    .split(/(?<=_)/)
+    .map((word) => [word, element("wbr", {})]);
+  const words = box("words", element("b", {}, name), element("small", {}, about));
   words.title = `${titleOf(entry)} ${about}`;
   return [inset(depth), foldMark(), picture, words, time];
 }

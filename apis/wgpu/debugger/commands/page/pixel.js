@@ -1,9 +1,11 @@
 // The history of the chosen pixel.
 
-/** @typedef {Heading & {outcome: string, value: unknown[], depth?: number}} PixelEvent */
+/** @typedef {Heading & {outcome: string, value: unknown[], depth?: number | number[], why?: string}} PixelEvent */
 
 /** @type {Record<string, string>} The outcomes of a draw that left the pixel as it was. */
 const REJECTIONS = {
+  clipped: "clipped by the near or the far plane",
+  maybe_clipped: "not drawn here, and clipped draws could not be looked for",
   culling: "culled",
   scissor: "outside the scissor",
   depth: "failed the depth test",
@@ -18,6 +20,13 @@ function swatch(value, viewer) {
   const texels = { ...viewer.texels, width: 1, height: 1, channels: value.length, values };
   paint(canvas, texels, { ...viewer.look(), coverage: undefined });
   return canvas;
+}
+
+/** What follows an outcome's name. */
+function reason(/** @type {PixelEvent} */ { depth, why }) {
+  if (why) return `, as ${why}`;
+  if (Array.isArray(depth)) return `; the pixel's samples have the depths ${depth.join(", ")}`;
+  return depth === undefined ? "" : ` against ${depth}`;
 }
 
 /** @type {(a: At, b: At) => boolean} The end of a pass comes after all its items. */
@@ -52,7 +61,7 @@ async function pixelHistory(viewer, pixel, signal) {
       ),
       [swatch(event.value, viewer), numberList(event.value)],
     );
-    if (event.depth !== undefined) row.cells[2].append(` against ${event.depth}`);
+    row.cells[2].append(reason(event));
     row.classList.toggle("chosen", event === current);
     return row;
   });

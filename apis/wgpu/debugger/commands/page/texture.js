@@ -240,6 +240,7 @@ class TextureViewer {
     const ends = look.range.map((end, at) => {
       const title = `The value that is ${at === 0 ? "black" : "white"}`;
       const input = element("input", { id: `range-${at}`, title, value: String(end) });
+      input.style.width = `calc(${Math.max(4, input.value.length)}ch + 20px)`;
       input.onchange = () => {
         const range = look.range.with(at, Number(input.value));
         if (range.every(Number.isFinite)) adjust({ range: range.join() });

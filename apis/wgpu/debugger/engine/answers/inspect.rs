@@ -85,7 +85,7 @@ struct Binding<'b> {
     index: u32,
     group: &'b Group,
     entry: &'b Entry,
-    /// The dynamic one.
+    /// Its dynamic offset.
     offset: u64,
     variable: Option<&'b Variable<'b>>,
     limit: usize,
@@ -183,7 +183,7 @@ fn fill<'b>(
     Ok(())
 }
 
-/// Those of each draw or dispatch that a call makes, as the GPU saw them.
+/// The arguments of each draw or dispatch that a call makes, as the GPU saw them.
 pub fn arguments(bench: &mut Bench, work: &Work) -> Result<Vec<Arguments>> {
     let Indirect { kind, buffer, offset, count, counter } = match &work.launch {
         Launch::Direct(arguments) => return Ok(vec![arguments.clone()]),

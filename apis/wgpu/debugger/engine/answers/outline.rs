@@ -39,6 +39,9 @@ pub fn outline(frame: &Frame, schema: &Schema) -> Json {
         let at = frame.at(position, None);
         match &step.command {
             Command::Note(note) => noted(note, &mut depth, |depth, more| add(at, depth, more)),
+            Command::Build(_) | Command::Rays(_) => {
+                noted(&Note::Other, &mut depth, |depth, more| add(at, depth, more));
+            }
             Command::Transfer(transfer) => {
                 let (from, to) = transfer.ends();
                 let from = from.map(|it| format!("{} to ", it.resource.name)).unwrap_or_default();
@@ -89,7 +92,8 @@ fn describe_pass(pass: &Pass) -> Json {
     let (targets, names): (Vec<_>, Vec<_>) =
         touches.map(|(it, _)| (it.resource.name.json(), it.resource.name.to_string())).unzip();
     let text = if names.is_empty() { String::new() } else { format!("to {}", names.join(", ")) };
-    json!({ "kind": "pass", "label": pass.label, "targets": targets, "text": text })
+    let items = pass.items.len();
+    json!({ "kind": "pass", "label": pass.label, "targets": targets, "items": items, "text": text })
 }
 
 fn describe_work(pass: &Pass, work: &Work) -> Json {

@@ -1,7 +1,10 @@
 //! The history of one pixel.
 //!
 //! Occlusion queries, with the pixel as the scissor, tell whether a draw reaches it. Where nothing
-//! of the draw passes, its tests are switched on one by one, until one of them stops it.
+//! of the draw passes, its tests are switched on one by one, until one of them stops it. A draw that
+//! does not reach the pixel is tried once more, with nothing clipped by depth.
+
+use std::collections::HashMap;
 
 use apic_tools::anyhow::{Context as _, Result, ensure};
 use apic_tools::replay::ImageChoice;
@@ -44,6 +47,7 @@ pub fn pixel(
                 history.add_after(frame.at(position, None), transfer_kind(transfer))?;
             }
             Command::Pass(pass) => history.pass(position, pass, last_item)?,
+            Command::Rays(_) => step.ensure_known()?,
             _ => {}
         }
     }
@@ -56,6 +60,16 @@ struct History<'h> {
     subject: &'h Subject,
     pixel: [u32; 2],
     events: Vec<Json>,
+}
+
+#[derive(PartialEq)]
+enum Reach {
+    Misses,
+    Covers,
+    /// It would cover the pixel, but for the near or the far plane.
+    Clipped,
+    /// It misses or is clipped. Which of those cannot be told, for this reason.
+    Unknown(String),
 }
 
 /// Where a pass draws the subject, which is another texture if the pass resolves to the subject.
@@ -189,18 +203,26 @@ impl History<'_> {
         }
         let works = items.iter().enumerate().filter_map(|(at, item)| Some((at, item.work()?)));
         let works: Vec<_> = works.collect();
-        let probes: Vec<_> = works.iter().map(|(_, work)| (*work, Variant::Covering)).collect();
-        let reaches = self.probe(step, targets, &probes)?;
-        for (&(number, work), _) in works.iter().zip(reaches).filter(|it| it.1) {
+        for (&(number, work), reach) in works.iter().zip(self.reaches(step, targets, &works)?) {
+            if reach == Reach::Misses {
+                continue;
+            }
             // Without stores, what a draw does to other pixels cannot matter to this one.
             if has_stores {
                 self.bench.seek(step, number)?;
             }
-            let outcome = self.outcome(step, targets, work)?;
+            let outcome = match &reach {
+                Reach::Clipped => "clipped",
+                Reach::Unknown(_) => "maybe_clipped",
+                _ => self.outcome(step, targets, work)?,
+            };
             if has_stores {
                 self.bench.seek(step, number + 1)?;
             }
             let mut value = self.read(&attachment.drawn)?;
+            if let Reach::Unknown(why) = reach {
+                value["why"] = why.into();
+            }
             if let Some(depth) = targets.depth.as_ref().filter(|_| outcome == "depth") {
                 // The mean of samples that differ is a depth that none of them has.
                 let mut held = self.read(&Subject::attached(&depth.view, None)?)?;
@@ -212,6 +234,45 @@ impl History<'_> {
             self.add(frame.at(step, Some(number)), outcome, value);
         }
         Ok(())
+    }
+
+    /// Whether each draw has a primitive at the pixel.
+    fn reaches(
+        &mut self,
+        step: usize,
+        targets: &Targets,
+        works: &[(usize, &Work)],
+    ) -> Result<Vec<Reach>> {
+        let probes: Vec<_> = works.iter().map(|(_, work)| (*work, Variant::Covering)).collect();
+        let covers = self.probe(step, targets, &probes)?;
+        let (mut reaches, mut probes, mut probed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut can_unclip = HashMap::new();
+        for (position, (&(_, work), covers)) in works.iter().zip(covers).enumerate() {
+            reaches.push(if covers { Reach::Covers } else { Reach::Misses });
+            let pipeline = &work.pipeline;
+            if covers || pipeline.raster.primitive.unclipped_depth {
+                continue;
+            }
+            // Of a pipeline that cannot be altered, only the pass's first such draw is listed.
+            let build = || {
+                let why = self.bench.pipelines.get(pipeline, Variant::Unclipped).err();
+                let why = why.map(|why| format!("{} cannot be altered: {why:#}", pipeline.name));
+                why.map(|why| reaches[position] = Reach::Unknown(why)).is_none()
+            };
+            if *can_unclip.entry(pipeline.name.id).or_insert_with(build) {
+                probes.push((work, Variant::Unclipped));
+                probed.push(position);
+            }
+        }
+        if self.bench.frame.steps[step].has_stores {
+            self.bench.seek(step, 1)?;
+        }
+        for (position, passes) in probed.into_iter().zip(self.probe(step, targets, &probes)?) {
+            if passes {
+                reaches[position] = Reach::Clipped;
+            }
+        }
+        Ok(reaches)
     }
 
     /// Makes the draw, on this pixel alone.

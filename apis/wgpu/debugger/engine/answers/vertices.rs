@@ -28,10 +28,11 @@ struct Counts {
     triangles: u64,
     /// Triangles with no area.
     zero_area: u64,
-    /// These two are not examined. The first lie past the end of a vertex buffer.
+    /// Vertices whose index is past the end of a vertex buffer. They are not examined.
     #[serde(skip_serializing_if = "is_zero")]
     past_buffer: u64,
-    /// More of them lie between these and the least than the largest target holds.
+    /// Vertices whose index is so far from the least that no target has room for both. They are not
+    /// examined either.
     #[serde(skip_serializing_if = "is_zero")]
     too_far: u64,
 }

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::rc::Rc;
 
+use apic_record::Decoder;
 use apic_tools::Call;
 use apic_tools::anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::objects::*;
+use super::pipelines::*;
 use super::shaders::*;
 use crate::glue::Context;
 use crate::glue::contents::Reader;
@@ -63,6 +65,9 @@ pub struct Catalog {
     pub buffers: Table<wgpu::Buffer, Resource>,
     pub textures: Table<wgpu::Texture, Resource>,
     pub views: Table<wgpu::TextureView, View>,
+    externals: Table<wgpu::ExternalTexture, External>,
+    /// By the id of a query set, how many bytes each of its queries resolves to.
+    pub query_sizes: HashMap<u64, u64>,
     samplers: Table<wgpu::Sampler, Sampler>,
     pub groups: Table<wgpu::BindGroup, Group>,
     group_layouts: Table<wgpu::BindGroupLayout, GroupLayout>,
@@ -152,6 +157,21 @@ impl Catalog {
                 let view = View { name, parts, desc: unlabelled(&desc) };
                 self.views.add(id, objects.texture_view.get(id)?, view);
             }
+            ("Device", "create_external_texture") => {
+                let desc = read::external_texture_descriptor(input, cx)?;
+                let planes = each(&input.list(Decoder::handle)?, |id| self.views.get(*id))?;
+                let id = input.handle()?;
+                let name = name(id, "ExternalTexture", desc.label);
+                let external = External { name, desc: desc.map_label(|_| None), planes };
+                self.externals.add(id, objects.external_texture.get(id)?, external);
+            }
+            ("Device", "create_query_set") => {
+                let values = match read::query_set_descriptor(input, cx)?.ty {
+                    wgpu::QueryType::PipelineStatistics(kinds) => kinds.bits().count_ones(),
+                    _ => 1,
+                };
+                self.query_sizes.insert(input.handle()?, u64::from(values * wgpu::QUERY_SIZE));
+            }
             ("Device", "create_sampler") => {
                 let (desc, id) = (read::sampler_descriptor(input, cx)?, input.handle()?);
                 let modes = [desc.address_mode_u, desc.address_mode_v, desc.address_mode_w];
@@ -169,7 +189,8 @@ impl Catalog {
                 let (desc, id) = (read::bind_group_descriptor(input, cx)?, input.handle()?);
                 let mut entries = each(desc.entries, |entry| self.entry(entry))?;
                 entries.sort_by_key(|entry| entry.binding);
-                let group = Group { name: name(id, "BindGroup", desc.label), entries };
+                let layout = self.group_layouts.of(desc.layout).ok();
+                let group = Group { name: name(id, "BindGroup", desc.label), layout, entries };
                 self.groups.add(id, objects.bind_group.get(id)?, group);
             }
             ("Device", "create_bind_group_layout") => {
@@ -221,6 +242,8 @@ impl Catalog {
             "Buffer" => self.buffers.forget(id),
             "Texture" => self.textures.forget(id),
             "TextureView" => self.views.forget(id),
+            "ExternalTexture" => self.externals.forget(id),
+            "QuerySet" => _ = self.query_sizes.remove(&id),
             "Sampler" => self.samplers.forget(id),
             "BindGroup" => self.groups.forget(id),
             "BindGroupLayout" => self.group_layouts.forget(id),
@@ -275,7 +298,7 @@ impl Catalog {
             R::AccelerationStructureArray(all) => {
                 (true, Bound::Structures(all.iter().map(|it| (*it).clone()).collect()))
             }
-            R::ExternalTexture(one) => (false, Bound::External((*one).clone())),
+            R::ExternalTexture(one) => (false, Bound::External(self.externals.of(one)?)),
             _ => apic_tools::anyhow::bail!("the binding is of an unknown kind"),
         };
         Ok(Entry { binding: entry.binding, is_array, bound })

@@ -8,9 +8,10 @@ use apic_tools::Call;
 use apic_tools::anyhow::{Context as _, Result, ensure};
 
 use super::commands::*;
-use super::{Catalog, Finished, Pipeline, Slice};
-use crate::glue::Context;
-use crate::{read, shared};
+use super::decode::{command, launch, note, targets};
+use super::{Catalog, Finished, Parts, Pipeline, Slice};
+use crate::glue::{self, Context};
+use crate::read;
 
 /// More than any device allows.
 const MOST_IMMEDIATES: usize = 1 << 16;
@@ -26,6 +27,8 @@ pub struct Encoders {
     /// Passes and bundle encoders.
     open: HashMap<u64, Open>,
     bundles: HashMap<u64, Vec<Item>>,
+    /// Open ray-tracing passes, each with the call that began it and what it may write.
+    tracing: HashMap<u64, (Origin, Vec<Parts>)>,
 }
 
 #[derive(Default)]
@@ -79,11 +82,24 @@ impl Encoders {
                 let targets = targets(&desc, known).unwrap_or_default();
                 self.begin(call, input.handle()?, desc.label, Some(targets));
             }
+            ("CommandEncoder", "begin_ray_tracing_pass") => {
+                input.option(Decoder::string)?;
+                self.tracing.insert(input.handle()?, (origin(call), Vec::new()));
+            }
+            ("RayTracingPass", "set_bind_group") => {
+                let (_, written) = self.tracing.get_mut(&this).context("the pass is invalid")?;
+                if let (_, Some(group)) = (input.u32()?, input.option(Decoder::handle)?) {
+                    written.extend(known.groups.get(group)?.writable());
+                }
+            }
+            ("RayTracingPass", "drop") => {
+                let (start, written) = self.tracing.remove(&this).context("the pass is invalid")?;
+                self.lists.entry(start.receiver).or_default().push((start, Command::Rays(written)));
+            }
             ("CommandEncoder", _) => {
                 let command = match note(method, input)? {
                     Some(note) => Command::Note(note),
-                    None => (transfer(method, input, known, cx).ok().flatten())
-                        .map_or(Command::Note(Note::Other), Command::Transfer),
+                    None => command(method, input, known, cx).unwrap_or(Command::Note(Note::Other)),
                 };
                 self.lists.entry(this).or_default().push((origin(call), command));
             }
@@ -177,10 +193,8 @@ impl Open {
                 all.resize(end.max(all.len()), 0);
                 all[start..end].copy_from_slice(data);
             }
-            "set_viewport" => self.fixed.viewport = Some(crate::glue::array(input, Decoder::f32)?),
-            "set_scissor_rect" => {
-                self.fixed.scissor = Some(crate::glue::array(input, Decoder::u32)?)
-            }
+            "set_viewport" => self.fixed.viewport = Some(glue::array(input, Decoder::f32)?),
+            "set_scissor_rect" => self.fixed.scissor = Some(glue::array(input, Decoder::u32)?),
             "set_stencil_reference" => self.fixed.stencil_reference = input.u32()?,
             "set_blend_constant" => self.fixed.blend_constant = Some(read::color(input, cx)?),
             _ if method.contains("draw") || method.starts_with("dispatch") => {
@@ -192,112 +206,4 @@ impl Open {
         }
         Ok(None)
     }
-}
-
-fn note(method: &str, input: &mut Decoder<'_>) -> Result<Option<Note>> {
-    Ok(match method {
-        "push_debug_group" => Some(Note::Group(input.string()?.to_owned())),
-        "pop_debug_group" => Some(Note::GroupEnd),
-        "insert_debug_marker" => Some(Note::Marker(input.string()?.to_owned())),
-        _ => None,
-    })
-}
-
-fn launch(
-    method: &str,
-    input: &mut Decoder<'_>,
-    known: &Catalog,
-    cx: Context<'_>,
-) -> Result<Launch> {
-    let kind = match method {
-        _ if method.contains("indexed") => IndirectKind::Indexed,
-        _ if method.contains("mesh") || method.contains("workgroups") => IndirectKind::Workgroups,
-        _ => IndirectKind::Draw,
-    };
-    if method.contains("indirect") {
-        let mut place = || -> Result<_> { Ok((known.buffers.get(input.handle()?)?, input.u64()?)) };
-        let (buffer, offset) = place()?;
-        let counter = method.ends_with("count").then(place).transpose()?;
-        let count = if method.starts_with("multi") { input.u32()? } else { 1 };
-        return Ok(Launch::Indirect(Indirect { kind, buffer, offset, count, counter }));
-    }
-    Ok(Launch::Direct(match kind {
-        IndirectKind::Workgroups => Arguments::Workgroups(crate::glue::array(input, Decoder::u32)?),
-        _ => Arguments::Draw {
-            elements: read::range32(input, cx)?,
-            base_vertex: (kind == IndirectKind::Indexed).then(|| input.i32()).transpose()?,
-            instances: read::range32(input, cx)?,
-        },
-    }))
-}
-
-fn targets(desc: &wgpu::RenderPassDescriptor<'_>, known: &Catalog) -> Result<Targets> {
-    let colour = |it: &wgpu::RenderPassColorAttachment<'_>| -> Result<_> {
-        let resolve = it.resolve_target.map(|view| known.views.of(view)).transpose()?;
-        Ok(Colour { view: known.views.of(it.view)?, slice: it.depth_slice, resolve, ops: it.ops })
-    };
-    let depth = |it: &wgpu::RenderPassDepthStencilAttachment<'_>| -> Result<_> {
-        Ok(Depth { view: known.views.of(it.view)?, depth: it.depth_ops, stencil: it.stencil_ops })
-    };
-    let colours = desc.color_attachments.iter().map(|it| it.as_ref().map(colour).transpose());
-    Ok(Targets {
-        colours: colours.collect::<Result<_>>()?,
-        depth: desc.depth_stencil_attachment.as_ref().map(depth).transpose()?,
-        multiview: desc.multiview_mask,
-    })
-}
-
-pub fn texel_place(
-    input: &mut Decoder<'_>,
-    known: &Catalog,
-    cx: Context<'_>,
-) -> Result<TexelPlace> {
-    let wgpu::TexelCopyTextureInfo { texture, mip_level, origin, aspect } =
-        read::texel_copy_texture_info(input, cx)?;
-    Ok(TexelPlace { texture: known.textures.of(texture)?, mip: mip_level, origin, aspect })
-}
-
-fn transfer(
-    method: &str,
-    input: &mut Decoder<'_>,
-    known: &Catalog,
-    cx: Context<'_>,
-) -> Result<Option<Transfer>> {
-    let place = |input: &mut Decoder<'_>| -> Result<_> {
-        Ok((known.buffers.get(input.handle()?)?, input.u64()?))
-    };
-    let rows = |input: &mut Decoder<'_>| -> Result<_> {
-        let rows = read::texel_copy_buffer_info(input, cx)?;
-        Ok((known.buffers.of(rows.buffer)?, rows.layout))
-    };
-    let texels = |input: &mut Decoder<'_>| texel_place(input, known, cx);
-    Ok(Some(match method {
-        "copy_buffer_to_buffer" => Transfer::Buffers {
-            from: place(input)?,
-            to: place(input)?,
-            size: input.option(Decoder::u64)?,
-        },
-        "copy_buffer_to_texture" => {
-            Transfer::BufferToTexture(rows(input)?, texels(input)?, read::extent3d(input, cx)?)
-        }
-        "copy_texture_to_buffer" => {
-            Transfer::TextureToBuffer(texels(input)?, rows(input)?, read::extent3d(input, cx)?)
-        }
-        "copy_texture_to_texture" => {
-            Transfer::Textures(texels(input)?, texels(input)?, read::extent3d(input, cx)?)
-        }
-        "clear_buffer" => {
-            let (buffer, offset) = place(input)?;
-            Transfer::ClearBuffer(buffer, offset, input.option(Decoder::u64)?)
-        }
-        "clear_texture" => {
-            let texture = known.textures.get(input.handle()?)?;
-            Transfer::ClearTexture(texture, read::image_subresource_range(input, cx)?)
-        }
-        "resolve_query_set" => {
-            let set = cx.objects.query_set.get(input.handle()?)?.clone();
-            Transfer::Queries(set, shared::range(input.u32()?, input.u32()?), place(input)?)
-        }
-        _ => return Ok(None),
-    }))
 }

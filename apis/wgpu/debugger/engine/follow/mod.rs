@@ -2,13 +2,15 @@
 
 mod catalog;
 mod commands;
+mod decode;
 mod discards;
 mod encoders;
 mod objects;
 mod pipelines;
 mod shaders;
+mod touches;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use apic_record::Decoder;
@@ -16,10 +18,13 @@ use apic_tools::anyhow::Result;
 use apic_tools::{Call, Outputs, Panic, Replayer, Trace};
 pub use catalog::Catalog;
 pub use commands::*;
+use decode::texel_place;
 pub use discards::{Finished, Memory, Submission};
-use encoders::{Commands, Encoders, origin, texel_place};
+use encoders::{Commands, Encoders, origin};
 pub use objects::*;
+pub use pipelines::*;
 pub use shaders::*;
+pub use touches::*;
 
 use super::frame::Frames;
 use crate::glue::{self, Options, context};
@@ -37,11 +42,12 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn new(options: Options, trace: &Trace) -> Result<Self> {
+    /// Keeps all of each `watched` texture, as each frame finds it.
+    pub fn new(options: Options, trace: &Trace, watched: HashSet<u64>) -> Result<Self> {
         let mut replayer = glue::Replayer::new(options, trace)?;
         replayer.session.is_all_readable = true;
         replayer.session.extra_features = wgpu::Features::TIMESTAMP_QUERY;
-        let (frames, encoders, catalog, staged) = Default::default();
+        let (frames, (encoders, catalog, staged)) = (Frames::new(watched), Default::default());
         Ok(Self { frames, first_doubt: None, encoders, catalog, staged, replayer })
     }
 
@@ -50,7 +56,7 @@ impl Follower {
         self.frames.enter(number + 1, &self.catalog);
     }
 
-    /// Those that the program has now.
+    /// The pipelines that are alive at this point of the replay.
     pub fn pipelines(&self) -> impl Iterator<Item = &Rc<Pipeline>> {
         self.catalog.pipelines.all()
     }
@@ -104,13 +110,24 @@ impl Follower {
         }
     }
 
-    /// Every object can be copied from here, so this makes the encoder invalid as wgpu would have.
-    fn refuse_forbidden_copy(&mut self, encoder: u64) {
-        let last = self.encoders.lists.get(&encoder).and_then(|commands| commands.last());
-        if let Some((_, Command::Transfer(transfer))) = last
-            && transfer.ends().0.is_some_and(|source| !source.resource.is_source)
-            && let Ok(encoder) = self.replayer.encoders.command_encoder.get_mut(encoder)
+    /// Adds to the replay's encoder what the debugger needs after a copy or a resolve.
+    fn follow_transfer(&mut self, call: &Call<'_>) {
+        let last = self.encoders.lists.get(&call.receiver).and_then(|commands| commands.last());
+        let Some((_, Command::Transfer(transfer))) = last.filter(|it| it.0.index == call.index)
+        else {
+            return;
+        };
+        let Ok(encoder) = self.replayer.encoders.command_encoder.get_mut(call.receiver) else {
+            return;
+        };
+        if let Transfer::Queries(kept, (to, offset)) = transfer
+            && let Some(resolved) = to.real.buffer()
         {
+            // A query set cannot be copied, and its queries may be written again at any time.
+            encoder.copy_buffer_to_buffer(resolved, *offset, kept, 0, kept.size());
+        } else if transfer.ends().0.is_some_and(|source| !source.resource.is_source) {
+            // The debugger lets every object be copied from, so wgpu would miss the program's
+            // mistake. Popping a group that was never pushed makes the encoder invalid instead.
             encoder.pop_debug_group();
         }
     }
@@ -151,8 +168,8 @@ impl Replayer for Follower {
             let _ = self.catalog.follow(call, ty, method, cx);
         }
         let is_followed = self.encoders.follow(call, name, &self.catalog, cx).is_ok();
-        if is_followed && method.starts_with("copy_") {
-            self.refuse_forbidden_copy(call.receiver);
+        if is_followed && ty == "CommandEncoder" {
+            self.follow_transfer(call);
         }
         self.replayer.arena.reset();
         Ok(())

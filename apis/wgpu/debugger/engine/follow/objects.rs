@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 
 use crate::debugger::frame::Kept;
 use crate::glue::contents::Reader;
+pub use crate::glue::contents::Real;
 
 #[derive(Clone, Debug)]
 pub struct Name {
@@ -44,22 +45,6 @@ pub struct Resource {
     pub kept: RefCell<HashMap<[u32; 2], Weak<Kept>>>,
     /// By mip and layer of an attachment, whether wgpu means to clear it.
     pub memory: RefCell<HashMap<[u32; 2], super::Memory>>,
-}
-
-#[derive(Clone)]
-pub enum Real {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::Texture),
-}
-
-impl Real {
-    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
-        if let Self::Buffer(buffer) = self { Some(buffer) } else { None }
-    }
-
-    pub fn texture(&self) -> Option<&wgpu::Texture> {
-        if let Self::Texture(texture) = self { Some(texture) } else { None }
-    }
 }
 
 /// A buffer, or one layer of one mip level. The slices of a 3D texture are one layer.
@@ -123,6 +108,13 @@ pub struct View {
     pub desc: wgpu::TextureViewDescriptor<'static>,
 }
 
+/// An external texture, which has no contents but those of its planes.
+pub struct External {
+    pub name: Name,
+    pub desc: wgpu::ExternalTextureDescriptor<'static>,
+    pub planes: Vec<Rc<View>>,
+}
+
 /// Some of a buffer.
 #[derive(Clone)]
 pub struct Slice {
@@ -146,8 +138,26 @@ pub struct Sampler {
 
 pub struct Group {
     pub name: Name,
+    /// Missing if wgpu derived it from a shader.
+    pub layout: Option<Rc<super::GroupLayout>>,
     /// In order of binding.
     pub entries: Vec<Entry>,
+}
+
+impl Group {
+    /// What a shader could write through it.
+    pub fn writable(&self) -> impl Iterator<Item = Parts> {
+        let may_write = |entry: &&Entry| {
+            let mut entries = self.layout.iter().flat_map(|layout| &layout.entries);
+            let declared = entries.find(|it| it.binding == entry.binding);
+            declared.is_none_or(|it| super::allowed_by(it.ty) == Access::Writes)
+        };
+        let is_storage = |parts: &Parts| match &parts.resource.real {
+            Real::Buffer(it) => it.usage().contains(wgpu::BufferUsages::STORAGE),
+            Real::Texture(it) => it.usage().contains(wgpu::TextureUsages::STORAGE_BINDING),
+        };
+        self.entries.iter().filter(may_write).flat_map(|it| it.bound.parts()).filter(is_storage)
+    }
 }
 
 pub struct Entry {
@@ -162,14 +172,19 @@ pub enum Bound {
     Views(Vec<Rc<View>>),
     Samplers(Vec<Rc<Sampler>>),
     Structures(Vec<wgpu::Tlas>),
-    External(wgpu::ExternalTexture),
+    External(Rc<External>),
 }
 
 impl Bound {
+    pub fn structures(&self) -> &[wgpu::Tlas] {
+        if let Self::Structures(all) = self { all } else { &[] }
+    }
+
     pub fn parts(&self) -> Vec<Parts> {
         match self {
             Self::Buffers(slices) => slices.iter().map(|slice| Parts::all(&slice.buffer)).collect(),
             Self::Views(views) => views.iter().map(|view| view.parts.clone()).collect(),
+            Self::External(it) => it.planes.iter().map(|plane| plane.parts.clone()).collect(),
             _ => Vec::new(),
         }
     }

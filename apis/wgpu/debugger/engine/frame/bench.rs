@@ -7,7 +7,7 @@ use std::rc::Rc;
 use apic_tools::anyhow::{Context as _, Result, bail};
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::{Frame, Pipelines, Run, Version};
+use super::{Frame, Pipelines, Run, Unkept, Version};
 use crate::debugger::follow::*;
 use crate::debugger::query::At;
 use crate::glue::contents::{Reader, plain_texture};
@@ -42,7 +42,8 @@ impl Bench {
             _ => true,
         };
         let uses = frame.steps.iter().flat_map(|step| &step.uses);
-        let changing = uses.filter(is_changing).map(|used| used.part.resource.name.id).collect();
+        let changing = uses.filter(is_changing).map(|used| used.part.resource.name.id);
+        let changing = changing.chain(frame.starts.keys().map(|part| part.0)).collect();
         let (stand_ins, views, groups, held, saved) = Default::default();
         let (progress, saved_weight) = (None, 0);
         Self {
@@ -111,7 +112,7 @@ impl Bench {
         self.stand_in(resource).texture().cloned().context("it is not a texture")
     }
 
-    /// Has one part hold what it did at a moment.
+    /// Makes the bench's copy of a part hold what the part held at a moment.
     pub fn show(&mut self, part: &Part, at: At) -> Result<()> {
         let frame = self.frame.clone();
         let step = frame.step(at)?;
@@ -121,24 +122,16 @@ impl Bench {
         match at.item.filter(|item| discards || item + 1 < step.item_count()) {
             Some(item) if step.writes(part) => self.seek(at.step, item + 1),
             _ => {
-                let version = frame.version(part, at.step).with_context(|| {
-                    let Part { resource, mip, layer } = part;
-                    let image = match resource.real.texture() {
-                        Some(_) => format!("layer {layer}, mip {mip} of "),
-                        None => String::new(),
-                    };
-                    format!("frame {} has not used {image}{} by then", frame.number, resource.name)
-                })?;
+                let version = frame.version(part, at.step);
+                let version = version.ok_or_else(|| Unkept(part.resource.name.clone()))?;
                 self.load(&[(part, &version)])
             }
         }
     }
 
-    /// Has all that a step uses be as it was after `done` of its items.
+    /// Brings everything that a step uses to its state after `done` of the step's items.
     pub fn seek(&mut self, position: usize, done: usize) -> Result<()> {
-        if let Some(why) = self.frame.steps[position].doubt() {
-            bail!("{why}");
-        }
+        self.frame.steps[position].ensure_known()?;
         let from = match self.progress {
             Some((step, from)) if step == position && from <= done => from,
             _ => self.prepare(position).map(|()| 0)?,
@@ -151,23 +144,23 @@ impl Bench {
         Ok(())
     }
 
-    /// Has what a draw's or a dispatch's shaders read be as they found it.
+    /// Brings what a draw or a dispatch reads to the state in which its shaders found it.
     pub fn seek_inputs(&mut self, position: usize, item: usize) -> Result<()> {
         let frame = self.frame.clone();
-        if frame.steps[position].has_stores {
+        if frame.steps[position].has_stores || frame.steps[position].unrepeatable.is_some() {
             return self.seek(position, item);
         }
         let read = frame.steps[position].uses.iter().filter(|used| used.access == Access::Reads);
         self.load(&read.filter_map(|it| Some((&it.part, it.input.as_ref()?))).collect::<Vec<_>>())
     }
 
-    /// Notes that what a step writes is now in no state that has a name.
+    /// Notes that a step has run in part, so that what it writes must be loaded again before use.
     pub fn spoil(&mut self, position: usize) {
         self.frame.steps[position].written().for_each(|part| _ = self.held.remove(&part.id()));
         self.progress = None;
     }
 
-    /// The same, if running only its vertex shaders could have written anything.
+    /// Like [`Self::spoil`], after a run of the step's shaders that drew to other targets.
     pub fn spoil_stores(&mut self, position: usize) {
         if self.frame.steps[position].has_stores {
             self.spoil(position);
@@ -211,7 +204,7 @@ impl Bench {
         Ok(bytes.collect())
     }
 
-    /// Has all that a step uses be as the step found it, where that is known.
+    /// Brings everything that a step uses to its state before the step, where that is known.
     pub fn prepare(&mut self, position: usize) -> Result<()> {
         let frame = self.frame.clone();
         let uses = frame.steps[position].uses.iter();

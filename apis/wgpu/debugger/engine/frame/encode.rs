@@ -28,7 +28,7 @@ impl Bench {
             run.timestamps.into_iter().for_each(|set| lead_in(encoder, set));
             match &step.command {
                 _ if !step.has_run => Ok(()),
-                Command::Note(_) => Ok(()),
+                Command::Note(_) | Command::Build(_) | Command::Rays(_) => Ok(()),
                 Command::Transfer(transfer) => self.transfer(&step.gpu, encoder, transfer),
                 Command::Pass(Pass { targets: Some(targets), items: all, .. }) => {
                     let pass = &mut self.begin(encoder, targets, items.start == 0, run)?;
@@ -265,8 +265,9 @@ impl Bench {
             Transfer::ClearTexture(texture, range) => {
                 encoder.clear_texture(&self.texture(texture)?, range)
             }
-            Transfer::Queries(set, range, (buffer, offset)) => {
-                encoder.resolve_query_set(set, range.clone(), &self.buffer(buffer)?, *offset);
+            Transfer::Queries(results, (buffer, offset)) => {
+                let target = &self.buffer(buffer)?;
+                encoder.copy_buffer_to_buffer(results, 0, target, *offset, results.size());
             }
         }
         Ok(())

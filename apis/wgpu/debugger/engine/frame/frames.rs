@@ -1,6 +1,6 @@
 //! Gathers the steps of frames as the replay passes through them.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use wgpu::BufferUsages;
@@ -19,9 +19,15 @@ pub struct Frames {
     first_kept: u64,
     /// What the current frame's steps have last left in each part.
     written: HashMap<PartId, Version>,
+    /// The textures of which each frame keeps what it finds, even where it overwrites that.
+    watched: HashSet<u64>,
 }
 
 impl Frames {
+    pub fn new(watched: HashSet<u64>) -> Self {
+        Self { watched, ..Self::default() }
+    }
+
     pub fn get(&self, number: u64) -> Option<Rc<Frame>> {
         self.ended.iter().find(|frame| frame.number == number).cloned()
     }
@@ -44,11 +50,13 @@ impl Frames {
     pub fn enter(&mut self, number: u64, known: &Catalog) {
         while self.current.number < number {
             let is_whole = self.is_keeping() && !self.has_gap;
+            known.textures.all().for_each(|texture| self.keep_start(texture));
             let next = Frame { number: self.current.number + 1, ..Frame::default() };
             let mut frame = std::mem::replace(&mut self.current, next);
             if is_whole {
                 frame.textures = known.textures.all().cloned().collect();
                 frame.views = known.views.all().cloned().collect();
+                frame.spread_doubts();
                 self.ended.push_back(Rc::new(frame));
             }
             self.has_gap = false;
@@ -58,6 +66,7 @@ impl Frames {
 
     /// Hears that something other than a step is about to change or destroy a resource.
     pub fn will_change(&mut self, resource: &Rc<Resource>) {
+        self.keep_start(resource);
         for part in Parts::all(resource).each() {
             Kept::rescue(&part);
             self.written.remove(&part.id());
@@ -91,12 +100,22 @@ impl Frames {
             }
             let (gpu, submitted, uses) =
                 (gpu.clone(), submission.call, uses.into_values().collect());
-            let step = Step { origin, command, gpu, submitted, has_run: true, uses, has_stores };
-            let result = step.result(self.current.steps.len() + number);
+            let unrepeatable = matches!(command, Command::Rays(_)).then(|| {
+                let call = origin.index;
+                format!(
+                    "what call {call} writes cannot be shown: a ray-tracing pass is not run again"
+                )
+                .into()
+            });
+            let has_run = true;
+            let step =
+                Step { origin, command, gpu, submitted, has_run, uses, has_stores, unrepeatable };
+            let result = Version::After(self.current.steps.len() + number);
             written.extend(step.written().map(|part| (part.id(), result.clone())));
             steps.push(step);
         }
         for Use { part, access, .. } in steps.iter().flat_map(|step| &step.uses) {
+            self.keep_start(&part.resource);
             // The program may map it again at any time, and then it cannot be copied.
             let mappable = BufferUsages::MAP_READ | BufferUsages::MAP_WRITE;
             let buffer = part.resource.real.buffer();
@@ -115,10 +134,12 @@ impl Frames {
     /// Adds the planned steps, once wgpu has run or refused them.
     pub fn add(&mut self, steps: Vec<Step>, has_run: bool) {
         for mut step in steps {
-            if !has_run {
+            if has_run {
+                self.outdate(step.origin, &step.command);
+            } else {
                 (step.has_run, step.uses) = (false, Vec::new());
             }
-            let result = step.result(self.current.steps.len());
+            let result = Version::After(self.current.steps.len());
             self.written.extend(step.written().map(|part| (part.id(), result.clone())));
             self.current.steps.push(step);
         }
@@ -127,11 +148,41 @@ impl Frames {
     /// Adds the commands of an encoder that wgpu refused to finish at this call.
     pub fn add_refused(&mut self, call: u64, gpu: &Rc<Reader>, commands: Vec<(Origin, Command)>) {
         self.has_gap |= !self.is_keeping();
-        let steps = commands.into_iter().map(|(origin, command)| {
-            let (gpu, uses) = (gpu.clone(), Vec::new());
-            Step { origin, command, gpu, submitted: call, has_run: false, uses, has_stores: false }
-        });
-        self.current.steps.extend(steps);
+        self.current.steps.extend(commands.into_iter().map(|(origin, command)| Step {
+            origin,
+            command,
+            gpu: gpu.clone(),
+            submitted: call,
+            has_run: false,
+            uses: Vec::new(),
+            has_stores: false,
+            unrepeatable: None,
+        }));
+    }
+
+    /// Holds on to what a watched texture has now, unless this frame has done so already.
+    fn keep_start(&mut self, resource: &Rc<Resource>) {
+        if self.watched.contains(&resource.name.id) && self.is_keeping() {
+            for part in Parts::all(resource).each() {
+                self.current.starts.entry(part.id()).or_insert_with(|| Kept::of(&part));
+            }
+        }
+    }
+
+    /// Follows a build of acceleration structures. The passes that used them can no longer be run
+    /// again. A frame that has ended is let go, so that a new replay can stop short of the build.
+    fn outdate(&mut self, build: Origin, command: &Command) {
+        let Command::Build(structures) = command else { return };
+        self.ended.retain(|frame| frame.users_of(structures).is_empty());
+        for position in self.current.users_of(structures) {
+            let step = &mut self.current.steps[position];
+            let why = format!(
+                "the pass at call {} cannot be run again: call {} then rebuilds an acceleration \
+                 structure that it uses, and those cannot be copied",
+                step.origin.index, build.index
+            );
+            step.unrepeatable.get_or_insert(why.into());
+        }
     }
 }
 

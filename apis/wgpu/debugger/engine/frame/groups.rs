@@ -1,4 +1,4 @@
-//! Views and bind groups like the recorded ones, of the bench's copies.
+//! Makes the recorded views and bind groups again, for the bench's copies.
 
 use std::rc::Rc;
 
@@ -38,6 +38,12 @@ impl Bench {
         Ok(groups)
     }
 
+    fn external(&mut self, gpu: &Reader, recorded: &External) -> Result<wgpu::ExternalTexture> {
+        let planes = recorded.planes.iter().map(|it| self.view(it)).collect::<Result<Vec<_>>>()?;
+        let desc = recorded.desc.map_label(|_| recorded.name.label.as_deref());
+        Ok(gpu.device.create_external_texture(&desc, &Vec::from_iter(&planes)))
+    }
+
     fn group(
         &mut self,
         gpu: &Reader,
@@ -47,7 +53,7 @@ impl Bench {
     ) -> Result<wgpu::BindGroup> {
         let mut owned = Vec::new();
         for entry in group.entries.iter().filter(|entry| bindings.contains(&entry.binding)) {
-            let (mut buffers, mut views) = (Vec::new(), Vec::new());
+            let (mut buffers, mut views, mut external) = (Vec::new(), Vec::new(), None);
             match &entry.bound {
                 Bound::Buffers(slices) => {
                     for slice in slices {
@@ -57,47 +63,45 @@ impl Bench {
                 Bound::Views(all) => {
                     views = all.iter().map(|it| self.view(it)).collect::<Result<_>>()?
                 }
+                Bound::External(recorded) => external = Some(self.external(gpu, recorded)?),
                 _ => {}
             }
-            owned.push((entry, buffers, views));
+            owned.push((entry, buffers, views, external));
         }
-        let lists =
-            owned.iter().map(|(entry, buffers, views)| {
-                let buffers = buffers.iter().map(|&(ref buffer, offset, size)| {
-                    wgpu::BufferBinding { buffer, offset, size }
-                });
-                let (samplers, structures) = match &entry.bound {
-                    Bound::Samplers(all) => (all.iter().map(|it| &it.real).collect(), Vec::new()),
-                    Bound::Structures(all) => (Vec::new(), all.iter().collect()),
-                    _ => Default::default(),
-                };
-                (
-                    *entry,
-                    buffers.collect::<Vec<_>>(),
-                    views.iter().collect::<Vec<_>>(),
-                    samplers,
-                    structures,
-                )
+        // wgpu takes arrays as slices of references, which must live somewhere.
+        let lists = owned.iter().map(|(entry, buffers, views, external)| {
+            let buffers = buffers.iter().map(|&(ref buffer, offset, size)| wgpu::BufferBinding {
+                buffer,
+                offset,
+                size,
             });
-        let lists: Vec<_> = lists.collect();
-        let entries = lists.iter().map(|(entry, buffers, views, samplers, structures)| {
-            let resource = match (&entry.bound, entry.is_array) {
-                (Bound::Buffers(_), true) => BindingResource::BufferArray(buffers),
-                (Bound::Buffers(_), false) => BindingResource::Buffer(buffers.first()?.clone()),
-                (Bound::Views(_), true) => BindingResource::TextureViewArray(views),
-                (Bound::Views(_), false) => BindingResource::TextureView(views.first()?),
-                (Bound::Samplers(_), true) => BindingResource::SamplerArray(samplers),
-                (Bound::Samplers(_), false) => BindingResource::Sampler(samplers.first()?),
-                (Bound::Structures(_), true) => {
-                    BindingResource::AccelerationStructureArray(structures)
-                }
-                (Bound::Structures(_), false) => {
-                    BindingResource::AccelerationStructure(structures.first()?)
-                }
-                (Bound::External(texture), _) => BindingResource::ExternalTexture(texture),
+            let samplers = match &entry.bound {
+                Bound::Samplers(all) => all.iter().map(|it| &it.real).collect(),
+                _ => Vec::new(),
             };
-            Some(wgpu::BindGroupEntry { binding: entry.binding, resource })
+            let structures = Vec::from_iter(entry.bound.structures());
+            (*entry, Vec::from_iter(buffers), Vec::from_iter(views), samplers, structures, external)
         });
+        let lists: Vec<_> = lists.collect();
+        let entries =
+            lists.iter().map(|(entry, buffers, views, samplers, structures, external)| {
+                let resource = match (&entry.bound, entry.is_array) {
+                    (Bound::Buffers(_), true) => BindingResource::BufferArray(buffers),
+                    (Bound::Buffers(_), false) => BindingResource::Buffer(buffers.first()?.clone()),
+                    (Bound::Views(_), true) => BindingResource::TextureViewArray(views),
+                    (Bound::Views(_), false) => BindingResource::TextureView(views.first()?),
+                    (Bound::Samplers(_), true) => BindingResource::SamplerArray(samplers),
+                    (Bound::Samplers(_), false) => BindingResource::Sampler(samplers.first()?),
+                    (Bound::Structures(_), true) => {
+                        BindingResource::AccelerationStructureArray(structures)
+                    }
+                    (Bound::Structures(_), false) => {
+                        BindingResource::AccelerationStructure(structures.first()?)
+                    }
+                    (Bound::External(_), _) => BindingResource::ExternalTexture(external.as_ref()?),
+                };
+                Some(wgpu::BindGroupEntry { binding: entry.binding, resource })
+            });
         let entries: &Vec<_> = &entries.collect::<Option<_>>().context("a binding is empty")?;
         let label = group.name.label.as_deref();
         Ok(gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries }))

@@ -7,10 +7,13 @@ mod groups;
 mod kept;
 mod pipelines;
 mod tap;
+mod wrapper;
 
+use std::collections::HashMap;
+use std::fmt;
 use std::rc::Rc;
 
-use apic_tools::anyhow::{Context as _, Result, ensure};
+use apic_tools::anyhow::{Context as _, Result, bail, ensure};
 pub use bench::Bench;
 pub use encode::Run;
 pub use frames::Frames;
@@ -27,10 +30,25 @@ use crate::glue::contents::Reader;
 pub struct Frame {
     pub number: u64,
     pub steps: Vec<Step>,
-    /// Those that were alive at its end.
+    /// The textures and views that were alive at its end.
     textures: Vec<Rc<Resource>>,
     views: Vec<Rc<View>>,
+    /// What it found in each part of the watched textures, whether or not it needs that.
+    starts: HashMap<PartId, Rc<Kept>>,
 }
+
+/// The error for contents that were not kept, since no step of the frame depends on them. A replay
+/// that watches the texture keeps them.
+#[derive(Debug)]
+pub struct Unkept(pub Name);
+
+impl fmt::Display for Unkept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "what {} held by then was not kept", self.0)
+    }
+}
+
+impl std::error::Error for Unkept {}
 
 /// A pass, a copy or an upload.
 pub struct Step {
@@ -44,12 +62,14 @@ pub struct Step {
     pub uses: Vec<Use>,
     /// Whether a shader of it may write through a binding.
     pub has_stores: bool,
+    /// Why running it again would not do what it did, though its inputs are known.
+    pub unrepeatable: Option<Rc<str>>,
 }
 
 pub struct Use {
     pub part: Part,
     pub access: Access,
-    /// Missing if the step cannot tell what the part held.
+    /// What the part held before. It is missing if the step overwrites all of that.
     pub input: Option<Version>,
 }
 
@@ -59,7 +79,7 @@ pub enum Version {
     Kept(Rc<Kept>),
     /// As this step of the frame left it.
     After(usize),
-    /// With the reason.
+    /// It cannot be known, for this reason.
     Unknown(Rc<str>),
 }
 
@@ -78,10 +98,15 @@ impl Step {
 
     /// Why what it does cannot be known, if that is so.
     pub fn doubt(&self) -> Option<&Rc<str>> {
-        self.uses.iter().find_map(|used| match &used.input {
+        let unknown = self.uses.iter().find_map(|used| match &used.input {
             Some(Version::Unknown(why)) => Some(why),
             _ => None,
-        })
+        });
+        self.unrepeatable.as_ref().or(unknown)
+    }
+
+    pub fn ensure_known(&self) -> Result<()> {
+        self.doubt().map_or(Ok(()), |why| bail!("{why}"))
     }
 
     /// What it leaves in the parts that it writes, if it has this position in its frame.
@@ -111,15 +136,16 @@ impl Frame {
         found.context("it is neither a draw nor a dispatch")
     }
 
-    /// The same, for one that has run.
+    /// Like [`Self::encoded`], but fails if wgpu refused to run it.
     pub fn work(&self, at: At) -> Result<(&Pass, usize, &Work)> {
         let (found, Step { has_run, submitted, .. }) = (self.encoded(at)?, self.step(at)?);
         ensure!(*has_run, "it did not run, since wgpu refused call {submitted}");
         Ok(found)
     }
 
-    /// What a part holds after a step, if the frame knows.
+    /// What a part holds after a step, if that was kept.
     pub fn version(&self, part: &Part, after: usize) -> Option<Version> {
+        let start = || self.starts.get(&part.id()).cloned().map(Version::Kept);
         let uses = self.steps.iter().enumerate();
         let uses = uses.filter_map(|(at, it)| {
             Some((at, it.uses.iter().find(|it| it.part.id() == part.id())?))
@@ -127,10 +153,30 @@ impl Frame {
         match uses.clone().take_while(|(at, _)| *at <= after).last() {
             Some((at, used)) if used.access != Access::Reads => Some(self.steps[at].result(at)),
             Some((_, used)) => used.input.clone(),
-            None if let Some((_, used)) = uses.clone().next() => used.input.clone(),
+            None if let Some((_, used)) = uses.clone().next() => used.input.clone().or_else(start),
+            None if self.starts.contains_key(&part.id()) => start(),
             None => {
                 let changed = part.resource.changed.borrow().get(&[part.mip, part.layer]).copied();
                 changed.is_none_or(|it| it < self.number).then(|| Version::Kept(Kept::of(part)))
+            }
+        }
+    }
+
+    /// The steps that have run with one of these acceleration structures bound.
+    fn users_of(&self, structures: &[wgpu::Tlas]) -> Vec<usize> {
+        let uses =
+            |step: &Step| step.has_run && step.pass().is_some_and(|it| it.binds_any(structures));
+        (0..self.steps.len()).filter(|at| uses(&self.steps[*at])).collect()
+    }
+
+    /// Has each step doubt the inputs that come from a step which is in doubt.
+    fn spread_doubts(&mut self) {
+        for position in 0..self.steps.len() {
+            let (earlier, rest) = self.steps.split_at_mut(position);
+            for input in rest[0].uses.iter_mut().filter_map(|used| used.input.as_mut()) {
+                if let Version::After(step) = *input {
+                    *input = earlier[step].result(step);
+                }
             }
         }
     }

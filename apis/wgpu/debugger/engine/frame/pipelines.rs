@@ -4,17 +4,22 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use apic_tools::anyhow::Result;
+use apic_tools::anyhow::{Context as _, Result};
 use wgpu::naga::ShaderStage;
 use wgpu::{CompareFunction, TextureFormat};
 
 use super::tap::{Tap, tapped};
+use super::wrapper::unclipped;
 use crate::debugger::follow::*;
+use crate::glue::contents::Reader;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variant {
     Recorded,
-    /// The next four write nothing. This one passes wherever a primitive lies.
+    /// The next five write nothing, and each adds a test. This one passes wherever a primitive
+    /// lies, even before the near plane or beyond the far one.
+    Unclipped,
+    /// Also clips at those planes.
     Covering,
     /// Also culls.
     Facing,
@@ -31,6 +36,11 @@ pub enum Variant {
 impl Variant {
     pub const MASK_FORMAT: TextureFormat = TextureFormat::R8Uint;
     pub const TAP_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+
+    /// Whether it stops short of the recorded fragment shader.
+    fn is_unshaded(self) -> bool {
+        matches!(self, Self::Unclipped | Self::Covering | Self::Facing)
+    }
 }
 
 /// A pipeline, with what binding for it takes.
@@ -94,17 +104,20 @@ impl Pipelines {
         let Pipeline { stages, raster, .. } = &mut pipeline;
         let fragment = match variant {
             Variant::Recorded => None,
-            Variant::Covering | Variant::Facing | Variant::Shaded | Variant::Stencilled => {
+            Variant::Unclipped
+            | Variant::Covering
+            | Variant::Facing
+            | Variant::Shaded
+            | Variant::Stencilled => {
+                if variant == Variant::Unclipped {
+                    rewrite_vertex_shader(gpu, stages, unclipped)?;
+                }
                 write_nothing(raster, variant);
-                matches!(variant, Variant::Covering | Variant::Facing)
-                    .then_some("@fragment fn main() {}")
+                variant.is_unshaded().then_some("@fragment fn main() {}")
             }
             Variant::Mask => Some("@fragment fn main() -> @location(0) vec4u { return vec4u(1); }"),
             Variant::Tap(tap) => {
-                for stage in stages.iter_mut().filter(|stage| stage.kind == ShaderStage::Vertex) {
-                    stage.shader =
-                        Shader::compile(gpu, stage.shader.name.clone(), tapped(stage, tap)?);
-                }
+                rewrite_vertex_shader(gpu, stages, |stage| tapped(stage, tap))?;
                 let topology = wgpu::PrimitiveTopology::PointList;
                 raster.primitive = wgpu::PrimitiveState { topology, ..Default::default() };
                 Some(
@@ -138,16 +151,27 @@ impl Pipelines {
     }
 }
 
+fn rewrite_vertex_shader(
+    gpu: &Reader,
+    stages: &mut [Stage],
+    rewrite: impl FnOnce(&Stage) -> Result<wgpu::ShaderSource<'static>>,
+) -> Result<()> {
+    let stage = stages.iter_mut().find(|stage| stage.kind == ShaderStage::Vertex);
+    let stage = stage.context("it has no vertex shader")?;
+    stage.shader = Shader::compile(gpu, stage.shader.name.clone(), rewrite(stage)?);
+    Ok(())
+}
+
 fn write_nothing(raster: &mut Raster, variant: Variant) {
     for target in raster.targets.iter_mut().flatten() {
         target.write_mask = wgpu::ColorWrites::empty();
     }
-    if matches!(variant, Variant::Covering | Variant::Facing) {
+    if variant.is_unshaded() {
         raster.targets.iter_mut().flatten().for_each(|target| target.blend = None);
         raster.multisample =
             wgpu::MultisampleState { count: raster.multisample.count, ..Default::default() };
     }
-    if variant == Variant::Covering {
+    if matches!(variant, Variant::Unclipped | Variant::Covering) {
         raster.primitive.cull_mode = None;
     }
     if let Some(state) = &mut raster.depth_stencil {

@@ -20,6 +20,23 @@ pub struct Image {
     pub aspect: TextureAspect,
 }
 
+/// An object that has contents.
+#[derive(Clone)]
+pub enum Real {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::Texture),
+}
+
+impl Real {
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        if let Self::Buffer(buffer) = self { Some(buffer) } else { None }
+    }
+
+    pub fn texture(&self) -> Option<&wgpu::Texture> {
+        if let Self::Texture(texture) = self { Some(texture) } else { None }
+    }
+}
+
 /// Lets a buffer that is about to be made be read. One that is only for mapping already can be.
 pub fn allow_reading_buffer(desc: &mut wgpu::BufferDescriptor<'_>) {
     let only_mapped = BufferUsages::MAP_READ | BufferUsages::COPY_DST;

@@ -24,7 +24,7 @@ impl Region {
     }
 }
 
-/// The least format that holds the bits of this many channels.
+/// The smallest format that holds the bits of this many channels.
 fn words_format(channels: usize) -> TextureFormat {
     match channels {
         1 => TextureFormat::R32Uint,
@@ -63,7 +63,7 @@ impl Reader {
             let (view, slice) = self.sampled_view(texture, Image { aspect, ..image });
             let searches = region.step > 1 && (number, meaning) == (Number::Float, Meaning::Colour);
             let target = words_format(channels);
-            let pipeline = self.pipeline(shader(texture, number, searches), target);
+            let pipeline = self.covering_pipeline(shader(texture, number, searches), target);
             let read = |sample| {
                 let mut words = self.draw((&pipeline, target), &view, region, [slice, sample])?;
                 if channels == 3 {
@@ -140,7 +140,7 @@ impl Reader {
         })
     }
 
-    /// The same as [`Self::render`], for a format whose channels have 32 bits.
+    /// The words that `draw` leaves in a new target, whose format has channels of 32 bits.
     pub fn render_words(
         &self,
         format: TextureFormat,
@@ -181,14 +181,24 @@ impl Reader {
         is_copied.then_some(()).context("the values cannot be copied")
     }
 
-    fn pipeline(&self, shader: String, target: TextureFormat) -> wgpu::RenderPipeline {
+    /// A pipeline with which three vertices run a fragment shader on every texel of a target, which
+    /// may be of colour or of depth.
+    pub fn covering_pipeline(&self, shader: String, target: TextureFormat) -> wgpu::RenderPipeline {
         let make = |(shader, _): &(String, _)| {
-            let source = wgpu::ShaderSource::Wgsl(shader.into());
+            let depth_stencil = target.has_depth_aspect().then(|| wgpu::DepthStencilState {
+                format: target,
+                depth_write_enabled: Some(true),
+                depth_compare: Some(wgpu::CompareFunction::Always),
+                stencil: Default::default(),
+                bias: Default::default(),
+            });
+            let targets = &Vec::from_iter(depth_stencil.is_none().then(|| Some(target.into())));
+            let source = wgpu::ShaderSource::Wgsl([shader.as_str(), COVER].concat().into());
             let desc = wgpu::ShaderModuleDescriptor { label: None, source };
             let module = &self.device.create_shader_module(desc);
             let options = wgpu::PipelineCompilationOptions::default;
             self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some("read texels"),
+                label: Some("cover"),
                 layout: None,
                 vertex: wgpu::VertexState {
                     module,
@@ -197,13 +207,13 @@ impl Reader {
                     buffers: &[],
                 },
                 primitive: Default::default(),
-                depth_stencil: None,
+                depth_stencil,
                 multisample: Default::default(),
                 fragment: Some(wgpu::FragmentState {
                     module,
                     entry_point: None,
                     compilation_options: options(),
-                    targets: &[Some(target.into())],
+                    targets,
                 }),
                 multiview_mask: None,
                 cache: None,
@@ -213,7 +223,13 @@ impl Reader {
     }
 }
 
-/// Goes through the texels that one stands for.
+/// One triangle that covers the whole target.
+const COVER: &str = "
+    @vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+        return vec4f(f32(index & 1) * 4 - 1, f32(index >> 1) * 4 - 1, 0, 1);
+    }";
+
+/// Looks for a value that is not finite among the texels that a reduced picture skips.
 const SEARCH: &str = "
     let end = min(first + place.step, size);
     for (var y = first.y; y < end.y; y++) {
@@ -244,9 +260,6 @@ fn shader(texture: &wgpu::Texture, number: Number, searches: bool) -> String {
         "struct Place {{ origin: vec2u, step: u32, slice: u32, sample: i32 }}
         @group(0) @binding(0) var source: texture_{kind}<{scalar}>;
         @group(0) @binding(1) var<uniform> place: Place;
-        @vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {{
-            return vec4f(f32(index & 1) * 4 - 1, f32(index >> 1) * 4 - 1, 0, 1);
-        }}
         fn load(at: vec2u) -> vec4u {{
             return bitcast<vec4u>(textureLoad(source, {coordinates}, place.sample));
         }}

@@ -19,9 +19,6 @@ const ROUNDS: usize = 4;
 
 const SHADER: &str = "
     @group(0) @binding(0) var values: texture_2d<u32>;
-    @vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-        return vec4f(f32(index & 1) * 4 - 1, f32(index >> 1) * 4 - 1, 0, 1);
-    }
     @fragment fn write(@builtin(position) at: vec4f) -> @builtin(frag_depth) f32 {
         return bitcast<f32>(textureLoad(values, vec2u(at.xy), 0).x);
     }";
@@ -39,7 +36,7 @@ impl<'r> Rounding<'r> {
         if ![TextureFormat::Depth24Plus, TextureFormat::Depth24PlusStencil8].contains(&format) {
             return Ok(None);
         }
-        let pipeline = reader.checked(|| Ok(pipeline(&reader.device, format)))?;
+        let pipeline = reader.checked(|| Ok(reader.covering_pipeline(SHADER.into(), format)))?;
         Ok(Some(Self { reader, format, pipeline }))
     }
 
@@ -95,37 +92,4 @@ impl<'r> Rounding<'r> {
         let sample = self.reader.texels(&target, Image::default(), None)?.pop();
         Ok(sample.context("it has no samples")?.padded().collect())
     }
-}
-
-fn pipeline(device: &wgpu::Device, format: TextureFormat) -> wgpu::RenderPipeline {
-    let source = wgpu::ShaderSource::Wgsl(SHADER.into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-    let options = wgpu::PipelineCompilationOptions::default;
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: options(),
-            buffers: &[],
-        },
-        primitive: Default::default(),
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(wgpu::CompareFunction::Always),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: options(),
-            targets: &[],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
 }

@@ -14,7 +14,7 @@ use apic_tools::data::Data;
 use apic_tools::snapshot::{Restoring, Snapshot};
 use apic_tools::{Call, Trace, message, record};
 
-use super::contents::{Reader, allow_reading_buffer, allow_reading_texture};
+use super::contents::{Reader, Real, allow_reading_buffer, allow_reading_texture};
 use super::{Replayer, context};
 use crate::read;
 
@@ -34,11 +34,6 @@ struct Subject {
     real: Real,
     device: u64,
     creation: Data,
-}
-
-enum Real {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::Texture),
 }
 
 /// The ids that the restoring calls name, and how the object was made.

@@ -6,6 +6,9 @@ use std::process::Command;
 use apic_tools::anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+/// How cargo names crates.io as the source of a package.
+pub const CRATES_IO: &str = "registry+https://github.com/rust-lang/crates.io-index";
+
 /// One version of wgpu that a project uses.
 pub struct Wgpu {
     pub version: String,
@@ -31,7 +34,6 @@ pub fn workspace(folder: &Path) -> Result<PathBuf> {
 
 /// Every version in the project's dependencies, however indirect. This updates the lock file.
 pub fn wgpus(workspace: &Path) -> Result<Vec<Wgpu>> {
-    const CRATES_IO: &str = "registry+https://github.com/rust-lang/crates.io-index";
     let arguments =
         ["metadata", "--format-version=1", "--all-features", "--filter-platform=host-tuple"];
     let metadata = ask(workspace, &arguments)?;

@@ -1,9 +1,11 @@
 //! `attach` and `detach`: a `[patch]` that gives a cargo project a wgpu that records.
 //!
-//! Text is added to the end of the workspace's manifest. All else is in one folder beside that,
-//! with what it takes to undo the change.
+//! The workspace's manifest gains a few lines. All else is in one folder beside it, which also
+//! holds what is needed to undo the change.
 
 mod cargo;
+mod lock;
+mod manifest;
 mod packages;
 
 use std::fs;
@@ -14,17 +16,14 @@ use apic_tools::Staged;
 use apic_tools::anyhow::{Context, Result, bail, ensure};
 use cargo::Wgpu;
 use include_dir::Dir;
-use toml_edit::DocumentMut;
+use manifest::Insertion;
 
 use crate::sources::LAYERS;
 
 const FOLDER: &str = ".wgpu-capture";
 
-/// What starts the key of each patch.
-const KEY: &str = "wgpu-attached";
-
-// In the folder: the text that the manifest gained, and the lock file before and after.
-const ADDED: &str = "undo/added.toml";
+// In that folder: the texts that the manifest gained, and the lock file before and after.
+const INSERTED: &str = "undo/inserted.json";
 const LOCK_BEFORE: &str = "undo/before.lock";
 const LOCK_AFTER: &str = "undo/after.lock";
 
@@ -36,15 +35,17 @@ pub fn attach(folder: &Path) -> Result<()> {
     }
     let own = project.root.join(FOLDER);
     ensure!(!own.exists(), "{} is in the way, and `attach` did not write it", own.display());
-    // The error worth reporting is the first.
+    let exclusion = manifest::exclusion(&project.manifest()?)?;
+    let also = if exclusion.is_some() { ", and an `exclude` for the folder below" } else { "" };
+    // If cleaning up fails too, the first error is the one to report.
     project.begin().inspect_err(|_| drop(fs::remove_dir_all(&own)))?;
-    let (attached, passed_over) = project.patch().inspect_err(|_| {
+    let (attached, passed_over) = project.patch(exclusion).inspect_err(|_| {
         _ = project.note_lock(LOCK_AFTER).and_then(|()| project.undo());
     })?;
 
     let mut out = io::stdout().lock();
     writeln!(out, "attached to wgpu {} in {}", versions(&attached), project.root.display())?;
-    writeln!(out, "  Cargo.toml: added a [patch] for wgpu at the end")?;
+    writeln!(out, "  Cargo.toml: added a [patch] for wgpu{also}")?;
     writeln!(out, "  Cargo.lock: updated for that patch")?;
     writeln!(out, "  {FOLDER}/: added a copy of wgpu that records, which git ignores")?;
     if !passed_over.is_empty() {
@@ -62,15 +63,21 @@ pub fn detach(folder: &Path) -> Result<()> {
     let project = Project::find(folder)?;
     let (root, mut out) = (project.root.display(), io::stdout().lock());
     ensure!(project.is_attached(), "{root} is not attached");
-    let has_old_lock = project.undo()?;
+    let lock = project.undo()?;
     writeln!(out, "detached {root}")?;
-    if !has_old_lock {
-        // Asking cargo anything takes the patch out of the lock file.
-        let has_updated = cargo::wgpus(&project.root).is_ok();
-        let who = if has_updated { "cargo has brought" } else { "cargo must still bring" };
-        writeln!(out, "Cargo.lock had changed since `attach`, so {who} it up to date")?;
-    }
-    Ok(())
+    let who = match lock {
+        Lock::AsBefore => return Ok(()),
+        Lock::Updated => "cargo has brought",
+        Lock::Outdated => "cargo must still bring",
+    };
+    Ok(writeln!(out, "Cargo.lock had changed since `attach`, so {who} it up to date")?)
+}
+
+/// The state of the lock file once the patch is gone.
+enum Lock {
+    AsBefore,
+    Updated,
+    Outdated,
 }
 
 struct Project {
@@ -88,14 +95,17 @@ impl Project {
 
     fn is_attached(&self) -> bool {
         // The folder is gone after `git clean`, and in a clone of a project that was attached.
-        let manifest = read(&self.root.join("Cargo.toml")).unwrap_or_default();
-        self.own(ADDED).is_file() || without_patch(&manifest).is_some()
+        self.own(INSERTED).is_file() || self.manifest().is_ok_and(|it| manifest::has_entries(&it))
+    }
+
+    fn manifest(&self) -> Result<String> {
+        read(&self.root.join("Cargo.toml"))
     }
 
     fn begin(&self) -> Result<()> {
         packages::write(&self.own(".gitignore"), "*\n")?;
         self.note_lock(LOCK_BEFORE)?;
-        packages::write(&self.own(ADDED), "")
+        packages::write(&self.own(INSERTED), "[]")
     }
 
     /// Keeps the lock file under `name`. An empty file stands for none.
@@ -104,7 +114,10 @@ impl Project {
     }
 
     /// Gives the versions that it patched, and those that it could not.
-    fn patch(&self) -> Result<(Vec<Wgpu>, Vec<Wgpu>)> {
+    fn patch(&self, exclusion: Option<Insertion>) -> Result<(Vec<Wgpu>, Vec<Wgpu>)> {
+        if let Some(exclusion) = exclusion {
+            self.insert(exclusion)?;
+        }
         let (usable, others): (Vec<_>, Vec<_>) =
             cargo::wgpus(&self.root)?.into_iter().partition(|wgpu| layer(wgpu).is_some());
         match (&usable[..], &others[..]) {
@@ -112,35 +125,40 @@ impl Project {
             ([], _) => bail!("this project uses wgpu {}, but {}", versions(&others), supported()),
             _ => {}
         }
-        let mut added =
-            format!("\n# `{0} attach` added this, and `{0} detach` removes it.\n", crate::NAME);
         packages::write_recorder(&self.own(""))?;
         for (wgpu, layer) in usable.iter().filter_map(|wgpu| Some((wgpu, layer(wgpu)?))) {
             packages::write_for(wgpu, layer, &self.own(""))?;
-            added += &format!(
-                "[patch.crates-io.{KEY}-{}]\npackage = \"wgpu\"\npath = \"{FOLDER}/{}\"\n",
-                wgpu.major(),
-                packages::front(wgpu)
-            );
+            self.insert(manifest::patch(&self.manifest()?, wgpu.major(), &packages::front(wgpu))?)?;
         }
-        let manifest = read(&self.root.join("Cargo.toml"))?;
-        if manifest.contains("\r\n") {
-            added = added.replace('\n', "\r\n");
-        }
-        packages::write(&self.own(ADDED), &added)?;
-        self.replace("Cargo.toml", &(manifest + &added))?;
-
-        let unpatched = cargo::wgpus(&self.root)?.into_iter().any(|wgpu| layer(&wgpu).is_some());
+        let now = cargo::wgpus(&self.root).context(
+            "cargo cannot add the crates that capture needs (if the project vendors its sources, \
+             turn that off in .cargo/config.toml until you detach)",
+        )?;
+        let unpatched = now.iter().any(|wgpu| layer(wgpu).is_some());
         ensure!(!unpatched, "cargo does not use the patch for wgpu");
         self.note_lock(LOCK_AFTER)?;
         Ok((usable, others))
     }
 
-    /// Keeps whatever the user has changed since. Gives whether the lock file is the old one.
-    fn undo(&self) -> Result<bool> {
-        let (manifest, added) = (read(&self.root.join("Cargo.toml"))?, read(&self.own(ADDED))?);
-        let restored = manifest.replacen(&added, "", 1);
-        let restored = without_patch(&restored).unwrap_or(restored);
+    /// Notes the text before it edits the manifest, so that a kill in between can be undone.
+    fn insert(&self, Insertion { at, text }: Insertion) -> Result<()> {
+        let (mut manifest, mut inserted) = (self.manifest()?, self.inserted());
+        ensure!(manifest.is_char_boundary(at), "Cargo.toml changed while `attach` ran");
+        manifest.insert_str(at, &text);
+        inserted.push(text);
+        packages::write(&self.own(INSERTED), serde_json::to_string(&inserted)?)?;
+        self.replace("Cargo.toml", &manifest)
+    }
+
+    /// Gives nothing if the note is lost. The entries are then found by their names.
+    fn inserted(&self) -> Vec<String> {
+        serde_json::from_str(&read(&self.own(INSERTED)).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Keeps whatever the user has changed since.
+    fn undo(&self) -> Result<Lock> {
+        let manifest = self.manifest()?;
+        let restored = manifest::restore(&manifest, &self.inserted());
         if restored != manifest {
             self.replace("Cargo.toml", &restored)?;
         }
@@ -150,11 +168,17 @@ impl Project {
             fs::remove_file(self.root.join("Cargo.lock")).context("cannot remove Cargo.lock")?;
         } else if is_ours {
             self.replace("Cargo.lock", &before)?;
+        } else if let Some(lock) = lock::with_versions_kept(&lock) {
+            self.replace("Cargo.lock", &lock)?;
         }
-        if self.own(ADDED).is_file() {
+        if self.own(INSERTED).is_file() {
             fs::remove_dir_all(self.own("")).with_context(|| format!("cannot remove {FOLDER}"))?;
         }
-        Ok(is_ours || lock == before)
+        if is_ours || lock == before {
+            return Ok(Lock::AsBefore);
+        }
+        // Asking cargo anything takes the patch out of the lock file.
+        Ok(cargo::wgpus(&self.root).map_or(Lock::Outdated, |_| Lock::Updated))
     }
 
     /// Rewrites one of the user's files in one step.
@@ -170,18 +194,6 @@ impl Project {
     }
 }
 
-/// A manifest less the entries that `attach` added, if it has any, however they are laid out now.
-fn without_patch(manifest: &str) -> Option<String> {
-    let mut document: DocumentMut = manifest.parse().ok()?;
-    let patches = document.get_mut("patch")?.get_mut("crates-io")?.as_table_like_mut()?;
-    let keys = patches.iter().map(|(key, _)| key.to_owned());
-    let ours: Vec<_> = keys.filter(|key| key.starts_with(KEY)).collect();
-    ours.iter().for_each(|key| drop(patches.remove(key)));
-    // The parser writes every line with a plain line feed.
-    let ending = if manifest.contains("\r\n") { "\r\n" } else { "\n" };
-    (!ours.is_empty()).then(|| document.to_string().replace("\r\n", "\n").replace('\n', ending))
-}
-
 /// The capture layer for a version, if it can be patched.
 fn layer(wgpu: &Wgpu) -> Option<&'static Dir<'static>> {
     let found = LAYERS.iter().find(|(major, _)| *major == wgpu.major());
@@ -190,7 +202,9 @@ fn layer(wgpu: &Wgpu) -> Option<&'static Dir<'static>> {
 
 fn supported() -> String {
     let majors = Vec::from_iter(LAYERS.iter().map(|(major, _)| *major)).join(" and ");
-    format!("`attach` supports wgpu {majors} from crates.io")
+    format!(
+        "`attach` supports wgpu {majors} from crates.io, and `wgpu_capture::wrap` also from a [patch]"
+    )
 }
 
 fn versions(all: &[Wgpu]) -> String {

@@ -15,14 +15,16 @@ use walkdir::WalkDir;
 use super::cargo::Wgpu;
 use crate::sources::{RECORDER, RECORDER_TABLES};
 
-const COPY: &str = "wgpu-unrecorded";
+/// The name of the package that holds the copy of wgpu.
+pub const COPY: &str = "wgpu-unrecorded";
 
-/// A project may also depend on the released packages, and a lock file cannot hold two alike.
+/// A project may also depend on the capture crate, and a lock file cannot hold two packages by path
+/// with one name and version.
 const OWN_VERSION: &str = "0.0.0";
 
 const CONSTRUCTOR: &str = "pub fn new(desc: InstanceDescriptor) -> Self {";
 
-/// The folder of the package that takes wgpu's name.
+/// The folder of the front, the package that takes wgpu's name.
 pub fn front(wgpu: &Wgpu) -> String {
     format!("attached-{}", wgpu.major())
 }
@@ -35,6 +37,7 @@ pub fn write_recorder(folder: &Path) -> Result<()> {
     write(&folder.join("apic-record/Cargo.toml"), manifest.to_string())
 }
 
+/// Writes the three packages for one version: the copy, the capture layer, and the front.
 pub fn write_for(wgpu: &Wgpu, layer: &Dir, folder: &Path) -> Result<()> {
     let (copy, capture) = (format!("wgpu-{}", wgpu.version), format!("capture-{}", wgpu.major()));
     write_copy(wgpu, &folder.join(&copy))?;
@@ -78,7 +81,7 @@ fn write_copy(wgpu: &Wgpu, folder: &Path) -> Result<()> {
     for entry in WalkDir::new(&wgpu.folder) {
         let entry = entry?;
         if entry.file_type().is_file() {
-            // Not `fs::copy`, which would keep a store's files read-only.
+            // Not `fs::copy`, which would keep files read-only where cargo's sources are.
             write(&folder.join(entry.path().strip_prefix(&wgpu.folder)?), fs::read(entry.path())?)?;
         }
     }

@@ -31,7 +31,7 @@ fn only_result(result: &Data) -> Data {
     record! { result: result }
 }
 
-/// The counterpart stands where the answer comes, since that has the object.
+/// Keeps a request until its answer comes, since wgpu's one call also needs the new object.
 pub fn request(state: &mut State, call: &Recorded, _: &mut Translation) -> Result<()> {
     state.requests.entry(call.receiver).or_default().push_back(call.args.clone());
     Ok(())

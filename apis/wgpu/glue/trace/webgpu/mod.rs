@@ -23,6 +23,7 @@ pub const MAPPING: Mapping<State> = Mapping {
     notes: &[("wgpu", "30")],
 };
 
+/// Each row names commands, with spaces between them and `*` for any text. The first match counts.
 const COMMANDS: &[(&str, Rule<State>)] = &[
     ("CreateInstance", Rule::By(calls::create_instance)),
     ("InstanceRequestAdapter AdapterRequestDevice", Rule::By(calls::request)),
@@ -63,12 +64,13 @@ const COMMANDS: &[(&str, Rule<State>)] = &[
     ),
 ];
 
+/// The commands that only ask the library something.
 const QUESTIONS: &str = "Get* Has* GenerateReport InstanceGet* InstanceHas* AdapterGet* \
     AdapterHas* DeviceGet* DeviceHas* QueueGet* BufferGet* TextureGet* QuerySetGet* SurfaceGet* \
     ShaderModuleGet*";
 
-/// Lengths of lists, the plumbing of callbacks and chains, what matters only in some cases, and
-/// what picks among this machine's adapters.
+/// The members that may go untranslated: lengths of lists, the plumbing of callbacks and chains,
+/// clear values that no load uses, and what picks among the recording machine's adapters.
 const UNUSED: &str = "commandCount entryCount bufferCount attributeCount targetCount constantCount \
     colorAttachmentCount colorFormatCount viewFormatCount bindGroupLayoutCount bundleCount \
     dynamicOffsetCount requiredFeatureCount samplerCount textureViewCount defineCount \
@@ -85,6 +87,7 @@ const MULTI_DRAWS: &str = "multi_draw_indirect multi_draw_indexed_indirect \
 const TIMESTAMPS: &str = "RenderPassTimestampWrites ComputePassTimestampWrites";
 const RANGES: &str = "TextureViewDescriptor ImageSubresourceRange";
 
+/// Each row has wgpu's commands or types, one of their members, and where its value comes from.
 const FIELDS: &[(&str, &str, Take)] = &[
     ("AdapterIdentity", "name", Take::From("device")),
     ("AdapterIdentity", "driver", Take::From("vendor")),
@@ -199,6 +202,7 @@ const FIELDS: &[(&str, &str, Take)] = &[
     ),
 ];
 
+/// Entries of enums, each as `webgpu.h` and as wgpu name it.
 const ENTRIES: &[(&str, &str)] = &[
     ("1D", "D1"),
     ("2D", "D2"),

@@ -3,6 +3,7 @@
 use apic_tools::anyhow::{Result, bail, ensure};
 use apic_tools::data::{Convert, Data};
 use apic_tools::record;
+use heck::ToShoutySnakeCase;
 
 use super::wgsl::with_flat_integers;
 use super::{NO_U32, NO_U64};
@@ -42,19 +43,9 @@ fn feature_names(device: &Data) -> Result<Vec<String>> {
     let name = |feature: &Data| {
         ensure!(!feature.name().is_empty(), "feature {} has no counterpart", feature.number());
         let renamed = FEATURES.iter().find(|it| it.0 == feature.name());
-        Ok(renamed.map_or_else(|| shouting(feature.name()), |it| it.1.to_owned()))
+        Ok(renamed.map_or_else(|| feature.name().to_shouty_snake_case(), |it| it.1.to_owned()))
     };
     device.get("requiredFeatures").items().iter().map(name).collect()
-}
-
-/// `ShaderF16` becomes `SHADER_F16`.
-fn shouting(name: &str) -> String {
-    let mut text = String::new();
-    for (before, letter) in "A".chars().chain(name.chars()).zip(name.chars()) {
-        text.extend((letter.is_uppercase() && !before.is_uppercase()).then_some('_'));
-        text.push(letter.to_ascii_uppercase());
-    }
-    text
 }
 
 pub fn features(device: &Data) -> Result<Data> {
@@ -99,11 +90,12 @@ pub fn view_usage(view: &Data) -> Result<Data> {
 
 /// Bytes that come with their `size`.
 pub fn sized(args: &Data) -> Result<Data> {
+    // Reading a member counts it as translated. The bytes have their own length.
     args.get("size");
     Ok(args.get("data").clone())
 }
 
-/// A trace has no bytes of an upload of no texels, so none may be skipped either.
+/// An upload of no texels is recorded with no bytes, so an offset that was valid becomes 0.
 pub fn upload_layout(args: &Data) -> Result<Data> {
     let layout = args.get("dataLayout");
     let is_empty = args.get("writeSize").members().iter().any(|it| it.data.number() == 0);

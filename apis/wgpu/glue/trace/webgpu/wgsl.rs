@@ -13,7 +13,7 @@ pub fn with_flat_integers(source: &str) -> String {
             names.push(name);
             rest = after_parentheses(after).trim_start();
         }
-        // A result has no name.
+        // A parameter or a field has a name before its type, and a function's result has none.
         let ty = word(rest).1.strip_prefix(':').unwrap_or(rest);
         if names.contains(&"location") && !names.contains(&"interpolate") && is_integer(ty, &code) {
             let end = code.len() - rest.len();
@@ -29,15 +29,13 @@ fn is_integer<'c>(mut ty: &'c str, code: &'c str) -> bool {
     // Aliases may form a circle.
     for _ in 0..8 {
         let (name, after) = word(ty);
-        ty = match name.as_bytes() {
-            [b'i' | b'u', b'1', b'6'] | [b'i' | b'u', b'3', b'2'] | [b'i' | b'u', b'6', b'4'] => {
+        let vector = ["vec2", "vec3", "vec4"].iter().find_map(|start| name.strip_prefix(start));
+        ty = match (name, vector) {
+            ("i16" | "i32" | "i64" | "u16" | "u32" | "u64", _) | (_, Some("i" | "u")) => {
                 return true;
             }
-            [b'v', b'e', b'c', b'2'..=b'4', b'i' | b'u'] => return true,
-            [b'v', b'e', b'c', b'2'..=b'4'] => after.trim_start_matches('<'),
-            [b'f', b'1' | b'3' | b'6', _] | [b'v', b'e', b'c', _, b'f' | b'h'] | [] => {
-                return false;
-            }
+            ("f16" | "f32" | "f64" | "", _) | (_, Some("f" | "h")) => return false,
+            (_, Some("")) => after.trim_start_matches('<'),
             _ => {
                 let aliases = code.split("alias").skip(1).map(word).filter(|it| it.0 == name);
                 aliases.filter_map(|it| it.1.strip_prefix('=')).next().unwrap_or_default()

@@ -30,6 +30,8 @@ pub struct Allocation {
     pub unknown: RangeSet<u64>,
     /// By queue, the number of the last batch that can write each byte, until that is compared.
     writers: BTreeMap<u64, RangeMap<u64, u64>>,
+    /// By queue, the last of those that may leave some of its bytes to the program.
+    partial_writers: BTreeMap<u64, u64>,
     /// Present from the first time that the program maps it.
     mapping: Option<Mapping>,
 }
@@ -73,8 +75,13 @@ impl Allocation {
         self.mapping.iter_mut().for_each(|mapping| mapping.open = None);
     }
 
-    pub fn add_writer(&mut self, range: Range<u64>, batch: Batch) {
+    pub fn add_writer(&mut self, range: Range<u64>, batch: Batch, is_partial: bool) {
+        self.partial_writers.extend(is_partial.then_some((batch.queue, batch.number)));
         self.writers.entry(batch.queue).or_default().insert(range, batch.number);
+    }
+
+    pub fn partial_writers(&self) -> impl Iterator<Item = Batch> {
+        self.partial_writers.iter().map(|(&queue, &number)| Batch { queue, number })
     }
 
     pub fn has_writers(&self) -> bool {
@@ -133,6 +140,7 @@ impl Allocation {
     pub fn record_results(&mut self, record: Record, has_ended: impl Fn(Batch) -> bool) {
         let (mut ended, busy) = (self.written_by(&has_ended), self.written_by(|it| !has_ended(it)));
         busy.iter().for_each(|range| ended.remove(range.clone()));
+        self.partial_writers.retain(|&queue, &mut number| !has_ended(Batch { queue, number }));
         let Some(mapping) = self.mapping.as_mut() else { return };
         let mut parts = Vec::<Range<u64>>::new();
         for range in ended {

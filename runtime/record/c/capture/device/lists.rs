@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
 use super::shaders::Bound;
-use crate::recorder::lock;
+use crate::lock;
 
 /// Bytes of a resource that a command can write.
 #[derive(Clone)]

@@ -127,11 +127,18 @@ impl Memory {
                 Some(false) => allocation.varying.remove(range.clone()),
                 None => {}
             }
-            allocation.add_writer(range, batch);
+            allocation.add_writer(range, batch, matches!(source, Source::Partly));
             if allocation.was_mapped() {
                 self.written.extend(self.resources[&name].place.map(|(memory, _)| memory));
             }
         }
+    }
+
+    /// Whether one of the chosen batches writes only parts of a range that the program can write.
+    pub fn is_contested(&self, chosen: impl Fn(Batch) -> bool) -> bool {
+        let mut written = self.written.iter().filter_map(|memory| self.allocations.get(memory));
+        written
+            .any(|allocation| allocation.is_mapped() && allocation.partial_writers().any(&chosen))
     }
 
     /// Records what the program has changed in any mapping.

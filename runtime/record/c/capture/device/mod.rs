@@ -19,12 +19,27 @@ use queues::Queues;
 use shaders::{BoundSet, Descriptor, Shaders};
 
 use super::session::Session;
-use crate::c::{Command, Interface};
-use crate::recorder::lock;
+use crate::c::Interface;
+use crate::format::DOUBT;
+use crate::lock;
 use crate::state::DeviceEvent as Event;
 
 /// The most bytes that one record holds.
 const PIECE: usize = 8 << 20;
+
+const CONTESTED: &str = "shaders stored to mapped memory. If the program wrote to the same bound \
+    range while they ran, the trace lacks those bytes";
+
+/// What a queue has been given that is not known to have ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    Plain,
+    /// Some of it waits for something that the program has yet to do.
+    Held,
+    /// Some of it writes only parts of a mapped range. The program's own writes there are lost
+    /// unless that work ends first.
+    Contested,
+}
 
 pub(super) struct Device {
     /// The commands of the two records.
@@ -42,15 +57,22 @@ struct State {
 
 impl Device {
     pub fn new(interface: &Interface) -> Self {
-        let index = |is_it: fn(&Command) -> bool| {
-            interface.commands.iter().position(is_it).map(|position| position as u16)
-        };
-        let (written, read) = (index(|it| it.records_written), index(|it| it.records_read));
+        let written = interface.first(|it| it.records_written);
+        let read = interface.first(|it| it.records_read);
         Self { written, read, state: Mutex::default() }
     }
 
     pub fn is_news(&self, semaphore: u64, value: u64) -> bool {
         lock(&self.state).queues.is_news(semaphore, value)
+    }
+
+    pub fn work(&self, queue: u64) -> Work {
+        let State { memory, queues, .. } = &*lock(&self.state);
+        match memory.is_contested(|batch| batch.queue == queue && !queues.has_ended(batch)) {
+            _ if queues.is_held(queue) => Work::Held,
+            true => Work::Contested,
+            false => Work::Plain,
+        }
     }
 }
 
@@ -170,6 +192,9 @@ impl Session {
             queues.release().into_iter().for_each(|(targets, it)| memory.add_writer(targets, it));
         }
         if sees || matches!(event, Maps { .. }) {
+            if memory.is_contested(|_| true) {
+                self.recorder.note(DOUBT, CONTESTED);
+            }
             memory
                 .record_results(&self.recording(self.device.read), |batch| queues.has_ended(batch));
         }

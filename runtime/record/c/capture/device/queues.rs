@@ -62,6 +62,11 @@ impl Queues {
         self.queues.get(&batch.queue).is_none_or(|queue| batch.number <= queue.ended)
     }
 
+    /// Whether some of a queue's work waits for something that the program has yet to do.
+    pub fn is_held(&self, queue: u64) -> bool {
+        self.queues.get(&queue).is_some_and(|queue| queue.released < queue.submitted)
+    }
+
     /// Gives what the batches that can now start may write. Until then those bytes are not theirs.
     pub fn release(&mut self) -> Vec<(Vec<Target>, Batch)> {
         let mut all = Vec::new();
